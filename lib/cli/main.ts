@@ -1,0 +1,94 @@
+#!/usr/bin/env node
+import { constants } from "node:os";
+import { Command, CommanderError, Option } from "commander";
+import { codeOf, InputError, TensomicsError } from "../core/errors.js";
+import { version } from "../core/package.js";
+import { type CommandSpec, commands } from "./commands.js";
+import { addFlags } from "./flags.js";
+import { jsonOutput, textOutput } from "./output.js";
+
+const EXIT = { failure: 1, badInput: 2, signalBase: 128 };
+
+// Known before parsing, so that a parsing error is JSON too.
+const output = process.argv.includes("--json") ? jsonOutput() : textOutput();
+const interruption = new AbortController();
+
+function examplesText(examples: readonly string[]): string {
+  return `\nExamples:\n${examples.map((example) => `  tensomics ${example}`.trimEnd()).join("\n")}`;
+}
+
+function addCommand(program: Command, name: string, spec: CommandSpec): void {
+  const command = program.command(name).description(spec.summary);
+  if (spec.operand) command.argument(...spec.operand);
+  if (spec.out) {
+    const [placeholder, help, need] = spec.out;
+    command.addOption(
+      new Option(`--out ${placeholder}`, help).makeOptionMandatory(need === "required"),
+    );
+  }
+  addFlags(command, ...spec.schemas)
+    .option("--json", "print one JSON document, with progress and errors as JSON lines on stderr")
+    .addHelpText("after", examplesText(spec.examples))
+    .action(async () => {
+      const flags = command.opts<{ out: string; threads?: number }>();
+      const { signal } = interruption;
+      const controls = { threads: flags.threads, signal, onProgress: output.progress };
+      output.succeed(await spec.run({ operands: command.args, flags, controls }));
+    });
+}
+
+function buildProgram(): Command {
+  const program = new Command("tensomics")
+    .description("Finds the sources of variation shared by tissues or omic layers.")
+    .version(version)
+    .exitOverride()
+    .configureOutput({ outputError: () => {} })
+    .addHelpText("after", examplesText(Object.values(commands).map(({ examples }) => examples[0])));
+  for (const [name, spec] of Object.entries(commands)) addCommand(program, name, spec);
+  return program;
+}
+
+function usageError({ code, message }: CommanderError): InputError {
+  const problem = message
+    .replace(/^error: (.)/, (_, first) => first.toUpperCase())
+    .replace("\n", " ");
+  const command = Object.hasOwn(commands, process.argv[2]) ? ` ${process.argv[2]}` : "";
+  return new InputError(
+    code === "commander.unknownOption" ? "UNKNOWN_OPTION" : "INVALID_ARGUMENT",
+    problem.replace(/[^.)]$/, "$&."),
+    `See \`tensomics${command} --help\`.`,
+  );
+}
+
+function exitCodeFor(error: unknown): number {
+  if (error instanceof CommanderError) {
+    // The help or the version has been printed.
+    if (error.exitCode === 0) return 0;
+    if (error.code !== "commander.help") output.fail(usageError(error));
+    return EXIT.badInput;
+  }
+  output.fail(error);
+  return error instanceof InputError ? EXIT.badInput : EXIT.failure;
+}
+
+// The first signal lets the work remove its staging folder. A second one ends the process.
+let interruptedBy: NodeJS.Signals | undefined;
+for (const signal of ["SIGINT", "SIGTERM"] as const) {
+  process.once(signal, () => {
+    interruptedBy = signal;
+    interruption.abort(
+      new TensomicsError("INTERRUPTED", `Stopped by ${signal}.`, "Nothing was saved."),
+    );
+  });
+}
+// A reader such as `head` may leave before we have finished.
+process.stdout.on("error", (error) => {
+  if (codeOf(error) !== "EPIPE") throw error;
+});
+
+try {
+  await buildProgram().parseAsync();
+} catch (error) {
+  process.exitCode = exitCodeFor(error);
+  if (interruptedBy) process.exitCode = EXIT.signalBase + constants.signals[interruptedBy];
+}

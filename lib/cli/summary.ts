@@ -1,0 +1,83 @@
+import { counted, grouped, percent } from "../core/words.js";
+import type { InputReport } from "../dataset/selection.js";
+import type { Decomposition } from "../methods/decomposition.js";
+import type { RmtResult, Spectrum } from "../methods/rmt.js";
+import { topFeatures } from "../results/top-features.js";
+
+const COMPONENTS_SHOWN = 15;
+const FEATURES_SHOWN = 3;
+
+/** Columns of numbers are aligned on the right. */
+export function table(rows: readonly (readonly string[])[]): string {
+  const columns = rows[0].map((_, j) => ({
+    width: Math.max(...rows.map((row) => row[j].length)),
+    isNumeric: rows.slice(1).every((row) => /^[\d.,%]+$/.test(row[j])),
+  }));
+  const lines = rows.map((row) =>
+    columns.map(({ width, isNumeric }, j) =>
+      isNumeric ? row[j].padStart(width) : row[j].padEnd(width),
+    ),
+  );
+  return lines.map((cells) => `  ${cells.join("  ")}`.trimEnd()).join("\n");
+}
+
+function inputsTable(inputs: readonly InputReport[]): string {
+  return table([
+    ["block", "features", "samples", "read as"],
+    ...inputs.map(({ name, features, samples, format }) => [
+      name,
+      grouped(features),
+      grouped(samples),
+      format,
+    ]),
+  ]);
+}
+
+export function summarizeRmt({ inputs, blocks, joint, dimension }: RmtResult): string {
+  const row = (name: string, spectrum: Spectrum): string[] => [
+    name,
+    String(spectrum.dimension),
+    spectrum.eigenvalues[0].toFixed(3),
+    spectrum.upperEdge.toFixed(3),
+  ];
+  return [
+    inputsTable(inputs),
+    table([
+      ["block", "components", "top eigenvalue", "noise edge"],
+      ...Object.entries(blocks).map(([name, spectrum]) => row(name, spectrum)),
+      row("(joint)", joint),
+    ]),
+    dimension > 0
+      ? `The largest estimate of a block is ${counted(dimension, "component")}.`
+      : "No block has a component above the noise. tpca and tica will need --components.",
+  ].join("\n\n");
+}
+
+export function summarizeFit(fit: Decomposition, chosenByRmt: boolean): string {
+  const { method, options, componentNames, sampleIds, varianceExplained } = fit;
+  const blocks = Object.entries(fit.blocks).map(([name, block]) => ({
+    name,
+    ...block,
+    leading: topFeatures(block, FEATURES_SHOWN),
+  }));
+  const rows = componentNames.slice(0, COMPONENTS_SHOWN).map((component, k) => {
+    const strongest = blocks.reduce((a, b) =>
+      b.varianceExplained[k] > a.varianceExplained[k] ? b : a,
+    );
+    return [
+      component,
+      percent(varianceExplained[k], 2),
+      ...blocks.map((block) => percent(block.varianceExplained[k], 2)),
+      `${strongest.name}: ${strongest.leading[k].map(({ id }) => id).join(", ")}`,
+    ];
+  });
+  const hidden = componentNames.length - rows.length;
+  const name = options.algorithm ? `${method} (${options.algorithm})` : method;
+  const size = `${counted(blocks[0].featureIds.length, "feature")} × ${counted(sampleIds.length, "sample")}`;
+  return [
+    inputsTable(fit.inputs),
+    `${name} on ${size}: ${counted(componentNames.length, "component")}${chosenByRmt ? ", by RMT" : ""}`,
+    table([["", "variance", ...blocks.map((block) => block.name), "leading features"], ...rows]) +
+      (hidden > 0 ? `\n  … and ${hidden} more` : ""),
+  ].join("\n\n");
+}

@@ -1,0 +1,46 @@
+import { getSystemErrorMap } from "node:util";
+import { codeOf, InputError, TensomicsError } from "./errors.js";
+
+const MACHINE_FAULTS: readonly unknown[] = ["ENOSPC", "EDQUOT", "EFBIG", "EIO", "EMFILE", "ENFILE"];
+
+/** Runs `action`, and explains any failure of the file system as one to read `file`. */
+export function reading<T>(file: string, action: () => Promise<T>): Promise<T> {
+  return explaining(action, "READ_FAILED", file, "read", "Check the path and its permissions.");
+}
+
+/** Runs `action`, and explains any failure of the file system as one to write `file`. */
+export function writing<T>(
+  file: string,
+  action: () => Promise<T>,
+  remedy = "Choose a place that you may write to, with enough free space.",
+): Promise<T> {
+  return explaining(action, "WRITE_FAILED", file, "written", remedy);
+}
+
+async function explaining<T>(
+  action: () => Promise<T>,
+  code: "READ_FAILED" | "WRITE_FAILED",
+  file: string,
+  verb: string,
+  remedy: string,
+): Promise<T> {
+  try {
+    return await action();
+  } catch (error) {
+    const { syscall, errno = 0 } = (error ?? {}) as NodeJS.ErrnoException;
+    if (!syscall) throw error;
+    const reason = getSystemErrorMap().get(errno)?.[1] ?? codeOf(error);
+    const Fault = MACHINE_FAULTS.includes(codeOf(error)) ? TensomicsError : InputError;
+    throw new Fault(code, `It cannot be ${verb}: ${reason}.`, remedy, { file });
+  }
+}
+
+/** Resolves to undefined where the path does not exist. */
+export async function ifPresent<T>(attempt: Promise<T>): Promise<T | undefined> {
+  try {
+    return await attempt;
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,75 @@
+import * as v from "valibot";
+import { InputError } from "./errors.js";
+import { optionName, quoted } from "./words.js";
+
+/*
+ * An option is declared once, as an entry of a schema: its type, default and validation, and,
+ * through its description, its CLI flag. An entry without a description has no flag.
+ */
+
+type Described<Schema extends v.GenericSchema> = v.SchemaWithPipe<
+  readonly [Schema, v.DescriptionAction<v.InferOutput<Schema>, string>]
+>;
+
+export function described<Schema extends v.GenericSchema>(
+  schema: Schema,
+  help: string,
+): Described<Schema> {
+  return v.pipe(schema, v.description(help));
+}
+
+export function wholeNumber(least: number, most?: number): v.GenericSchema<number> {
+  const range = most === undefined ? `${least} or more` : `from ${least} to ${most}`;
+  const expected = `a whole number, ${range}`;
+  return v.pipe(
+    v.number(expected),
+    v.check((x) => Number.isSafeInteger(x) && x >= least && x <= (most ?? x), expected),
+  );
+}
+
+export function fraction(): v.GenericSchema<number> {
+  const expected = "a number from 0 to 1";
+  return v.pipe(v.number(expected), v.minValue(0, expected), v.maxValue(1, expected));
+}
+
+export function oneOf<const Choices extends readonly string[]>(
+  choices: Choices,
+): v.PicklistSchema<Choices, string> {
+  return v.picklist(choices, `one of ${choices.map(quoted).join(", ")}`);
+}
+
+export function toggle(): v.OptionalSchema<v.BooleanSchema<string>, false> {
+  return v.optional(v.boolean("true or false"), false);
+}
+
+export type OptionSchema = v.StrictObjectSchema<v.ObjectEntries, undefined>;
+
+/** Checks the options and fills in defaults: first from `fallback`, then from the schema. */
+export function resolveOptions<Schema extends OptionSchema>(
+  schema: Schema,
+  options: unknown,
+  fallback: object = {},
+): v.InferOutput<Schema> {
+  if (typeof options !== "object" || options === null) {
+    throw new InputError(
+      "INVALID_OPTION",
+      "The options are not an object.",
+      "Pass { name: value }.",
+    );
+  }
+  const given = Object.entries(options).filter(([, value]) => value !== undefined);
+  const known = Object.keys(schema.entries);
+  for (const [name] of given) {
+    if (known.includes(name)) continue;
+    throw new InputError(
+      "UNKNOWN_OPTION",
+      `There is no option ${quoted(name)}.`,
+      `The options are ${known.join(", ")}.`,
+    );
+  }
+  const result = v.safeParse(schema, { ...fallback, ...Object.fromEntries(given) });
+  if (result.success) return result.output;
+  const [{ path, received, message }] = result.issues;
+  const name = optionName(String(path?.[0].key));
+  throw new InputError("INVALID_OPTION", `${name} cannot be ${received}.`, `Give ${message}.`);
+}

@@ -1,0 +1,97 @@
+import { setImmediate } from "node:timers/promises";
+import * as v from "valibot";
+import { availableCores, MAX_THREADS } from "./machine.js";
+import { described, wholeNumber } from "./options.js";
+
+export interface Progress {
+  /** What is being done, such as "covariance". */
+  readonly stage: string;
+  /** How much of this stage is done, from 0 to 1. */
+  readonly fraction: number;
+}
+
+export type ProgressListener = (progress: Progress) => void;
+
+/** The options of every long call. None of them changes a result. */
+export const runOptions = v.strictObject({
+  threads: described(
+    v.optional(wholeNumber(1, MAX_THREADS)),
+    "threads to use (default: every core available)",
+  ),
+  signal: v.optional(v.instance(AbortSignal, "an AbortSignal")),
+  onProgress: v.optional(v.custom<ProgressListener>((x) => typeof x === "function", "a function")),
+});
+
+export type RunOptions = v.InferInput<typeof runOptions>;
+
+const LONGEST_STALL_MS = 10;
+
+/** One call's threads, abort signal and place on the progress bar. */
+export class Run {
+  private lastYield = performance.now();
+
+  private constructor(
+    readonly threads: number,
+    readonly signal: AbortSignal | undefined,
+    private readonly listener: ProgressListener | undefined,
+    private readonly onFraction?: (fraction: number) => void,
+  ) {}
+
+  static start({ threads = availableCores(), signal, onProgress }: RunOptions): Run {
+    signal?.throwIfAborted();
+    return new Run(threads, signal, onProgress);
+  }
+
+  /** The same run, in a new stage. Outside a stage, nothing is reported. */
+  stage(stage: string): Run {
+    const { listener } = this;
+    listener?.({ stage, fraction: 0 });
+    return this.reporting(listener && ((fraction) => listener({ stage, fraction })));
+  }
+
+  /** One of `count` equal, consecutive parts of this stage. */
+  part(index: number, count: number): Run {
+    const { onFraction } = this;
+    return this.reporting(onFraction && ((fraction) => onFraction((index + fraction) / count)));
+  }
+
+  /** The same run, for steps that do not move the bar. */
+  quiet(): Run {
+    return this.reporting(undefined);
+  }
+
+  report(fraction: number): void {
+    this.onFraction?.(fraction);
+  }
+
+  /** For long loops in TypeScript: lets the event loop turn, and honours the abort signal. */
+  async checkpoint(): Promise<void> {
+    if (performance.now() - this.lastYield > LONGEST_STALL_MS) {
+      await setImmediate();
+      this.lastYield = performance.now();
+    }
+    this.signal?.throwIfAborted();
+  }
+
+  /** Runs one single-threaded step for each item, as many at a time as there are threads. */
+  async map<Item, Result>(
+    items: readonly Item[],
+    step: (item: Item, run: Run) => Promise<Result>,
+  ): Promise<Result[]> {
+    const results: Result[] = [];
+    const queue = items.entries();
+    let done = 0;
+    const drain = async (): Promise<void> => {
+      for (const [index, item] of queue) {
+        results[index] = await step(item, this.quiet());
+        this.report(++done / items.length);
+      }
+    };
+    await Promise.all(Array.from({ length: this.threads }, drain));
+    return results;
+  }
+
+  private reporting(onFraction: ((fraction: number) => void) | undefined): Run {
+    return new Run(this.threads, this.signal, this.listener, onFraction);
+  }
+}

@@ -1,0 +1,114 @@
+import { lstat, rename, rm, stat } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import * as v from "valibot";
+import { InputError, type Warning } from "../core/errors.js";
+import { ifPresent, writing } from "../core/files.js";
+import { described, resolveOptions, toggle } from "../core/options.js";
+import { Run, runOptions } from "../core/run.js";
+import { withStaging } from "../core/staging.js";
+import { optionName } from "../core/words.js";
+import type { LabeledMatrix } from "../formats/labeled-matrix.js";
+import { idListPath } from "../formats/npy.js";
+import { readOptions } from "../formats/read.js";
+import { writeIdList, writeNpy, writeTable } from "../formats/write.js";
+import { contentsOf } from "./dataset.js";
+import { openDataset } from "./open.js";
+
+export const convertOptions = v.strictObject({
+  ...readOptions.entries,
+  force: described(toggle(), "replace files that exist"),
+  ...runOptions.entries,
+});
+
+export type ConvertOptions = v.InferInput<typeof convertOptions>;
+
+export interface Conversion {
+  /** The files written. */
+  readonly files: readonly string[];
+  /** How the input was read. */
+  readonly format: string;
+  readonly features: number;
+  readonly samples: number;
+  readonly warnings: readonly Warning[];
+}
+
+/** Writes a matrix file again in the form that `out` names: .npy with its IDs, or a table. */
+export async function convert(
+  file: string,
+  out: string,
+  options: ConvertOptions = {},
+): Promise<Conversion> {
+  const { force, ...opening } = resolveOptions(convertOptions, options);
+  const run = Run.start(opening);
+  const targets = targetsOf(out);
+  await writing(out, () => assertReplaceable(targets, file, force));
+
+  const dataset = await openDataset({ input: file }, opening);
+  try {
+    const [matrix] = contentsOf(dataset).blocks;
+    const files = await withStaging(out, async (staging) => {
+      const written = await writeMatrix(join(staging, basename(out)), matrix, run.stage("writing"));
+      // The matrix goes first and comes last, so it never stands beside another's IDs.
+      if (targets.length > 1) for (const target of targets) await rm(target, { force: true });
+      const placed = written.map((path) => join(dirname(out), basename(path)));
+      for (const [i, path] of written.entries()) await rename(path, placed[i]);
+      return placed.reverse();
+    });
+    const { storage, format, warnings } = matrix;
+    return { files, format, features: storage.rows, samples: storage.columns, warnings };
+  } finally {
+    dataset.close();
+  }
+}
+
+function isNpy(file: string): boolean {
+  return /\.npy$/i.test(file);
+}
+
+function targetsOf(out: string): string[] {
+  if (isNpy(out)) return [out, idListPath(out, "feature"), idListPath(out, "sample")];
+  if (/\.(tsv|csv|txt)(\.gz)?$/i.test(out)) return [out];
+  throw new InputError(
+    "INVALID_OPTION",
+    "The name does not say which form to write.",
+    "End it in .npy, .tsv, .csv or .txt; add .gz to compress a table.",
+    { file: out },
+  );
+}
+
+async function assertReplaceable(
+  targets: readonly string[],
+  input: string,
+  force: boolean,
+): Promise<void> {
+  const source = await stat(input).catch(() => undefined);
+  for (const file of targets) {
+    const existing = await ifPresent(lstat(file));
+    if (!existing) continue;
+    const isInput = existing.dev === source?.dev && existing.ino === source.ino;
+    if (isInput || existing.isDirectory()) {
+      const problem = isInput ? "It is the input." : "It is a folder.";
+      throw new InputError("OUTPUT_EXISTS", problem, "Choose another name.", { file });
+    }
+    if (force) continue;
+    const remedy = `Choose another name, or replace it with ${optionName("force")}.`;
+    throw new InputError("OUTPUT_EXISTS", "It exists already.", remedy, { file });
+  }
+}
+
+/** Returns the files written, the matrix last. */
+async function writeMatrix(file: string, matrix: LabeledMatrix, run: Run): Promise<string[]> {
+  const { storage, features, samples } = matrix;
+  if (!isNpy(file)) {
+    const labels = { header: ["feature", ...samples.ids], rowIds: features.ids };
+    await writeTable(file, { storage }, labels, run);
+    return [file];
+  }
+  const lists = [
+    { path: idListPath(file, "sample"), ...samples },
+    { path: idListPath(file, "feature"), ...features },
+  ].filter(({ locate }) => locate);
+  for (const { path, ids } of lists) await writeIdList(path, ids);
+  await writeNpy(file, { storage }, run);
+  return [...lists.map(({ path }) => path), file];
+}

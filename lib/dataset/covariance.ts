@@ -1,0 +1,44 @@
+import * as v from "valibot";
+import { resolveOptions } from "../core/options.js";
+import { Run, runOptions } from "../core/run.js";
+import type { Matrix } from "../linalg/matrix.js";
+import { contentsOf, type Dataset } from "./dataset.js";
+import { preparationOptions } from "./options.js";
+import { prepareWithScatter } from "./prepare.js";
+import { select } from "./selection.js";
+
+const covarianceOptions = v.strictObject({ ...preparationOptions.entries, ...runOptions.entries });
+
+export type CovarianceOptions = v.InferInput<typeof covarianceOptions>;
+
+/** Over the features that the blocks share, with denominator features − 1. */
+export interface Covariance {
+  readonly features: number;
+  /** By block: each sample's mean, and the samples × samples covariance. Both follow `sampleIds`. */
+  readonly blocks: Readonly<Record<string, { means: Float64Array; covariance: Matrix }>>;
+  /** Blocks × blocks: the covariance of a sample with itself in two blocks, averaged over samples. */
+  readonly betweenBlocks: Matrix;
+}
+
+/** The covariance pass that the methods are built on. */
+export async function covariance(
+  dataset: Dataset,
+  options: CovarianceOptions = {},
+): Promise<Covariance> {
+  const settings = resolveOptions(covarianceOptions, options, contentsOf(dataset).defaults);
+  const { scatter } = await prepareWithScatter(
+    select(dataset, true),
+    settings,
+    Run.start(settings),
+  );
+  const { features, means, within, between } = scatter;
+  const blocks = dataset.blockNames.map((name, t) => [
+    name,
+    { means: means[t], covariance: within[t].scaled(1 / (features - 1)) },
+  ]);
+  return {
+    features,
+    blocks: Object.fromEntries(blocks),
+    betweenBlocks: between.scaled(1 / ((features - 1) * dataset.sampleIds.length)),
+  };
+}

@@ -1,0 +1,146 @@
+import { InputError, type Place, type Warning } from "../core/errors.js";
+import type { Run } from "../core/run.js";
+import { counted, examples, optionName, percent, quoted } from "../core/words.js";
+import { sum } from "../linalg/vector.js";
+import { readView, rowRange } from "../native/storage.js";
+import type { Preparation } from "./options.js";
+import { type FeatureMoments, featureMoments, valuesTooLarge } from "./passes.js";
+import { assertEnoughData, type SelectedBlock, type Selection } from "./selection.js";
+
+/** A block whose view has no missing or infinite value. */
+export interface CompleteBlock extends SelectedBlock {
+  /** Of each feature. */
+  readonly means: Float64Array;
+  /** Each feature's sum of squared deviations. */
+  readonly squares: Float64Array;
+}
+
+/** Reads every value once: refuses infinities, then drops or fills what is missing. */
+export async function complete(
+  selection: Selection,
+  { missing: policy, maxMissing }: Preparation,
+  run: Run,
+): Promise<Selection<CompleteBlock>> {
+  const { blocks, sampleIds, sharesFeatures } = selection;
+  const stage = run.stage("checking features");
+  const moments: FeatureMoments[] = [];
+  for (const [t, block] of blocks.entries()) {
+    moments.push(await featureMoments(block.view, stage.part(t, blocks.length)));
+    await assertFinite(block, moments[t], sampleIds, run);
+    if (policy === "fail") await assertNoneMissing(block, moments[t], sampleIds, run);
+  }
+
+  const samples = sampleIds.length;
+  const isUsable = (missing: number): boolean =>
+    missing < samples && missing / samples <= maxMissing;
+  const common = sharesFeatures ? usableFeatures(moments, isUsable) : undefined;
+  const completed = blocks.map((block, t) =>
+    keepFeatures(block, moments[t], common ?? usableFeatures([moments[t]], isUsable)),
+  );
+  for (const { featureIds, source } of completed) {
+    assertEnoughData(featureIds.length, samples, source);
+  }
+  const warnings = completed.flatMap((block, t) =>
+    warningsFor(block, moments[t], sampleIds, maxMissing),
+  );
+  return { ...selection, blocks: completed, warnings: [...selection.warnings, ...warnings] };
+}
+
+async function assertFinite(
+  block: SelectedBlock,
+  { missing, squares }: FeatureMoments,
+  sampleIds: readonly string[],
+  run: Run,
+): Promise<void> {
+  const row = squares.findIndex((x, i) => !Number.isFinite(x) && missing[i] < sampleIds.length);
+  if (row < 0) return;
+  const place = await findCell(block, row, (x) => Math.abs(x) === Infinity, sampleIds, run);
+  if (!place.sample) throw valuesTooLarge(place);
+  const remedy = "Replace it with NaN, or add an offset before taking logarithms.";
+  throw new InputError("INFINITE_VALUE", "The value is infinite.", remedy, place);
+}
+
+async function assertNoneMissing(
+  block: SelectedBlock,
+  { missing }: FeatureMoments,
+  sampleIds: readonly string[],
+  run: Run,
+): Promise<void> {
+  const row = missing.findIndex((count) => count > 0);
+  if (row < 0) return;
+  throw new InputError(
+    "MISSING_VALUES",
+    `This is the first of ${counted(sum(missing), "missing value")}.`,
+    `Fill them in, or set ${optionName("missing")} to "impute".`,
+    await findCell(block, row, Number.isNaN, sampleIds, run),
+  );
+}
+
+async function findCell(
+  { source, view, featureIds }: SelectedBlock,
+  row: number,
+  matches: (value: number) => boolean,
+  sampleIds: readonly string[],
+  run: Run,
+): Promise<Place> {
+  const { data } = await readView(rowRange(view, row, 1), run);
+  return { ...source.place, feature: featureIds[row], sample: sampleIds[data.findIndex(matches)] };
+}
+
+/** The rows that are usable in all of these blocks. */
+function usableFeatures(
+  moments: readonly FeatureMoments[],
+  isUsable: (missing: number) => boolean,
+): Int32Array {
+  const rows = new Int32Array(moments[0].missing.length);
+  let count = 0;
+  for (let i = 0; i < rows.length; i++) {
+    if (moments.every(({ missing }) => isUsable(missing[i]))) rows[count++] = i;
+  }
+  return rows.subarray(0, count);
+}
+
+function keepFeatures(block: SelectedBlock, all: FeatureMoments, kept: Int32Array): CompleteBlock {
+  const { view, featureIds, report } = block;
+  const droppedFeatures = featureIds.length - kept.length;
+  const [missing, means, squares] = [all.missing, all.means, all.squares].map((values) =>
+    droppedFeatures > 0 ? new Float64Array(kept.length).map((_, i) => values[kept[i]]) : values,
+  );
+  return {
+    ...block,
+    featureIds: droppedFeatures > 0 ? Array.from(kept, (i) => featureIds[i]) : featureIds,
+    view: {
+      ...view,
+      rowIndex: droppedFeatures > 0 ? kept.map((i) => view.rowIndex?.[i] ?? i) : view.rowIndex,
+      fill: means,
+    },
+    report: { ...report, droppedFeatures, imputedValues: sum(missing) },
+    means,
+    squares,
+  };
+}
+
+function warningsFor(
+  { report: { name, droppedFeatures, imputedValues } }: CompleteBlock,
+  { missing, missingBySample }: FeatureMoments,
+  sampleIds: readonly string[],
+  maxMissing: number,
+): Warning[] {
+  const block = quoted(name);
+  const sparse = sampleIds.filter((_, j) => missingBySample[j] > missing.length / 2);
+  const warnings = [
+    droppedFeatures > 0 && {
+      code: "FEATURES_DROPPED",
+      message: `Dropped ${counted(droppedFeatures, "feature")} of ${block} for missing values in over ${percent(maxMissing)} of a block's samples.`,
+    },
+    imputedValues > 0 && {
+      code: "VALUES_IMPUTED",
+      message: `Filled ${counted(imputedValues, "missing value")} of ${block} with the feature's mean.`,
+    },
+    sparse.length > 0 && {
+      code: "SAMPLES_MOSTLY_MISSING",
+      message: `Over half the values of ${block} are missing in ${counted(sparse.length, "sample")} (${examples(sparse)}); consider leaving them out.`,
+    },
+  ];
+  return warnings.filter((warning) => warning !== false);
+}

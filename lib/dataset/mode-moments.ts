@@ -1,0 +1,85 @@
+/*
+ * Moments of features that are tensors. Row i of the blocks, stacked, is one observation: its last
+ * mode runs along the blocks' columns, and its other modes, the first slowest, across the blocks.
+ * Each mode is multiplied by its factor. Then Y is the observation unfolded along one mode, ρ is
+ * Y's number of columns, and M = Y·Yᵀ. Every function returns one mean for each mode, divided by ρ.
+ */
+
+import type { Run } from "../core/run.js";
+import { Matrix } from "../linalg/matrix.js";
+import type { Moment } from "../native/addon.js";
+import { runJob } from "../native/jobs.js";
+import { viewOf } from "../native/storage.js";
+
+export interface Tensor {
+  /** Features × columns, centred. */
+  readonly blocks: readonly Matrix[];
+  /** For each mode: its size afterwards × its size before. */
+  readonly factors: readonly Matrix[];
+}
+
+export type Pair = readonly [number, number];
+
+export interface PairList {
+  readonly pairs: readonly Pair[];
+  /** How many of the first pairs get a row in the result. */
+  readonly leading: number;
+}
+
+/** M: the mode's covariance. */
+export function modeCovariances(tensor: Tensor, run: Run): Promise<Matrix[]> {
+  return modeMeans(tensor, "second", (size) => ({ sum: new Matrix(size, size) }), run);
+}
+
+/** M², or, if `normed`, trace(M)·M. */
+export function modeFourthMoments(tensor: Tensor, normed: boolean, run: Run): Promise<Matrix[]> {
+  const moment = normed ? "normWeighted" : "squared";
+  return modeMeans(tensor, moment, (size) => ({ sum: new Matrix(size, size) }), run);
+}
+
+/** Leading × pairs: the product of M's entries at two pairs of indices. */
+export function modePairProducts(
+  tensor: Tensor,
+  lists: readonly PairList[],
+  run: Run,
+): Promise<Matrix[]> {
+  const outputs = lists.map(({ pairs, leading }) => ({
+    sum: new Matrix(leading, pairs.length),
+    pairs: Int32Array.from(pairs.flat()),
+  }));
+  return modeMeans(tensor, "pairProducts", (_, m) => outputs[m], run);
+}
+
+/** Size × 1: the row sums of the fourth powers of Y's entries. */
+export function modeFourthPowers(tensor: Tensor, run: Run): Promise<Matrix[]> {
+  return modeMeans(tensor, "fourthPowers", (size) => ({ sum: new Matrix(size, 1) }), run);
+}
+
+/** ρ, for mode m. */
+export function unfoldedWidth({ factors }: Tensor, m: number): number {
+  return factors.reduce((width, factor, other) => (other === m ? width : width * factor.rows), 1);
+}
+
+/** What the factors of the modes that run across the blocks do to the list of blocks. */
+export function acrossBlocks(factors: readonly Matrix[]): Matrix {
+  return factors.reduce((product, factor) => product.kronecker(factor));
+}
+
+async function modeMeans(
+  tensor: Tensor,
+  moment: Moment,
+  outputFor: (size: number, m: number) => { sum: Matrix; pairs?: Int32Array },
+  run: Run,
+): Promise<Matrix[]> {
+  const { blocks, factors } = tensor;
+  const outputs = factors.map(({ rows: size }, m) => ({ size, ...outputFor(size, m) }));
+  const request = {
+    blocks: blocks.map(viewOf),
+    left: acrossBlocks(factors.slice(0, -1)),
+    right: factors[factors.length - 1].transposed(),
+    moment,
+    modes: outputs.map((output) => ({ ...output, sum: output.sum.data })),
+  };
+  await runJob("modeMoments", request, run);
+  return outputs.map(({ sum }, m) => sum.scaled(1 / (blocks[0].rows * unfoldedWidth(tensor, m))));
+}

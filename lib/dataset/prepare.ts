@@ -1,0 +1,49 @@
+import { codeOf, InputError } from "../core/errors.js";
+import { assertFitsMemory } from "../core/machine.js";
+import type { Run } from "../core/run.js";
+import { counted, grouped } from "../core/words.js";
+import { complete } from "./missing.js";
+import { normalized } from "./normalize.js";
+import type { Preparation } from "./options.js";
+import { type Scatter, scatterOf } from "./passes.js";
+import type { Selection } from "./selection.js";
+
+/** LAPACK's eigensolver counts its workspace in 32 bits. */
+const MAX_SAMPLES = 32_766;
+
+/** Completes and normalises blocks that share their features, and takes their scatter. */
+export async function prepareWithScatter(
+  selection: Selection,
+  preparation: Preparation,
+  run: Run,
+): Promise<Selection & { scatter: Scatter }> {
+  assertScatterFits(selection, run);
+  const withScatter = async (ready: Selection): Promise<Selection & { scatter: Scatter }> => {
+    const views = ready.blocks.map(({ view }) => view);
+    return { ...ready, scatter: await scatterOf(views, run.stage("covariance")) };
+  };
+  // Complete data that is used as it stands needs no pass to check it: this one stops at a gap.
+  if (preparation.normalize === "none") {
+    try {
+      return await withScatter(selection);
+    } catch (error) {
+      if (codeOf(error) !== "NOT_FINITE") throw error;
+    }
+  }
+  const completed = await complete(selection, preparation, run);
+  const blocks = completed.blocks.map((block) => normalized(block, preparation.normalize));
+  return withScatter({ ...completed, blocks });
+}
+
+/** Refuses, before any pass, samples × samples matrices that cannot be held or decomposed. */
+export function assertScatterFits({ blocks, sampleIds }: Selection, { threads }: Run): void {
+  const samples = sampleIds.length;
+  const remedy = "Use fewer samples or threads, and check that features are in rows.";
+  if (samples > MAX_SAMPLES) {
+    const problem = `There are ${counted(samples, "sample")}, and the limit is ${grouped(MAX_SAMPLES)}.`;
+    throw new InputError("LIMIT_EXCEEDED", problem, remedy, blocks[0].source.place);
+  }
+  // Each thread may hold two partial sums; the eigensolver needs four matrices more.
+  const matrices = blocks.length * (1 + 2 * threads) + 4;
+  assertFitsMemory(8 * matrices * samples ** 2, `Comparing ${counted(samples, "sample")}`, remedy);
+}

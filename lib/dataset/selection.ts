@@ -1,0 +1,106 @@
+import { InputError, type Warning } from "../core/errors.js";
+import { counted, examples, quoted } from "../core/words.js";
+import type { View } from "../native/addon.js";
+import { type Block, contentsOf, type Dataset } from "./dataset.js";
+import { joinById } from "./join.js";
+
+/** What one block held, and what became of it. */
+export interface InputReport {
+  readonly name: string;
+  /** Null for a matrix in memory. */
+  readonly file: string | null;
+  readonly format: string;
+  /** As read. */
+  readonly features: number;
+  readonly samples: number;
+  /** Left out because another block lacks them. */
+  readonly unmatchedSamples: readonly string[];
+  readonly unmatchedFeatures: number;
+  /** Left out for their missing values, in this block or one that shares its features. */
+  readonly droppedFeatures: number;
+  readonly imputedValues: number;
+}
+
+/** The part of a block that an analysis uses. */
+export interface SelectedBlock {
+  readonly source: Block;
+  readonly featureIds: readonly string[];
+  readonly view: View;
+  readonly report: InputReport;
+}
+
+export interface Selection<Member extends SelectedBlock = SelectedBlock> {
+  readonly blocks: readonly Member[];
+  readonly sampleIds: readonly string[];
+  /** Whether row i of every block is the same feature. */
+  readonly sharesFeatures: boolean;
+  readonly warnings: readonly Warning[];
+}
+
+/** The common samples of every block, and either all of its features or the common ones. */
+export function select(dataset: Dataset, sharesFeatures: boolean): Selection {
+  const { blocks, samples, warnings } = contentsOf(dataset);
+  const sides = blocks.map(({ name, features: labels }) => ({ name, labels }));
+  const features = sharesFeatures ? joinById(sides, "feature") : undefined;
+
+  const selected = blocks.map((source, t): SelectedBlock => {
+    const { name, place, format, storage } = source;
+    const featureIds = features?.ids ?? source.features.ids;
+    const columnIndex = samples.indices[t];
+    const used = new Set(columnIndex ?? samples.ids.keys());
+    assertEnoughData(featureIds.length, samples.ids.length, source);
+    return {
+      source,
+      featureIds,
+      view: { storage, rowIndex: features?.indices[t], columnIndex },
+      report: {
+        name,
+        file: place.file ?? null,
+        format,
+        features: storage.rows,
+        samples: storage.columns,
+        unmatchedSamples: source.samples.ids.filter((_, j) => !used.has(j)),
+        unmatchedFeatures: storage.rows - featureIds.length,
+        droppedFeatures: 0,
+        imputedValues: 0,
+      },
+    };
+  });
+  return {
+    blocks: selected,
+    sampleIds: samples.ids,
+    sharesFeatures,
+    warnings: [
+      ...warnings,
+      ...(features?.warnings ?? []),
+      ...selected.flatMap(({ report }) => lossesOf(report)),
+    ],
+  };
+}
+
+export function assertEnoughData(features: number, samples: number, { place }: Block): void {
+  if (features >= 2 && samples >= 2) return;
+  throw new InputError(
+    "EMPTY_INPUT",
+    `That leaves ${counted(features, "feature")} and ${counted(samples, "sample")} to analyse, and two of each are needed.`,
+    "Check that the blocks' IDs match, and that their values are not missing.",
+    place,
+  );
+}
+
+function lossesOf({ name, unmatchedSamples, unmatchedFeatures }: InputReport): Warning[] {
+  const losses: Warning[] = [];
+  const leftOut = (count: number, noun: string): string =>
+    `Left out ${counted(count, noun)} of ${quoted(name)} that another block lacks`;
+  if (unmatchedSamples.length > 0) {
+    const message = `${leftOut(unmatchedSamples.length, "sample")}: ${examples(unmatchedSamples)}`;
+    losses.push({ code: "UNMATCHED_SAMPLES", message });
+  }
+  if (unmatchedFeatures > 0) {
+    losses.push({
+      code: "UNMATCHED_FEATURES",
+      message: `${leftOut(unmatchedFeatures, "feature")}.`,
+    });
+  }
+  return losses;
+}

@@ -1,0 +1,150 @@
+import { types } from "node:util";
+import { InputError, type Place } from "../core/errors.js";
+import type { Run } from "../core/run.js";
+import { counted } from "../core/words.js";
+import { allocate, doubles } from "../native/storage.js";
+import {
+  type Axis,
+  assertIdCount,
+  assertWithinLimit,
+  type LabeledMatrix,
+  type Labels,
+  positionalLabels,
+} from "./labeled-matrix.js";
+
+/** One array for each feature. NaN and null are missing values. */
+export type Rows = readonly ArrayLike<number | null>[];
+
+/** A features × samples matrix in memory. */
+export interface MatrixInput {
+  /** Rows, or all values row after row. */
+  readonly values: Rows | Float64Array | Float32Array;
+  /** Features, then samples. Needed only for a flat array without IDs. */
+  readonly shape?: readonly [number, number];
+  readonly featureIds?: readonly string[];
+  readonly sampleIds?: readonly string[];
+}
+
+const FIELDS: readonly string[] = ["values", "shape", "featureIds", "sampleIds"];
+const VALUES_PER_STEP = 1 << 18;
+
+export async function readMemory(
+  input: MatrixInput | Rows,
+  block: string,
+  run: Run,
+): Promise<LabeledMatrix> {
+  const matrix = (Array.isArray(input) ? { values: input } : input) as MatrixInput;
+  const [rows, columns] = shapeOf(matrix, { block });
+  const features = labelsOf(matrix.featureIds, rows, "feature", { block });
+  const samples = labelsOf(matrix.sampleIds, columns, "sample", { block });
+  const values = isFlat(matrix.values)
+    ? await safeToShare(matrix.values, run)
+    : await flatten(matrix.values, features, samples, block, run);
+  const singlePrecision = types.isFloat32Array(values);
+  return {
+    storage: { rows, columns, values, singlePrecision, columnMajor: false },
+    features,
+    samples,
+    format: `float${singlePrecision ? 32 : 64} in memory`,
+    warnings: [],
+  };
+}
+
+function isFlat(values: unknown): values is Float64Array | Float32Array {
+  return types.isFloat64Array(values) || types.isFloat32Array(values);
+}
+
+function invalid(problem: string, place: Place): InputError {
+  const remedy =
+    "Give a path, or { values, featureIds, sampleIds }, where values is an array of rows, " +
+    "a Float64Array or a Float32Array. A flat array without IDs needs shape: [features, samples].";
+  return new InputError("INVALID_ARGUMENT", problem, remedy, place);
+}
+
+function shapeOf(matrix: MatrixInput, place: Place): readonly [number, number] {
+  const values = matrix?.values;
+  if (!isFlat(values) && !Array.isArray(values)) throw invalid("It has no values.", place);
+  const stray = Object.keys(matrix).find((key) => !FIELDS.includes(key));
+  if (stray) throw invalid(`It has an unknown field, ${stray}.`, place);
+
+  const { shape, featureIds, sampleIds } = matrix;
+  const [rows, columns] = isFlat(values)
+    ? [shape?.[0] ?? featureIds?.length, shape?.[1] ?? sampleIds?.length]
+    : [values.length, values[0]?.length];
+  if (values.length === 0 || columns === 0) {
+    throw new InputError("EMPTY_INPUT", "It is empty.", "Give at least one value.", place);
+  }
+  if (!isCount(rows) || !isCount(columns)) throw invalid("Its shape is unknown.", place);
+  if (isFlat(values) && values.length !== rows * columns) {
+    throw invalid(`It has ${counted(values.length, "value")}, not ${rows} × ${columns}.`, place);
+  }
+  return [rows, columns];
+}
+
+function isCount(size: number | undefined): size is number {
+  return Number.isInteger(size) && Number(size) > 0;
+}
+
+function labelsOf(
+  given: readonly string[] | undefined,
+  count: number,
+  axis: Axis,
+  place: Place,
+): Labels {
+  assertWithinLimit(count, axis, place);
+  if (given === undefined) return positionalLabels(count);
+  if (!Array.isArray(given) || given.findIndex((id) => typeof id !== "string") >= 0) {
+    throw invalid(`Its ${axis}Ids are not an array of strings.`, place);
+  }
+  assertIdCount(given.length, count, axis, place);
+  const position = axis === "feature" ? "line" : "column";
+  return { ids: given.map((id) => id.trim()), locate: (i) => ({ ...place, [position]: i + 1 }) };
+}
+
+/** The caller could detach an ordinary buffer while a thread reads it, but not a shared one. */
+async function safeToShare(
+  values: Float64Array | Float32Array,
+  run: Run,
+): Promise<Float64Array | Float32Array> {
+  if (types.isSharedArrayBuffer(values.buffer)) return values;
+  const Values = types.isFloat32Array(values) ? Float32Array : Float64Array;
+  const copy = new Values(allocate(values.byteLength));
+  for (let start = 0; start < copy.length; start += VALUES_PER_STEP) {
+    copy.set(values.subarray(start, start + VALUES_PER_STEP), start);
+    await run.checkpoint();
+  }
+  return copy;
+}
+
+async function flatten(
+  rows: Rows,
+  features: Labels,
+  samples: Labels,
+  block: string,
+  run: Run,
+): Promise<Float64Array> {
+  const columns = samples.ids.length;
+  const flat = doubles(rows.length * columns);
+  const rowsPerStep = Math.ceil(VALUES_PER_STEP / columns);
+  for (const [i, feature] of features.ids.entries()) {
+    const row = rows[i];
+    if (row?.length !== columns) {
+      const problem = `The row has ${counted(row?.length ?? 0, "value")}, and the first has ${columns}.`;
+      throw new InputError("RAGGED_ROW", problem, "Use NaN for a missing value.", {
+        block,
+        feature,
+      });
+    }
+    for (let j = 0; j < columns; j++) {
+      const value = row[j];
+      if (typeof value !== "number" && value !== null) {
+        const place = { block, feature, sample: samples.ids[j] };
+        const problem = `The value is of type ${typeof value}.`;
+        throw new InputError("NOT_A_NUMBER", problem, "Give a number, or NaN or null.", place);
+      }
+      flat[i * columns + j] = value ?? Number.NaN;
+    }
+    if (i % rowsPerStep === 0) await run.checkpoint();
+  }
+  return flat;
+}

@@ -1,0 +1,134 @@
+import { type FileHandle, readFile } from "node:fs/promises";
+import { InputError } from "../core/errors.js";
+import { ifPresent, reading } from "../core/files.js";
+import { counted, quoted } from "../core/words.js";
+import { mapFile } from "../native/storage.js";
+import {
+  type Axis,
+  assertIdCount,
+  assertWithinLimit,
+  type LabeledMatrix,
+  type Labels,
+  positionalLabels,
+} from "./labeled-matrix.js";
+import { decodeText } from "./text.js";
+
+export const NPY_MAGIC: Buffer = Buffer.from("\x93NUMPY", "latin1");
+const LONGEST_HEADER = 65_536;
+const ALIGNMENT = 64;
+
+interface Header {
+  readonly rows: number;
+  readonly columns: number;
+  readonly singlePrecision: boolean;
+  readonly columnMajor: boolean;
+  /** Of the first value. */
+  readonly offset: number;
+}
+
+/** X.features.txt or X.samples.txt, for X.npy. */
+export function idListPath(file: string, axis: Axis): string {
+  return `${file.replace(/\.npy$/i, "")}.${axis}s.txt`;
+}
+
+/** Maps the file, and reads the lists of IDs beside it. */
+export async function readNpy(handle: FileHandle, file: string): Promise<LabeledMatrix> {
+  const { size } = await handle.stat();
+  const { buffer, bytesRead } = await handle.read(Buffer.alloc(LONGEST_HEADER), { position: 0 });
+  const header = parseHeader(buffer.subarray(0, bytesRead), size, file);
+  const features = await readLabels(file, "feature", header.rows);
+  const samples = await readLabels(file, "sample", header.columns);
+  return {
+    storage: { ...header, file: mapFile(handle.fd, file) },
+    features,
+    samples,
+    format: `NumPy float${header.singlePrecision ? 32 : 64}, ${header.columnMajor ? "Fortran" : "C"} order`,
+    warnings: [],
+  };
+}
+
+function parseHeader(start: Buffer, fileSize: number, file: string): Header {
+  const unsupported = (problem: string): InputError =>
+    new InputError(
+      "UNSUPPORTED_FORMAT",
+      problem,
+      'Write a features × samples array with numpy.save(path, x.astype("<f8")).',
+      { file },
+    );
+  const truncated = (problem: string): InputError =>
+    new InputError("TRUNCATED_FILE", problem, "Copy or write the file again.", { file });
+
+  const version = start[NPY_MAGIC.length];
+  const textStart = version === 1 ? 10 : 12;
+  if (start.length < textStart) throw truncated("It ends inside its header.");
+  if (version < 1 || version > 3) throw unsupported(`It is in .npy version ${version}.`);
+  const offset = textStart + start.readUIntLE(8, textStart - 8);
+  if (offset > fileSize) throw truncated("It ends inside its header.");
+
+  const text = start.toString("latin1", textStart, offset);
+  const field = (name: string, value: string): string | undefined =>
+    new RegExp(`['"]${name}['"]\\s*:\\s*${value}`).exec(text)?.[1];
+  const type = field("descr", `['"]([^'"]*)`);
+  const order = field("fortran_order", "(True|False)");
+  const shape = field("shape", "\\(([\\d\\s,L]*)\\)");
+  if (!type || !order || shape === undefined)
+    throw unsupported("Its header is not a plain array's.");
+  if (type !== "<f8" && type !== "<f4") {
+    throw unsupported(`Its values are ${quoted(type)}, not little-endian float64 or float32.`);
+  }
+  const sizes = (shape.match(/\d+/g) ?? []).map(Number);
+  if (sizes.length !== 2) throw unsupported(`It has ${counted(sizes.length, "dimension")}, not 2.`);
+
+  const [rows, columns] = sizes;
+  const valueBytes = type === "<f4" ? 4 : 8;
+  const found = fileSize - offset;
+  const wanted = rows * columns * valueBytes;
+  const holds = `${rows} × ${columns} values take ${counted(wanted, "byte")}, and it holds ${found}.`;
+  if (wanted === 0) {
+    throw new InputError("EMPTY_INPUT", `It is ${rows} × ${columns}.`, "Check the export.", {
+      file,
+    });
+  }
+  if (found < wanted) throw truncated(`Its ${holds}`);
+  if (found > wanted) throw unsupported(`Its header does not cover its data: ${holds}`);
+  if (offset % valueBytes !== 0) throw unsupported("Its values are not aligned.");
+  return {
+    rows,
+    columns,
+    offset,
+    singlePrecision: valueBytes === 4,
+    columnMajor: order === "True",
+  };
+}
+
+async function readLabels(matrixFile: string, axis: Axis, count: number): Promise<Labels> {
+  assertWithinLimit(count, axis, { file: matrixFile });
+  const file = idListPath(matrixFile, axis);
+  const bytes = await reading(file, () => ifPresent(readFile(file)));
+  if (!bytes) return positionalLabels(count);
+
+  const text = decodeText(bytes, { file });
+  const lines = text.split(text.includes("\n") ? "\n" : "\r");
+  const ids: string[] = [];
+  for (const line of lines) {
+    const id = line.trim();
+    if (id) ids.push(id);
+  }
+  assertIdCount(ids.length, count, axis, { file });
+  const lineOf = (index: number): number => {
+    let seen = 0;
+    return 1 + lines.findIndex((line) => line.trim() && seen++ === index);
+  };
+  return { ids, locate: (index) => ({ file, line: lineOf(index) }) };
+}
+
+/** What precedes float64 values in C order. */
+export function npyHeader(rows: number, columns: number): Buffer {
+  const description = `{'descr': '<f8', 'fortran_order': False, 'shape': (${rows}, ${columns}), }`;
+  const length = Math.ceil((description.length + 11) / ALIGNMENT) * ALIGNMENT - 10;
+  return Buffer.concat([
+    NPY_MAGIC,
+    Uint8Array.of(1, 0, length, length >> 8),
+    Buffer.from(`${description.padEnd(length - 1)}\n`),
+  ]);
+}

@@ -1,0 +1,213 @@
+import { randomUUID } from "node:crypto";
+import { type FileHandle, open, unlink } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { InputError, type Place, type Warning } from "../core/errors.js";
+import { writing } from "../core/files.js";
+import type { Run } from "../core/run.js";
+import { counted, quoted } from "../core/words.js";
+import type { ParsedRows, RowFault } from "../native/addon.js";
+import { runJob } from "../native/jobs.js";
+import { mapFile } from "../native/storage.js";
+import { assertWithinLimit, type LabeledMatrix } from "./labeled-matrix.js";
+import { type LineBatch, lineBatches } from "./line-batches.js";
+import {
+  DELIMITERS,
+  type DecimalMark,
+  detectLayout,
+  MISSING_MARKS,
+  type TableLayout,
+} from "./table-layout.js";
+import { decodeText, fromCell } from "./text.js";
+
+/** The layout is judged from the first lines: this many, or fewer if they are very long. */
+const HEAD = { lines: 200, leastLines: 8, bytes: 1 << 18 };
+const MOST_BATCHES_IN_FLIGHT = 16;
+
+interface Body {
+  readonly ids: string[];
+  /** The line of each feature. */
+  readonly lines: number[];
+  endsInNewline: boolean;
+}
+
+/** Streams a delimited table's numbers into a mapped temporary file. */
+export async function readTable(
+  handle: FileHandle,
+  file: string,
+  decimal: DecimalMark | undefined,
+  run: Run,
+): Promise<LabeledMatrix> {
+  const batches = lineBatches(handle, file, run);
+  const scratch = await openScratchFile();
+  try {
+    const { layout, rest } = await readHead(batches, file, decimal);
+    const { sampleIds, headerLine, firstSampleColumn } = layout;
+    const body = await readBody(prepend(rest, batches), layout, file, scratch, run.quiet());
+    return {
+      storage: {
+        rows: body.ids.length,
+        columns: sampleIds.length,
+        singlePrecision: false,
+        columnMajor: false,
+        offset: 0,
+        file: mapFile(scratch.fd, file),
+      },
+      features: { ids: body.ids, locate: (i) => ({ file, line: body.lines[i] }) },
+      samples: {
+        ids: sampleIds,
+        locate: (j) => ({ file, line: headerLine, column: firstSampleColumn + j }),
+      },
+      format: describeLayout(layout),
+      warnings: body.endsInNewline ? [] : [noFinalNewline(file)],
+    };
+  } finally {
+    await Promise.all([scratch.close(), batches.return(undefined)]);
+  }
+}
+
+/** Unlinked at once, so that it goes with the process however that ends. */
+function openScratchFile(): Promise<FileHandle> {
+  return inScratchFolder(async () => {
+    const path = join(tmpdir(), `tensomics-${randomUUID()}`);
+    const handle = await open(path, "wx+", 0o600);
+    await unlink(path);
+    return handle;
+  });
+}
+
+function inScratchFolder<T>(action: () => Promise<T>): Promise<T> {
+  return writing(tmpdir(), action, "Set TMPDIR to a folder with room for 8 bytes a value.");
+}
+
+async function readHead(
+  batches: AsyncGenerator<LineBatch>,
+  file: string,
+  decimal: DecimalMark | undefined,
+): Promise<{ layout: TableLayout; rest: LineBatch }> {
+  let head: LineBatch = { bytes: Buffer.alloc(0), newline: "\n" };
+  const lineEnds = [0];
+  const wantsMore = (): boolean =>
+    lineEnds.length <= (lineEnds[lineEnds.length - 1] < HEAD.bytes ? HEAD.lines : HEAD.leastLines);
+  while (wantsMore()) {
+    const start = lineEnds[lineEnds.length - 1];
+    if (start < head.bytes.length) {
+      lineEnds.push(head.bytes.indexOf(head.newline, start) + 1 || head.bytes.length);
+      continue;
+    }
+    const { value: next } = await batches.next();
+    if (!next) break;
+    head = { ...next, bytes: Buffer.concat([head.bytes, next.bytes]) };
+  }
+  const text = decodeText(head.bytes.subarray(0, lineEnds.at(-1)), { file });
+  const layout = detectLayout(text.split(head.newline), file, decimal);
+  return { layout, rest: { ...head, bytes: head.bytes.subarray(lineEnds[layout.headerLine]) } };
+}
+
+async function* prepend<T>(first: T, rest: AsyncIterable<T>): AsyncGenerator<T> {
+  yield first;
+  yield* rest;
+}
+
+/** Parses several batches at a time, and stores them in order. */
+async function readBody(
+  batches: AsyncIterable<LineBatch>,
+  layout: TableLayout,
+  file: string,
+  scratch: FileHandle,
+  run: Run,
+): Promise<Body> {
+  const { delimiter, decimal, sampleIds } = layout;
+  const columns = sampleIds.length;
+  const body: Body = { ids: [], lines: [], endsInNewline: true };
+  const inFlight: { parsing: Promise<ParsedRows>; values: Float64Array }[] = [];
+  let spare: Float64Array | undefined;
+  let nextLine = layout.headerLine + 1;
+
+  const storeOldest = async (): Promise<void> => {
+    const [{ parsing, values }] = inFlight.splice(0, 1);
+    const { ids, rowLines, lines, fault } = await parsing;
+    if (fault) throw rowError(fault, layout, { file, line: nextLine + lines });
+    const names = decodeText(ids, { file }).split("\n");
+    rowLines.forEach((line, i) => {
+      body.ids.push(fromCell(names[i].trim()));
+      body.lines.push(nextLine + line);
+    });
+    assertWithinLimit(body.ids.length, "feature", { file });
+    nextLine += lines;
+    await inScratchFolder(() =>
+      appendValues(scratch, values.subarray(0, rowLines.length * columns)),
+    );
+    spare = values;
+  };
+
+  for await (const { bytes: text, newline } of batches) {
+    if (inFlight.length > Math.min(run.threads, MOST_BATCHES_IN_FLIGHT)) await storeOldest();
+    const room = text.length + columns;
+    const values = spare && spare.length >= room ? spare : new Float64Array(2 * room);
+    spare = undefined;
+    const request = { text, delimiter, decimal, newline, columns, missingMarks: MISSING_MARKS };
+    const parsing = runJob("parseRows", { ...request, values }, run);
+    // An earlier batch's fault may end the reading before this one is awaited.
+    parsing.catch(() => {});
+    inFlight.push({ parsing, values });
+    if (text.length > 0) body.endsInNewline = text.at(-1) === newline.charCodeAt(0);
+  }
+  while (inFlight.length > 0) await storeOldest();
+
+  if (body.ids.length > 0) return body;
+  throw new InputError("EMPTY_INPUT", "It has a header but no rows.", "Check the export.", {
+    file,
+  });
+}
+
+async function appendValues(scratch: FileHandle, values: Float64Array): Promise<void> {
+  for (let done = 0; done < values.byteLength; ) {
+    done += (await scratch.write(values, done)).bytesWritten;
+  }
+}
+
+function rowError({ kind, column, cell }: RowFault, layout: TableLayout, row: Place): InputError {
+  const place = { ...row, column: column + 2, sample: layout.sampleIds[column] };
+  switch (kind) {
+    case "ragged":
+      return new InputError(
+        "RAGGED_ROW",
+        `The row has ${counted(column, "value")}, but the header on line ${layout.headerLine} names ${counted(layout.sampleIds.length, "sample")}.`,
+        "Mend the row, writing NA for a missing value; if it is the last, the file may be cut short.",
+        row,
+      );
+    case "text":
+      return new InputError(
+        "NOT_A_NUMBER",
+        `${quoted(cell)} is not a number (the decimal mark here is ${quoted(layout.decimal)}).`,
+        "Write a plain number, or NA for a missing value; remove rows and columns of annotation.",
+        place,
+      );
+    case "infinite":
+      return new InputError(
+        "INFINITE_VALUE",
+        `${quoted(cell)} is infinite.`,
+        "Write NA there, or add an offset before taking logarithms.",
+        place,
+      );
+    case "id":
+      return new InputError("BAD_ID", "The row has no feature ID.", "Name it or remove it.", row);
+  }
+}
+
+function describeLayout({ delimiter, decimal, headerLine }: TableLayout): string {
+  const parts = [
+    `${DELIMITERS[delimiter]}-separated table`,
+    decimal === "," && "decimal commas",
+    headerLine > 1 && `header on line ${headerLine}`,
+  ];
+  return parts.filter(Boolean).join(", ");
+}
+
+function noFinalNewline(file: string): Warning {
+  return {
+    code: "NO_FINAL_NEWLINE",
+    message: `${file} does not end in a newline; check that its last value was not cut short.`,
+  };
+}

@@ -1,0 +1,69 @@
+import { createWriteStream } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { pipeline } from "node:stream/promises";
+import { createGzip } from "node:zlib";
+import type { Run } from "../core/run.js";
+import type { View } from "../native/addon.js";
+import { runJob } from "../native/jobs.js";
+import { columnCount, readView, rowCount, rowRange } from "../native/storage.js";
+import { npyHeader } from "./npy.js";
+import { toCell } from "./text.js";
+
+const VALUES_PER_PIECE = 1 << 17;
+
+export interface TableLabels {
+  /** The name above the rows' IDs, then the columns' names. */
+  readonly header: readonly string[];
+  readonly rowIds: readonly string[];
+}
+
+/** Float64, in C order. */
+export async function writeNpy(file: string, view: View, run: Run): Promise<void> {
+  async function* bytes(): AsyncGenerator<Uint8Array> {
+    yield npyHeader(rowCount(view), columnCount(view));
+    yield* encodeRows(view, run, async (values) => new Uint8Array(values.buffer));
+  }
+  await pipeline(bytes, createWriteStream(file, { flush: true }));
+}
+
+export async function writeIdList(file: string, ids: readonly string[]): Promise<void> {
+  await writeFile(file, `${ids.join("\n")}\n`, { flush: true });
+}
+
+/** Commas for a name in .csv and tabs for any other; gzipped if it ends in .gz. */
+export async function writeTable(
+  file: string,
+  view: View,
+  { header, rowIds }: TableLabels,
+  run: Run,
+): Promise<void> {
+  const delimiter = /\.csv(\.gz)?$/i.test(file) ? "," : "\t";
+  async function* bytes(): AsyncGenerator<Uint8Array> {
+    yield Buffer.from(`${header.map(toCell).join(delimiter)}\n`);
+    yield* encodeRows(view, run, (values, first, count) => {
+      const labels = rowIds.slice(first, first + count).map(toCell);
+      return runJob("formatRows", { labels, values, delimiter }, run.quiet());
+    });
+  }
+  const out = createWriteStream(file, { flush: true });
+  await (/\.gz$/i.test(file) ? pipeline(bytes, createGzip(), out) : pipeline(bytes, out));
+}
+
+/** Encodes a few runs of rows at a time, one for each thread. */
+async function* encodeRows(
+  view: View,
+  run: Run,
+  encode: (values: Float64Array, first: number, count: number) => Promise<Uint8Array>,
+): AsyncGenerator<Uint8Array> {
+  const rows = rowCount(view);
+  const step = Math.ceil(VALUES_PER_PIECE / columnCount(view));
+  for (let next = 0; next < rows; ) {
+    const starts: number[] = [];
+    for (; next < rows && starts.length < run.threads; next += step) starts.push(next);
+    yield* await run.quiet().map(starts, async (first, quiet) => {
+      const piece = await readView(rowRange(view, first, step), quiet);
+      return encode(piece.data, first, piece.rows);
+    });
+    run.report(Math.min(1, next / rows));
+  }
+}

@@ -1,0 +1,29 @@
+export {
+  type ErrorCode,
+  InputError,
+  type Place,
+  TensomicsError,
+  type Warning,
+} from "./core/errors.js";
+export { version } from "./core/package.js";
+export type { Progress, RunOptions } from "./core/run.js";
+export { type Conversion, type ConvertOptions, convert } from "./dataset/convert.js";
+export type { Dataset } from "./dataset/dataset.js";
+export { type BlockInput, type OpenOptions, openDataset } from "./dataset/open.js";
+export type { InputReport } from "./dataset/selection.js";
+export type { MatrixInput } from "./formats/memory.js";
+export type { Convergence } from "./linalg/joint-diagonalization.js";
+export { Matrix } from "./linalg/matrix.js";
+export type { BlockFit, Decomposition } from "./methods/decomposition.js";
+export { type RmtOptions, type RmtResult, rmt, type Spectrum } from "./methods/rmt.js";
+export {
+  type ModeDetails,
+  type TensorDecomposition,
+  type TensorDetails,
+  tensorSources,
+} from "./methods/tensor/result.js";
+export { type TicaOptions, tica } from "./methods/tica.js";
+export { type TpcaOptions, tpca } from "./methods/tpca.js";
+export { loadResult } from "./results/load.js";
+export { type SaveOptions, saveResult } from "./results/save.js";
+export { type RankedFeature, topFeatures } from "./results/top-features.js";

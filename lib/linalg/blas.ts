@@ -1,0 +1,50 @@
+import * as v from "valibot";
+import { resolveOptions, toggle } from "../core/options.js";
+import { Run, type RunOptions, runOptions } from "../core/run.js";
+import type { Dense } from "../native/addon.js";
+import { runJob } from "../native/jobs.js";
+import { doubles } from "../native/storage.js";
+import { type Eigen, eigen } from "./eigen.js";
+import { Matrix, productOf, type Shape, shapeError } from "./matrix.js";
+
+const dgemmOptions = v.strictObject({
+  transposeA: toggle(),
+  transposeB: toggle(),
+  ...runOptions.entries,
+});
+
+export type DgemmOptions = v.InferInput<typeof dgemmOptions>;
+
+/** The product a·b, on the thread pool. */
+export async function dgemm(a: Dense, b: Dense, options: DgemmOptions = {}): Promise<Matrix> {
+  const { transposeA, transposeB, ...controls } = resolveOptions(dgemmOptions, options);
+  const run = Run.start(controls);
+  const [left, right] = [privateCopy(a), privateCopy(b)];
+  const product = productOf(shapeOf(left, transposeA), shapeOf(right, transposeB));
+  const request = { a: left, b: right, transposeA, transposeB, out: product.data };
+  await runJob("dgemm", request, run.stage("product"));
+  return product;
+}
+
+/** The eigendecomposition of a symmetric matrix, of which only the upper triangle is used. */
+export async function dsyevd(matrix: Dense, options: RunOptions = {}): Promise<Eigen> {
+  const run = Run.start(resolveOptions(runOptions, options));
+  return eigen(asMatrix(matrix), run.stage("eigenvectors"));
+}
+
+function asMatrix(matrix: Dense): Matrix {
+  if (matrix?.data) return new Matrix(matrix.rows, matrix.columns, matrix.data);
+  throw shapeError("A matrix is { rows, columns, data }.");
+}
+
+/** The caller could detach its array while a thread reads it. */
+function privateCopy(matrix: Dense): Matrix {
+  const { rows, columns, data } = asMatrix(matrix);
+  const copy = doubles(data.length);
+  copy.set(data);
+  return new Matrix(rows, columns, copy);
+}
+
+function shapeOf({ rows, columns }: Shape, transposed: boolean): Shape {
+  return transposed ? { rows: columns, columns: rows } : { rows, columns };
+}

@@ -1,0 +1,111 @@
+import { InputError } from "../core/errors.js";
+import type { Dense } from "../native/addon.js";
+import { addon } from "../native/load.js";
+import { doubles } from "../native/storage.js";
+
+/** A dense, row-major float64 matrix. Its methods are synchronous, and meant for small algebra. */
+export class Matrix implements Dense {
+  constructor(
+    readonly rows: number,
+    readonly columns: number,
+    readonly data: Float64Array = doubles(rows * columns),
+  ) {
+    const isSize = (size: number): boolean => Number.isSafeInteger(size) && size > 0;
+    if (!isSize(rows) || !isSize(columns)) throw shapeError(`No matrix is ${rows} × ${columns}.`);
+    if (!(data instanceof Float64Array) || data.length !== rows * columns) {
+      throw shapeError(`A ${rows} × ${columns} matrix needs a Float64Array of ${rows * columns}.`);
+    }
+  }
+
+  static build(rows: number, columns: number, entry: (i: number, j: number) => number): Matrix {
+    const matrix = new Matrix(rows, columns);
+    const { data } = matrix;
+    for (let i = 0; i < rows; i++) {
+      for (let j = 0; j < columns; j++) data[i * columns + j] = entry(i, j);
+    }
+    return matrix;
+  }
+
+  static fromRows(rows: readonly ArrayLike<number>[]): Matrix {
+    const columns = rows[0]?.length ?? 0;
+    if (rows.some((row) => row.length !== columns)) throw shapeError("The rows differ in length.");
+    return Matrix.build(rows.length, columns, (i, j) => rows[i][j]);
+  }
+
+  static identity(size: number): Matrix {
+    return Matrix.build(size, size, (i, j) => (i === j ? 1 : 0));
+  }
+
+  get(i: number, j: number): number {
+    return this.data[i * this.columns + j];
+  }
+
+  /** Shares the matrix's memory. */
+  row(i: number): Float64Array {
+    return this.data.subarray(i * this.columns, (i + 1) * this.columns);
+  }
+
+  /** A copy. */
+  column(j: number): Float64Array {
+    return new Float64Array(this.rows).map((_, i) => this.get(i, j));
+  }
+
+  diagonal(): Float64Array {
+    return new Float64Array(this.rows).map((_, i) => this.get(i, i));
+  }
+
+  toRows(): number[][] {
+    return Array.from({ length: this.rows }, (_, i) => Array.from(this.row(i)));
+  }
+
+  map(entry: (value: number, i: number, j: number) => number): Matrix {
+    return Matrix.build(this.rows, this.columns, (i, j) => entry(this.get(i, j), i, j));
+  }
+
+  scaled(factor: number): Matrix {
+    return this.map((value) => value * factor);
+  }
+
+  transposed(): Matrix {
+    return Matrix.build(this.columns, this.rows, (i, j) => this.get(j, i));
+  }
+
+  /** The columns with these indices, in this order. */
+  pickColumns(indices: readonly number[]): Matrix {
+    return Matrix.build(this.rows, indices.length, (i, j) => this.get(i, indices[j]));
+  }
+
+  times(other: Matrix): Matrix {
+    const product = productOf(this, other);
+    addon().multiply({
+      a: this,
+      b: other,
+      transposeA: false,
+      transposeB: false,
+      out: product.data,
+    });
+    return product;
+  }
+
+  kronecker(other: Matrix): Matrix {
+    const { rows, columns } = other;
+    return Matrix.build(
+      this.rows * rows,
+      this.columns * columns,
+      (i, j) =>
+        this.get(Math.floor(i / rows), Math.floor(j / columns)) * other.get(i % rows, j % columns),
+    );
+  }
+}
+
+export type Shape = Pick<Dense, "rows" | "columns">;
+
+/** A zero matrix of the shape of a·b. */
+export function productOf(a: Shape, b: Shape): Matrix {
+  if (a.columns === b.rows) return new Matrix(a.rows, b.columns);
+  throw shapeError(`${a.rows} × ${a.columns} cannot multiply ${b.rows} × ${b.columns}.`);
+}
+
+export function shapeError(problem: string): InputError {
+  return new InputError("INVALID_ARGUMENT", problem, "Check the shapes of the arguments.");
+}

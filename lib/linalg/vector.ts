@@ -1,0 +1,25 @@
+export function sum(values: Iterable<number>): number {
+  let total = 0;
+  for (const value of values) total += value;
+  return total;
+}
+
+export function mean(values: Float64Array | readonly number[]): number {
+  return sum(values) / values.length;
+}
+
+export function dot(a: ArrayLike<number>, b: ArrayLike<number>): number {
+  let total = 0;
+  for (let i = 0; i < a.length; i++) total += a[i] * b[i];
+  return total;
+}
+
+/** 0, 1, …, count − 1. */
+export function range(count: number): number[] {
+  return Array.from({ length: count }, (_, i) => i);
+}
+
+/** The indices that sort the values from largest to smallest. */
+export function decreasingOrder(values: ArrayLike<number>): number[] {
+  return range(values.length).sort((a, b) => values[b] - values[a]);
+}

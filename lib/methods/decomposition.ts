@@ -1,0 +1,66 @@
+import * as v from "valibot";
+import type { Warning } from "../core/errors.js";
+import { described, wholeNumber } from "../core/options.js";
+import type { RunOptions } from "../core/run.js";
+import type { InputReport } from "../dataset/selection.js";
+import type { Convergence } from "../linalg/joint-diagonalization.js";
+import type { Matrix } from "../linalg/matrix.js";
+import { range } from "../linalg/vector.js";
+
+/** What one block contributes to the components. */
+export interface BlockFit {
+  readonly featureIds: readonly string[];
+  /** Features × components; rows follow `featureIds`. */
+  readonly loadings: Matrix;
+  /** For each component, its share of this block's variance. */
+  readonly varianceExplained: readonly number[];
+}
+
+/** What every method returns. `options` and `details` are plain JSON. */
+export interface Decomposition<Details = unknown> {
+  readonly method: string;
+  readonly componentNames: readonly string[];
+  readonly sampleIds: readonly string[];
+  /** Samples × components; rows follow `sampleIds`. */
+  readonly scores: Matrix;
+  /** By name. */
+  readonly blocks: Readonly<Record<string, BlockFit>>;
+  /** For each component, its share of the variance of all blocks together. */
+  readonly varianceExplained: readonly number[];
+  /** With every default filled in. Passing them again repeats the fit. */
+  readonly options: Readonly<Record<string, unknown>>;
+  readonly inputs: readonly InputReport[];
+  readonly convergence: Convergence;
+  readonly warnings: readonly Warning[];
+  readonly details: Details;
+}
+
+export const seedOption = described(
+  v.optional(wholeNumber(0, 2 ** 31 - 1), 1),
+  "seed of any random step",
+);
+
+/** The options that shape a result. */
+export function recordedOptions(options: RunOptions): Record<string, unknown> {
+  const { threads: _threads, signal: _signal, onProgress: _onProgress, ...recorded } = options;
+  return recorded;
+}
+
+export function componentNames(prefix: string, count: number): string[] {
+  return range(count).map((k) => `${prefix}${k + 1}`);
+}
+
+/**
+ * The one rule for signs: for each column, ±1 so that its entry of largest magnitude is positive.
+ * It does not depend on the order of samples or features.
+ */
+export function signsOf(matrix: Matrix): number[] {
+  return range(matrix.columns).map((k) => {
+    const extreme = matrix.column(k).reduce((a, b) => (Math.abs(b) > Math.abs(a) ? b : a));
+    return extreme < 0 ? -1 : 1;
+  });
+}
+
+export function withSigns(matrix: Matrix, signs = signsOf(matrix)): Matrix {
+  return matrix.map((value, _, k) => value * signs[k]);
+}

@@ -1,0 +1,117 @@
+import * as v from "valibot";
+import type { Warning } from "../core/errors.js";
+import { resolveOptions } from "../core/options.js";
+import { Run, runOptions } from "../core/run.js";
+import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import { complete } from "../dataset/missing.js";
+import { normalized } from "../dataset/normalize.js";
+import { type Preparation, preparationOptions } from "../dataset/options.js";
+import { type Scatter, scatterOf } from "../dataset/passes.js";
+import { assertScatterFits } from "../dataset/prepare.js";
+import { type InputReport, select } from "../dataset/selection.js";
+import { eigenvalues } from "../linalg/eigen.js";
+import { Matrix } from "../linalg/matrix.js";
+import { mean, sum } from "../linalg/vector.js";
+import { recordedOptions } from "./decomposition.js";
+
+export const rmtOptions = v.strictObject({ ...preparationOptions.entries, ...runOptions.entries });
+
+export type RmtOptions = v.InferInput<typeof rmtOptions>;
+
+export interface Spectrum {
+  /** How many eigenvalues lie above the edge. */
+  readonly dimension: number;
+  /** The largest eigenvalue that pure noise would give (Marchenko–Pastur). */
+  readonly upperEdge: number;
+  /** Decreasing; one for each sample. */
+  readonly eigenvalues: readonly number[];
+}
+
+export interface RmtResult {
+  /** The largest of the blocks' dimensions. */
+  readonly dimension: number;
+  readonly blocks: Readonly<Record<string, Spectrum>>;
+  /** Of all blocks stacked, with each feature standardised. */
+  readonly joint: Spectrum;
+  readonly options: Readonly<Record<string, unknown>>;
+  readonly inputs: readonly InputReport[];
+  readonly warnings: readonly Warning[];
+}
+
+/** Centring leaves about this share of a variance as rounding error. */
+const ROUNDING = 1e-13;
+
+/** How many components stand out from noise, by random matrix theory. Blocks may differ in features. */
+export async function rmt(dataset: Dataset, options: RmtOptions = {}): Promise<RmtResult> {
+  const settings = resolveOptions(rmtOptions, options, contentsOf(dataset).defaults);
+  const run = Run.start(settings);
+  const selection = select(dataset, false);
+  assertScatterFits(selection, run);
+  const { blocks, warnings } = await complete(selection, settings, run);
+
+  const scattersOf = async (how: Preparation["normalize"], name: string): Promise<Scatter[]> => {
+    const stage = run.stage(name);
+    const scatters: Scatter[] = [];
+    for (const [t, block] of blocks.entries()) {
+      scatters.push(await scatterOf([normalized(block, how).view], stage.part(t, blocks.length)));
+    }
+    return scatters;
+  };
+  const standardized = await scattersOf("standardize", "joint covariance");
+  const separate =
+    settings.normalize === "standardize" ? standardized : await scattersOf("center", "covariance");
+
+  const [joint, ...spectra] = await run
+    .stage("eigenvalues")
+    .map([stacked(standardized), ...separate], ({ within, features }, quiet) =>
+      spectrumOf(within[0], features, quiet),
+    );
+  return {
+    dimension: Math.max(...spectra.map(({ dimension }) => dimension)),
+    blocks: Object.fromEntries(blocks.map(({ source }, t) => [source.name, spectra[t]])),
+    joint,
+    options: recordedOptions(settings),
+    inputs: blocks.map(({ report }) => report),
+    warnings,
+  };
+}
+
+/** The spectrum of a block with its features centred and then its samples standardised. */
+export async function spectrumOf(scatter: Matrix, features: number, run: Run): Promise<Spectrum> {
+  const [p, n] = [features, scatter.rows];
+  const centered = centerFeatures(scatter);
+  const floor = ROUNDING * mean(scatter.diagonal());
+  const scale = centered.diagonal().map((x) => (x > floor ? Math.sqrt((p - 1) / p / x) : 0));
+  const values = await eigenvalues(
+    centered.map((x, i, j) => x * scale[i] * scale[j]),
+    run,
+  );
+  const variance = ((p - 1) * n) / (p * n - 1);
+  const upperEdge = variance * (1 + Math.sqrt(n / p)) ** 2;
+  return {
+    dimension: values.filter((value) => value > upperEdge).length,
+    upperEdge,
+    eigenvalues: Array.from(values, (value) => Math.max(value, 0)),
+  };
+}
+
+/** H·S·H, with H the centring matrix: the scatter that centring each feature would have given. */
+function centerFeatures(scatter: Matrix): Matrix {
+  const means = new Float64Array(scatter.rows).map((_, i) => mean(scatter.row(i)));
+  const overall = mean(means);
+  return scatter.map((x, i, j) => x - (means[i] + means[j]) + overall);
+}
+
+/** The scatter of single blocks placed one above the other. */
+function stacked(parts: readonly Scatter[]): Pick<Scatter, "within" | "features"> {
+  const features = sum(parts.map((part) => part.features));
+  const overall = parts[0].means[0].map(
+    (_, j) => sum(parts.map((part) => part.features * part.means[0][j])) / features,
+  );
+  const samples = overall.length;
+  const total = parts.reduce((partial, { features: count, within: [own], means: [means] }) => {
+    const gap = means.map((value, j) => value - overall[j]);
+    return partial.map((x, i, j) => x + own.get(i, j) + count * (gap[i] * gap[j]));
+  }, new Matrix(samples, samples));
+  return { within: [total], features };
+}

@@ -1,0 +1,158 @@
+/* The step that tensor PCA and ICA share. The features are the observations. */
+
+import { InputError, type Warning } from "../../core/errors.js";
+import { assertFitsMemory } from "../../core/machine.js";
+import type { Run } from "../../core/run.js";
+import { counted, optionName, percent, quoted } from "../../core/words.js";
+import type { Dataset } from "../../dataset/dataset.js";
+import { sameBlockTwice } from "../../dataset/open.js";
+import { project, type Scatter } from "../../dataset/passes.js";
+import { prepareWithScatter } from "../../dataset/prepare.js";
+import { type SelectedBlock, type Selection, select } from "../../dataset/selection.js";
+import { eigen, numericalRank } from "../../linalg/eigen.js";
+import type { Matrix } from "../../linalg/matrix.js";
+import { range, sum } from "../../linalg/vector.js";
+import { withSigns } from "../decomposition.js";
+import { type Spectrum, spectrumOf } from "../rmt.js";
+import { type Axis, blocksOf, gridOf, ranksOf, scatterAlong } from "./grid.js";
+import type { TensorSettings } from "./options.js";
+
+export interface ReducedMode {
+  /** Of the mode's covariance; decreasing. */
+  readonly eigenvalues: Float64Array;
+  /** Size × rank: the leading eigenvectors. */
+  readonly basis: Matrix;
+}
+
+/** Its blocks are in the grid's order. */
+export interface Reduction extends Selection {
+  readonly scatter: Scatter;
+  readonly spectra: readonly Spectrum[];
+  readonly axes: readonly Axis[];
+  /** One for each axis, and last the sample mode. */
+  readonly modes: readonly ReducedMode[];
+}
+
+const DOMINANT_SHARE = 0.95;
+
+/** Every mode's covariance and leading eigenvectors, from one pass. */
+export async function reduce(
+  dataset: Dataset,
+  settings: TensorSettings,
+  run: Run,
+): Promise<Reduction> {
+  const axes = gridOf(dataset.blockNames, settings.modes);
+  const ranks = ranksOf(axes, settings.ranks);
+  const selection = select(dataset, true);
+  const names = [...blocksOf(axes)];
+  const inGridOrder = selection.blocks.toSorted(
+    (a, b) => names.indexOf(a.source.name) - names.indexOf(b.source.name),
+  );
+  const prepared = await prepareWithScatter({ ...selection, blocks: inGridOrder }, settings, run);
+  const { blocks, scatter } = prepared;
+  assertDistinctAndVarying(blocks, scatter.between);
+
+  const stage = run.stage("eigenvectors");
+  const spectra = await stage
+    .part(0, 2)
+    .map(scatter.within, (within, quiet) => spectrumOf(within, scatter.features, quiet));
+  const components = settings.components ?? dimensionFrom(spectra);
+
+  const pooled = scatter.within.reduce((total, own) => total.map((x, i, j) => x + own.get(i, j)));
+  const entries = blocks.length * pooled.rows;
+  const scatters = [...axes.map((_, m) => scatterAlong(axes, m, scatter.between)), pooled];
+  const modes = await stage.part(1, 2).map(
+    [...ranks, components].map((rank, m) => ({ rank, own: scatters[m] })),
+    async ({ rank, own }, quiet) => {
+      const { values, vectors } = await eigen(own, quiet, Math.min(rank, own.rows));
+      const count = (scatter.features * entries) / own.rows;
+      return { eigenvalues: values.map((x) => Math.max(x, 0) / count), basis: withSigns(vectors) };
+    },
+  );
+  assertWithinRank(components, modes[axes.length].eigenvalues);
+
+  const warnings = [...prepared.warnings, ...warningsFor(blocks, scatter)];
+  return { ...prepared, warnings, spectra, axes, modes };
+}
+
+/** For each block, its centred values on the sample mode's basis: features × components. */
+export async function projectSamples(reduction: Reduction, run: Run): Promise<Matrix[]> {
+  const { blocks, scatter, modes, axes } = reduction;
+  const { basis } = modes[axes.length];
+  assertFitsMemory(
+    8 * blocks.length * scatter.features * basis.columns,
+    `Holding the loadings of ${counted(basis.columns, "component")}`,
+    `Lower ${optionName("components")}.`,
+  );
+  const stage = run.stage("projection");
+  const projections: Matrix[] = [];
+  for (const [t, { view }] of blocks.entries()) {
+    const centered = { ...view, shift: scatter.means[t] };
+    projections.push(await project(centered, basis, stage.part(t, blocks.length)));
+  }
+  return projections;
+}
+
+function assertDistinctAndVarying(blocks: readonly SelectedBlock[], between: Matrix): void {
+  blocks.forEach(({ source }, t) => {
+    const variance = between.get(t, t);
+    if (variance <= 0) {
+      const problem = "It has no variation left to analyse.";
+      throw new InputError(
+        "NO_VARIANCE",
+        problem,
+        "Check its values, or leave it out.",
+        source.place,
+      );
+    }
+    const distanceTo = (u: number): number => variance + between.get(u, u) - 2 * between.get(t, u);
+    const twin = range(t).find((u) => distanceTo(u) < 1e-13 * variance);
+    if (twin !== undefined) {
+      throw sameBlockTwice(blocks[twin].source.name, source.name, source.place.file);
+    }
+  });
+}
+
+function dimensionFrom(spectra: readonly Spectrum[]): number {
+  const dimension = Math.max(...spectra.map((spectrum) => spectrum.dimension));
+  if (dimension > 0) return dimension;
+  throw new InputError(
+    "NO_COMPONENTS",
+    "RMT finds no component above the noise in any block.",
+    `To decompose the data all the same, set ${optionName("components")}.`,
+  );
+}
+
+function assertWithinRank(components: number, eigenvalues: Float64Array): void {
+  const rank = numericalRank(eigenvalues);
+  if (components <= rank) return;
+  throw new InputError(
+    "RANK_EXCEEDED",
+    `${components} components are more than the data's rank, which is ${rank} for these ${counted(eigenvalues.length, "sample")}.`,
+    `Set ${optionName("components")} to ${rank} or fewer.`,
+  );
+}
+
+function warningsFor(
+  blocks: readonly SelectedBlock[],
+  { between, features, within }: Scatter,
+): Warning[] {
+  const warnings: Warning[] = [];
+  const variances = between.diagonal();
+  const largest = Math.max(...variances);
+  const share = largest / sum(variances);
+  if (blocks.length > 1 && share > DOMINANT_SHARE) {
+    const { name } = blocks[variances.indexOf(largest)].source;
+    warnings.push({
+      code: "UNEQUAL_SCALES",
+      message: `${quoted(name)} holds ${percent(share)} of the variance, so it sets the components. To weigh the blocks equally, set ${optionName("normalize")} to "standardize".`,
+    });
+  }
+  if (features < within[0].rows) {
+    warnings.push({
+      code: "FEWER_FEATURES_THAN_SAMPLES",
+      message: `Rows were read as ${counted(features, "feature")} and columns as ${counted(within[0].rows, "sample")}. If your samples are in rows, transpose the input.`,
+    });
+  }
+  return warnings;
+}

@@ -1,0 +1,104 @@
+import { acrossBlocks } from "../../dataset/mode-moments.js";
+import { Matrix } from "../../linalg/matrix.js";
+import { dot, range, sum } from "../../linalg/vector.js";
+import { type Decomposition, recordedOptions } from "../decomposition.js";
+import type { Spectrum } from "../rmt.js";
+import { blocksOf } from "./grid.js";
+import type { TensorSettings } from "./options.js";
+import type { Reduction } from "./reduction.js";
+
+/** A mode that runs across the blocks, such as tissue. Matrices are arrays of rows. */
+export interface ModeDetails {
+  readonly name: string;
+  readonly levels: readonly string[];
+  /** Of the mode's covariance; decreasing. */
+  readonly eigenvalues: readonly number[];
+  /** Levels × rank. */
+  readonly mixing: readonly (readonly number[])[];
+  /** Rank × levels; undoes `mixing`. */
+  readonly unmixing: readonly (readonly number[])[];
+}
+
+export interface TensorDetails {
+  readonly modes: readonly ModeDetails[];
+  /** Of the sample mode's covariance; decreasing. */
+  readonly sampleEigenvalues: readonly number[];
+  /** By block. */
+  readonly rmt: Readonly<Record<string, Spectrum>>;
+}
+
+export type TensorDecomposition = Decomposition<TensorDetails>;
+
+/** One mode's part of the model: data = sources × mixing, sources = data × unmixing. */
+export interface Separation {
+  /** Size × rank. */
+  readonly mixing: Matrix;
+  /** Rank × size. */
+  readonly unmixing: Matrix;
+}
+
+/** Everything in a tensor method's result but its name, its components' names and its convergence. */
+export function assemble(
+  { blocks, sampleIds, scatter, spectra, axes, modes, warnings }: Reduction,
+  separations: readonly Separation[],
+  loadings: readonly Matrix[],
+  settings: TensorSettings,
+): Omit<TensorDecomposition, "method" | "componentNames" | "convergence"> {
+  const samples = separations[axes.length];
+  const explained = scatter.within.map((within) => explainedBy(samples, within));
+  const totals = scatter.between.diagonal();
+  const byBlock = <Value>(entryFor: (t: number) => Value): Record<string, Value> =>
+    Object.fromEntries(blocks.map(({ source }, t) => [source.name, entryFor(t)]));
+
+  return {
+    sampleIds,
+    scores: samples.mixing,
+    blocks: byBlock((t) => ({
+      featureIds: blocks[t].featureIds,
+      loadings: loadings[t],
+      varianceExplained: explained[t].map((squares) => squares / totals[t]),
+    })),
+    varianceExplained: explained[0].map(
+      (_, k) => sum(explained.map((own) => own[k])) / sum(totals),
+    ),
+    options: { ...recordedOptions(settings), components: samples.mixing.columns },
+    inputs: blocks.map(({ report }) => report),
+    warnings,
+    details: {
+      modes: axes.map((axis, m) => ({
+        ...axis,
+        eigenvalues: Array.from(modes[m].eigenvalues),
+        mixing: separations[m].mixing.toRows(),
+        unmixing: separations[m].unmixing.toRows(),
+      })),
+      sampleEigenvalues: Array.from(modes[axes.length].eigenvalues),
+      rmt: byBlock((t) => spectra[t]),
+    },
+  };
+}
+
+/** The sum of squares of each component's loading × score, in the block with this scatter. */
+function explainedBy({ mixing, unmixing }: Separation, within: Matrix): number[] {
+  const spread = unmixing.times(within);
+  return range(mixing.columns).map((k) => {
+    const score = mixing.column(k);
+    return dot(spread.row(k), unmixing.row(k)) * dot(score, score);
+  });
+}
+
+/**
+ * The source tensor of a tPCA or tICA fit: the loadings with the modes across the blocks unmixed
+ * too. One features × components matrix for each combination of those modes' components, with the
+ * first mode varying slowest.
+ */
+export function tensorSources({ blocks, details: { modes } }: TensorDecomposition): Matrix[] {
+  const loadings = Array.from(blocksOf(modes), (name) => blocks[name].loadings);
+  const weights = acrossBlocks(modes.map(({ unmixing }) => Matrix.fromRows(unmixing)));
+  return weights.toRows().map((row) => {
+    const source = new Matrix(loadings[0].rows, loadings[0].columns);
+    loadings.forEach(({ data }, t) => {
+      for (let i = 0; i < data.length; i++) source.data[i] += row[t] * data[i];
+    });
+    return source;
+  });
+}

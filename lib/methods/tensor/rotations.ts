@@ -1,0 +1,133 @@
+/* The rotations that make a whitened tensor's entries independent. One for each mode, in columns. */
+
+import { InputError } from "../../core/errors.js";
+import type { Run } from "../../core/run.js";
+import { optionName } from "../../core/words.js";
+import {
+  modeCovariances,
+  modeFourthMoments,
+  modeFourthPowers,
+  modePairProducts,
+  type Pair,
+  type PairList,
+  type Tensor,
+  unfoldedWidth,
+} from "../../dataset/mode-moments.js";
+import { eigen } from "../../linalg/eigen.js";
+import {
+  type Convergence,
+  jointlyDiagonalize,
+  type StoppingRule,
+  type SymmetricStack,
+} from "../../linalg/joint-diagonalization.js";
+import type { Matrix } from "../../linalg/matrix.js";
+import { decreasingOrder, range } from "../../linalg/vector.js";
+
+export interface Rotations extends Convergence {
+  readonly rotations: readonly Matrix[];
+}
+
+export interface JadeSettings extends StoppingRule {
+  readonly band?: number;
+}
+
+/** Full JADE's cumulants grow as the fourth power of a mode's rank. At this one they take 200 MB. */
+const LARGEST_JADE_RANK = 100;
+
+/** The eigenvectors of each mode's fourth moments, by decreasing eigenvalue. */
+export async function fobi(whitened: Tensor, normed: boolean, run: Run): Promise<Rotations> {
+  const moments = await modeFourthMoments(whitened, normed, run.stage("fourth moments"));
+  const rotations = (await run.map(moments, eigen)).map(({ vectors }) => vectors);
+  return { rotations, converged: true, iterations: 0 };
+}
+
+/** Diagonalises each mode's cumulant matrices; with a band, those near FOBI's diagonal. */
+export async function jade(whitened: Tensor, settings: JadeSettings, run: Run): Promise<Rotations> {
+  const { band } = settings;
+  const starts = band === undefined ? undefined : (await fobi(whitened, false, run)).rotations;
+  const tensor = starts ? rotated(whitened, starts) : whitened;
+
+  const stage = run.stage("cumulants");
+  const lists = tensor.factors.map(({ rows }) => pairsByDiagonal(rows, band ?? rows));
+  const products = await modePairProducts(tensor, lists, stage);
+  const covariances = await modeCovariances(tensor, run);
+
+  const sweeping = run.stage("joint diagonalisation");
+  const fits = [];
+  for (const [m, list] of lists.entries()) {
+    const stack = cumulants(products[m], covariances[m], unfoldedWidth(tensor, m), list);
+    fits.push(await jointlyDiagonalize(stack, settings, sweeping));
+  }
+  const turns = fits.map(({ rotation }) => rotation);
+  const sorted = await byDecreasingKurtosis(tensor, turns, covariances, sweeping);
+  return {
+    rotations: sorted.map((turn, m) => starts?.[m].times(turn) ?? turn),
+    converged: fits.every(({ converged }) => converged),
+    iterations: Math.max(...fits.map(({ iterations }) => iterations)),
+  };
+}
+
+export function assertJadeFits(rank: number, band = rank): void {
+  const size = (d: number, k: number): number => pairCount(d, k) * pairCount(d, d);
+  const limit = size(LARGEST_JADE_RANK, LARGEST_JADE_RANK);
+  if (size(rank, band) <= limit) return;
+  const widest = range(rank).findLast((k) => size(rank, k) <= limit);
+  const narrow = widest ? `set ${optionName("band")} to ${widest} or less, ` : "";
+  throw new InputError(
+    "LIMIT_EXCEEDED",
+    `JADE on ${rank} components needs more cumulants than its limit, those of ${LARGEST_JADE_RANK}.`,
+    `Lower ${optionName("components")}, ${narrow}or use FOBI.`,
+  );
+}
+
+/** How many pairs a ≤ b have b − a < band. */
+function pairCount(size: number, band: number): number {
+  const diagonals = Math.min(band, size);
+  return diagonals * size - (diagonals * (diagonals - 1)) / 2;
+}
+
+/** Every pair a ≤ b, diagonal after diagonal, so that those inside the band come first. */
+function pairsByDiagonal(size: number, band: number): PairList {
+  const pairs = range(size).flatMap((gap) => range(size - gap).map((a): Pair => [a, a + gap]));
+  return { pairs, leading: pairCount(size, band) };
+}
+
+function rotated({ blocks, factors }: Tensor, rotations: readonly Matrix[]): Tensor {
+  return { blocks, factors: factors.map((factor, m) => rotations[m].transposed().times(factor)) };
+}
+
+/** C_ab = E[M_ab·M]/ρ − Σ(E_ab + E_ba + δ_ab·ρ·I)Σ, where a < b also stands for its mirror image. */
+function cumulants(
+  products: Matrix,
+  sigma: Matrix,
+  rho: number,
+  { pairs, leading }: PairList,
+): SymmetricStack {
+  const sigmaSquared = sigma.times(sigma);
+  const stack = range(sigma.rows).map(() => new Array<Float64Array>(sigma.rows));
+  pairs.forEach(([i, j], entry) => {
+    stack[i][j] = new Float64Array(leading).map((_, matrix) => {
+      const [a, b] = pairs[matrix];
+      const gaussian = sigma.get(i, a) * sigma.get(b, j) + sigma.get(i, b) * sigma.get(a, j);
+      const excess = products.get(matrix, entry) - gaussian;
+      return a === b ? excess - rho * sigmaSquared.get(i, j) : excess * Math.SQRT2;
+    });
+    stack[j][i] = stack[i][j];
+  });
+  return stack;
+}
+
+/** Sorts each rotation's columns by the kurtosis of their sources, pooled over the other modes. */
+async function byDecreasingKurtosis(
+  tensor: Tensor,
+  rotations: readonly Matrix[],
+  covariances: readonly Matrix[],
+  run: Run,
+): Promise<Matrix[]> {
+  const fourthPowers = await modeFourthPowers(rotated(tensor, rotations), run);
+  return rotations.map((rotation, m) => {
+    const variances = rotation.transposed().times(covariances[m]).times(rotation).diagonal();
+    const kurtosis = variances.map((variance, k) => fourthPowers[m].get(k, 0) / variance ** 2);
+    return rotation.pickColumns(decreasingOrder(kurtosis));
+  });
+}

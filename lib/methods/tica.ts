@@ -1,0 +1,128 @@
+import * as v from "valibot";
+import { InputError, type Warning } from "../core/errors.js";
+import {
+  described,
+  fraction,
+  oneOf,
+  resolveOptions,
+  toggle,
+  wholeNumber,
+} from "../core/options.js";
+import { Run } from "../core/run.js";
+import { counted, optionName, quoted } from "../core/words.js";
+import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import { modeCovariances } from "../dataset/mode-moments.js";
+import { project } from "../dataset/passes.js";
+import { type Eigen, eigen, matrixPower, numericalRank } from "../linalg/eigen.js";
+import { Matrix } from "../linalg/matrix.js";
+import { viewOf } from "../native/storage.js";
+import { componentNames, signsOf, withSigns } from "./decomposition.js";
+import { tensorOptions } from "./tensor/options.js";
+import { projectSamples, reduce } from "./tensor/reduction.js";
+import { assemble, type Separation, type TensorDecomposition } from "./tensor/result.js";
+import { assertJadeFits, fobi, jade } from "./tensor/rotations.js";
+
+export const ticaOptions = v.strictObject({
+  algorithm: described(v.optional(oneOf(["fobi", "jade"]), "fobi"), "tWFOBI or tWJADE"),
+  ...tensorOptions.entries,
+  normed: described(toggle(), "fobi: use the normed fourth moments"),
+  band: described(
+    v.optional(wholeNumber(1)),
+    "jade: start from FOBI and keep this many diagonals of cumulants (k-tJADE), for many components",
+  ),
+  tolerance: described(v.optional(fraction(), 1e-8), "jade: stop when no rotation is larger"),
+  maxIterations: described(v.optional(wholeNumber(1), 1000), "jade: the most sweeps to make"),
+});
+
+export type TicaOptions = v.InferInput<typeof ticaOptions>;
+
+/** Tensor ICA of blocks that share their features. One block alone gives ordinary ICA. */
+export async function tica(
+  dataset: Dataset,
+  options: TicaOptions = {},
+): Promise<TensorDecomposition> {
+  const settings = resolveOptions(ticaOptions, options, contentsOf(dataset).defaults);
+  assertOptionsSuitAlgorithm(settings);
+  const run = Run.start(settings);
+  const usesJade = settings.algorithm === "jade";
+
+  const reduction = await reduce(dataset, settings, run);
+  const bases = reduction.modes.map(({ basis }) => basis);
+  const sampleMode = reduction.axes.length;
+  const components = bases[sampleMode].columns;
+  if (usesJade) for (const basis of bases) assertJadeFits(basis.columns, settings.band);
+  const blocks = await projectSamples(reduction, run);
+
+  // Whiten every mode at once, by the inverse root of its covariance.
+  const toBases = bases.map((basis, m) =>
+    m === sampleMode ? Matrix.identity(components) : basis.transposed(),
+  );
+  const covariances = await run.map(
+    await modeCovariances({ blocks, factors: toBases }, run.stage("whitening")),
+    eigen,
+  );
+  covariances.forEach((covariance, m) => {
+    assertInvertible(covariance, reduction.axes[m]?.name);
+  });
+  const factors = covariances.map((covariance, m) =>
+    matrixPower(covariance, -0.5).times(toBases[m]),
+  );
+
+  const { rotations, ...convergence } = usesJade
+    ? await jade({ blocks, factors }, settings, run)
+    : await fobi({ blocks, factors }, settings.normed, run);
+  const separations = bases.map((basis, m) => separation(basis, covariances[m], rotations[m]));
+
+  // The loadings are the projections with only the sample mode unmixed, and take over their memory.
+  const toLoadings = separations[sampleMode].unmixing.times(bases[sampleMode]).transposed();
+  const stage = run.stage("loadings");
+  for (const [t, block] of blocks.entries()) {
+    await project(viewOf(block), toLoadings, stage.part(t, blocks.length), block);
+  }
+
+  const fit = assemble(reduction, separations, blocks, settings);
+  return {
+    method: "tica",
+    componentNames: componentNames("IC", components),
+    ...fit,
+    convergence,
+    warnings: [...fit.warnings, ...(convergence.converged ? [] : [unconverged(settings)])],
+  };
+}
+
+/** W = Rᵀ·Σ^(−1/2)·Uᵀ, and its inverse U·Σ^(1/2)·R. */
+function separation(basis: Matrix, covariance: Eigen, rotation: Matrix): Separation {
+  const mixing = basis.times(matrixPower(covariance, 0.5)).times(rotation);
+  const dual = basis.times(matrixPower(covariance, -0.5)).times(rotation);
+  const signs = signsOf(mixing);
+  return { mixing: withSigns(mixing, signs), unmixing: withSigns(dual, signs).transposed() };
+}
+
+function assertOptionsSuitAlgorithm({ algorithm, normed, band }: TicaOptions): void {
+  const misplaced = algorithm === "jade" ? normed && "normed" : band !== undefined && "band";
+  if (!misplaced) return;
+  throw new InputError(
+    "INVALID_OPTION",
+    `${optionName(misplaced)} does not apply to ${algorithm}.`,
+    `Leave it out, or change ${optionName("algorithm")}.`,
+  );
+}
+
+/** The sample mode has no name. */
+function assertInvertible({ values }: Eigen, mode: string | undefined): void {
+  const rank = numericalRank(values);
+  if (rank === values.length) return;
+  const problem = `Mode ${quoted(mode ?? "sample")} has rank ${rank}, not ${values.length}, so it cannot be whitened.`;
+  const remedy =
+    mode === undefined
+      ? `Set ${optionName("components")} to ${rank} or fewer.`
+      : `Leave out a block that is a mixture of others, set ${optionName("normalize")} to "standardize" if their scales differ widely, or lower ${optionName("ranks")}.`;
+  throw new InputError("RANK_EXCEEDED", problem, remedy);
+}
+
+function unconverged({ maxIterations }: { maxIterations: number }): Warning {
+  return {
+    code: "NOT_CONVERGED",
+    message: `JADE had not converged after ${counted(maxIterations, "sweep")}. Raise ${optionName("maxIterations")}, or lower ${optionName("components")}.`,
+  };
+}

@@ -1,0 +1,132 @@
+/* The addon's functions, as native/bindings defines them. Each checks all of its arguments. */
+
+/** Row-major. */
+export interface Dense {
+  readonly rows: number;
+  readonly columns: number;
+  readonly data: Float64Array;
+}
+
+export type FileHandle = { readonly __brand: "MappedFile" };
+
+interface Layout {
+  readonly rows: number;
+  readonly columns: number;
+  readonly singlePrecision: boolean;
+  readonly columnMajor: boolean;
+}
+
+/** A dense matrix where it lies. An array must be one that no other code can detach. */
+export type Storage = Layout &
+  (
+    | { readonly file: FileHandle; readonly offset: number }
+    | { readonly values: Float64Array | Float32Array }
+  );
+
+/**
+ * A stored matrix as a pass sees it. Entry (i, j) is (x − center[i])·scale[i] − shift[j], where x
+ * is stored at (rowIndex[i], columnIndex[j]), or is fill[i] where that is NaN.
+ */
+export interface View {
+  readonly storage: Storage;
+  readonly rowIndex?: Int32Array;
+  readonly columnIndex?: Int32Array;
+  readonly fill?: Float64Array;
+  readonly center?: Float64Array;
+  readonly scale?: Float64Array;
+  readonly shift?: Float64Array;
+}
+
+/** native/kernels/passes.h gives the formula of each. */
+export type Moment = "second" | "squared" | "normWeighted" | "pairProducts" | "fourthPowers";
+
+export interface Product {
+  readonly a: Dense;
+  readonly b: Dense;
+  readonly transposeA: boolean;
+  readonly transposeB: boolean;
+  readonly out: Float64Array;
+}
+
+export interface RowFault {
+  readonly kind: "ragged" | "text" | "infinite" | "id";
+  /** The index of the number at fault; for a ragged row, how many it has. */
+  readonly column: number;
+  readonly cell: string;
+}
+
+export interface ParsedRows {
+  /** Each row's ID, followed by a line feed. */
+  readonly ids: Uint8Array;
+  /** The line of each row, from 0. */
+  readonly rowLines: Int32Array;
+  /** Lines read; with a fault, the line that has it. */
+  readonly lines: number;
+  readonly fault?: RowFault;
+}
+
+/** What each job takes. It adds to its sums, and overwrites its other outputs. */
+export interface JobRequests {
+  gram: {
+    blocks: readonly View[];
+    sums: readonly { gram: Float64Array; columnSums: Float64Array }[];
+    innerProducts: Float64Array;
+  };
+  project: { block: View; basis: Dense; out: Float64Array };
+  copy: { block: View; out: Float64Array };
+  rowMoments: {
+    block: View;
+    missing: Float64Array;
+    means: Float64Array;
+    squares: Float64Array;
+    missingByColumn: Float64Array;
+  };
+  modeMoments: {
+    blocks: readonly View[];
+    left: Dense;
+    right: Dense;
+    moment: Moment;
+    modes: readonly { size: number; pairs?: Int32Array; sum: Float64Array }[];
+  };
+  dgemm: Product;
+  dsyevd: { matrix: Float64Array; values: Float64Array; vectors: boolean };
+  parseRows: {
+    text: Uint8Array;
+    delimiter: string;
+    decimal: string;
+    newline: string;
+    columns: number;
+    missingMarks: readonly string[];
+    values: Float64Array;
+  };
+  formatRows: { labels: readonly string[]; values: Float64Array; delimiter: string };
+}
+
+interface JobResults {
+  parseRows: ParsedRows;
+  formatRows: Uint8Array;
+}
+
+export type JobName = keyof JobRequests;
+export type JobResult<Name> = Name extends keyof JobResults ? JobResults[Name] : undefined;
+
+export interface Job<Result> {
+  readonly done: Promise<Result>;
+  cancel(): void;
+  progress(): number;
+}
+
+export type Jobs = {
+  [Name in JobName]: (request: JobRequests[Name] & { threads: number }) => Job<JobResult<Name>>;
+};
+
+export interface Addon extends Jobs {
+  reserveThreads(request: { threads: number }): void;
+  /** Duplicates the descriptor. */
+  mapFile(request: { descriptor: number; name: string }): FileHandle;
+  closeFile(request: { file: FileHandle }): void;
+  adviseLarge(request: { bytes: Uint8Array }): void;
+  multiply(request: Product): void;
+  splitCells(request: { line: string; delimiter: string }): string[];
+  blasInfo(request: object): { build: string; kernel: string };
+}

@@ -1,0 +1,65 @@
+import type { Run } from "../core/run.js";
+import type { Dense, FileHandle, Storage, View } from "./addon.js";
+import { explained, runJob } from "./jobs.js";
+import { addon } from "./load.js";
+
+const LARGE_BYTES = 4 << 20;
+
+/** Zeroed memory. Large arrays get huge pages, which makes their first use several times faster. */
+export function allocate(bytes: number): ArrayBuffer {
+  const buffer = new ArrayBuffer(bytes);
+  // Node 20 has no byte view of more than 4 GiB.
+  const advised = Math.min(bytes, 2 ** 32);
+  if (bytes >= LARGE_BYTES) addon().adviseLarge({ bytes: new Uint8Array(buffer, 0, advised) });
+  return buffer;
+}
+
+export function doubles(length: number): Float64Array {
+  return new Float64Array(allocate(length * Float64Array.BYTES_PER_ELEMENT));
+}
+
+export function mapFile(descriptor: number, name: string): FileHandle {
+  try {
+    return addon().mapFile({ descriptor, name });
+  } catch (error) {
+    throw explained(error);
+  }
+}
+
+/** Running jobs keep the file until they end. */
+export function closeStorage(storage: Storage): void {
+  if ("file" in storage) addon().closeFile({ file: storage.file });
+}
+
+export function viewOf({ rows, columns, data }: Dense): View {
+  return { storage: { rows, columns, values: data, singlePrecision: false, columnMajor: false } };
+}
+
+export function rowCount(view: View): number {
+  return view.rowIndex?.length ?? view.storage.rows;
+}
+
+export function columnCount(view: View): number {
+  return view.columnIndex?.length ?? view.storage.columns;
+}
+
+/** Up to `count` rows of a view, from `first` on. */
+export function rowRange(view: View, first: number, count: number): View {
+  const end = Math.min(first + count, rowCount(view));
+  return {
+    ...view,
+    rowIndex:
+      view.rowIndex?.subarray(first, end) ??
+      Int32Array.from({ length: end - first }, (_, i) => first + i),
+    fill: view.fill?.subarray(first, end),
+    center: view.center?.subarray(first, end),
+    scale: view.scale?.subarray(first, end),
+  };
+}
+
+export async function readView(view: View, run: Run): Promise<Dense> {
+  const [rows, columns] = [rowCount(view), columnCount(view)];
+  const data = doubles(rows * columns);
+  await runJob("copy", { block: view, out: data }, run);
+  return { rows, columns, data };
+}

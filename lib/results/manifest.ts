@@ -1,0 +1,97 @@
+/* result.json: all of a decomposition but its matrices and IDs. */
+
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import * as v from "valibot";
+import { InputError } from "../core/errors.js";
+import { ifPresent, reading } from "../core/files.js";
+import { version } from "../core/package.js";
+import { BLOCK_NAME } from "../dataset/open.js";
+import type { Decomposition } from "../methods/decomposition.js";
+
+export const FILES = {
+  manifest: "result.json",
+  scores: "scores.tsv",
+  topFeatures: "top-features.tsv",
+  loadings: "loadings",
+} as const;
+
+const FORMAT = "tensomics-result";
+const FORMAT_VERSION = 1;
+
+const count = v.pipe(v.number(), v.integer(), v.minValue(0));
+const blockName = v.pipe(v.string(), v.regex(BLOCK_NAME));
+const shares = v.array(v.number());
+
+const stamp = v.object({ format: v.literal(FORMAT), formatVersion: count });
+
+const manifestSchema = v.object({
+  ...stamp.entries,
+  packageVersion: v.string(),
+  method: v.string(),
+  componentNames: v.array(v.string()),
+  samples: count,
+  varianceExplained: shares,
+  blocks: v.array(v.object({ name: blockName, features: count, varianceExplained: shares })),
+  options: v.record(v.string(), v.unknown()),
+  inputs: v.array(
+    v.object({
+      name: blockName,
+      file: v.nullable(v.string()),
+      format: v.string(),
+      features: count,
+      samples: count,
+      unmatchedSamples: v.array(v.string()),
+      unmatchedFeatures: count,
+      droppedFeatures: count,
+      imputedValues: count,
+    }),
+  ),
+  convergence: v.object({ converged: v.boolean(), iterations: count }),
+  warnings: v.array(v.object({ code: v.string(), message: v.string() })),
+  details: v.unknown(),
+});
+
+export type Manifest = v.InferOutput<typeof manifestSchema>;
+
+export function manifestOf(fit: Decomposition): Manifest {
+  return v.parse(manifestSchema, {
+    ...fit,
+    format: FORMAT,
+    formatVersion: FORMAT_VERSION,
+    packageVersion: version,
+    samples: fit.sampleIds.length,
+    blocks: Object.entries(fit.blocks).map(([name, { featureIds, varianceExplained }]) => ({
+      name,
+      features: featureIds.length,
+      varianceExplained,
+    })),
+  });
+}
+
+export function loadingsPath(folder: string, block: string): string {
+  return join(folder, FILES.loadings, `${block}.npy`);
+}
+
+export function damaged(file: string, problem: string): InputError {
+  return new InputError("BAD_RESULT", problem, "Restore the folder, or run the fit again.", {
+    file,
+  });
+}
+
+export async function readManifest(folder: string): Promise<Manifest> {
+  const file = join(folder, FILES.manifest);
+  const text = await reading(file, () => ifPresent(readFile(file, "utf8")));
+  const json = v.safeParse(v.pipe(v.string(), v.parseJson()), text).output;
+  if (!v.is(stamp, json)) {
+    const problem = `It has no readable ${FILES.manifest} from tensomics.`;
+    throw new InputError("BAD_RESULT", problem, "Give the folder of a result.", { file: folder });
+  }
+  if (json.formatVersion > FORMAT_VERSION) {
+    const problem = `It is in format ${json.formatVersion}, and this version reads ${FORMAT_VERSION}.`;
+    throw new InputError("BAD_RESULT", problem, "Upgrade tensomics.", { file });
+  }
+  const manifest = v.safeParse(manifestSchema, json);
+  if (manifest.success) return manifest.output;
+  throw damaged(file, `Its field ${v.getDotPath(manifest.issues[0])} is absent or wrong.`);
+}

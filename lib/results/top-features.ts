@@ -1,0 +1,34 @@
+import { InputError } from "../core/errors.js";
+import { range } from "../linalg/vector.js";
+import type { BlockFit } from "../methods/decomposition.js";
+
+export interface RankedFeature {
+  readonly id: string;
+  readonly loading: number;
+}
+
+/** For each component, the `count` features of largest absolute loading, largest first. */
+export function topFeatures({ featureIds, loadings }: BlockFit, count: number): RankedFeature[][] {
+  if (!Number.isInteger(count) || count < 1) {
+    throw new InputError("INVALID_ARGUMENT", `The count cannot be ${count}.`, "Give 1 or more.");
+  }
+  const { rows, columns, data } = loadings;
+  const candidates = range(columns).map((): number[] => []);
+  const thresholds = new Float64Array(columns).fill(-1);
+  const prune = (k: number): void => {
+    const size = (i: number): number => Math.abs(data[i * columns + k]);
+    const best = candidates[k].sort((a, b) => size(b) - size(a)).slice(0, count);
+    candidates[k] = best;
+    thresholds[k] = size(best[best.length - 1]);
+  };
+  // One sweep in memory order; few features beat a component's threshold once it has settled.
+  for (let i = 0, at = 0; i < rows; i++) {
+    for (let k = 0; k < columns; k++, at++) {
+      if (Math.abs(data[at]) > thresholds[k] && candidates[k].push(i) >= 2 * count) prune(k);
+    }
+  }
+  return range(columns).map((k) => {
+    prune(k);
+    return candidates[k].map((i) => ({ id: featureIds[i], loading: loadings.get(i, k) }));
+  });
+}

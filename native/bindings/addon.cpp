@@ -1,0 +1,49 @@
+#include <napi.h>
+
+#include "bindings/functions.h"
+#include "bindings/job.h"
+
+namespace tensomics {
+namespace {
+
+Napi::Value reserve(const Request& request) {
+  reserve_threads(request.integer("threads", 1, kMaxThreads));
+  return request.env().Undefined();
+}
+
+Napi::Object initialize(Napi::Env env, Napi::Object exports) {
+  // No C++ exception gets past this wrapper into Node.
+  const auto publish = [&](const char* name, Napi::Value (*function)(const Request&)) {
+    const auto guarded = [function](const Napi::CallbackInfo& info) -> Napi::Value {
+      try {
+        return function(Request(info[0]));
+      } catch (...) {
+        throw to_javascript(info.Env(), std::current_exception());
+      }
+    };
+    exports[name] = Napi::Function::New(env, guarded, name);
+  };
+  publish("reserveThreads", reserve);
+  publish("mapFile", js::map_file);
+  publish("closeFile", js::close_file);
+  publish("adviseLarge", js::advise_large);
+  publish("gram", js::gram);
+  publish("project", js::project);
+  publish("copy", js::copy);
+  publish("rowMoments", js::row_moments);
+  publish("modeMoments", js::mode_moments);
+  publish("multiply", js::multiply);
+  publish("dgemm", js::dgemm);
+  publish("dsyevd", js::dsyevd);
+  publish("blasInfo", js::blas_info);
+  publish("splitCells", js::split_cells);
+  publish("parseRows", js::parse_rows);
+  publish("formatRows", js::format_rows);
+  return exports;
+}
+
+}  // namespace
+}  // namespace tensomics
+
+using tensomics::initialize;
+NODE_API_MODULE(tensomics, initialize)

@@ -1,0 +1,49 @@
+#include "bindings/functions.h"
+#include "bindings/job.h"
+#include "kernels/blas.h"
+
+namespace tensomics {
+namespace {
+
+struct Product {
+  MatrixView a;
+  MatrixView b;
+  std::span<double> out;
+};
+
+Product read_product(const Request& request) {
+  const MatrixView a = request.matrix("a");
+  const MatrixView b = request.matrix("b");
+  const Product product{request.flag("transposeA") ? a.t() : a,
+                        request.flag("transposeB") ? b.t() : b, request.doubles("out")};
+  require(product.a.columns == product.b.rows, "as many columns in a as rows in b");
+  require(product.out.size() == product.a.rows * product.b.columns, "room for the product");
+  return product;
+}
+
+}  // namespace
+
+Napi::Value js::multiply(const Request& request) {
+  const auto [a, b, out] = read_product(request);
+  tensomics::multiply(a, b, out.data(), b.columns);
+  return request.env().Undefined();
+}
+
+Napi::Value js::dgemm(const Request& request) {
+  const auto [a, b, out] = read_product(request);
+  return start_job(request, tiled_product(a, b, out));
+}
+
+Napi::Value js::dsyevd(const Request& request) {
+  return start_job(request, symmetric_eigen(request.doubles("matrix"), request.doubles("values"),
+                                            request.flag("vectors")));
+}
+
+Napi::Value js::blas_info(const Request& request) {
+  Napi::Object info = Napi::Object::New(request.env());
+  info["build"] = blas_build();
+  info["kernel"] = blas_kernel();
+  return info;
+}
+
+}  // namespace tensomics

@@ -1,0 +1,36 @@
+// The addon's functions. lib/native/addon.ts describes what each takes and returns.
+
+#pragma once
+
+#include <napi.h>
+
+#include "bindings/request.h"
+#include "storage/block.h"
+
+namespace tensomics {
+
+Block read_block(const Request& block);
+
+namespace js {
+
+Napi::Value map_file(const Request& request);
+Napi::Value close_file(const Request& request);
+Napi::Value advise_large(const Request& request);
+
+Napi::Value gram(const Request& request);
+Napi::Value project(const Request& request);
+Napi::Value copy(const Request& request);
+Napi::Value row_moments(const Request& request);
+Napi::Value mode_moments(const Request& request);
+
+Napi::Value multiply(const Request& request);
+Napi::Value dgemm(const Request& request);
+Napi::Value dsyevd(const Request& request);
+Napi::Value blas_info(const Request& request);
+
+Napi::Value split_cells(const Request& request);
+Napi::Value parse_rows(const Request& request);
+Napi::Value format_rows(const Request& request);
+
+}  // namespace js
+}  // namespace tensomics

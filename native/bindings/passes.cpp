@@ -1,0 +1,66 @@
+#include "kernels/passes.h"
+
+#include <map>
+#include <string>
+#include <utility>
+
+#include "bindings/functions.h"
+#include "bindings/job.h"
+
+namespace tensomics {
+namespace {
+
+std::vector<Block> read_blocks(const Request& request) {
+  std::vector<Block> blocks;
+  for (const Request& block : request.children("blocks")) blocks.push_back(read_block(block));
+  return blocks;
+}
+
+Moment read_moment(const Request& request) {
+  const std::map<std::string, Moment> moments = {{"second", Moment::kSecond},
+                                                 {"squared", Moment::kSquared},
+                                                 {"normWeighted", Moment::kNormWeighted},
+                                                 {"pairProducts", Moment::kPairProducts},
+                                                 {"fourthPowers", Moment::kFourthPowers}};
+  const auto named = moments.find(request.text("moment"));
+  require(named != moments.end(), "the name of a moment");
+  return named->second;
+}
+
+}  // namespace
+
+Napi::Value js::gram(const Request& request) {
+  GramSums sums{{}, {}, request.doubles("innerProducts")};
+  for (const Request& sum : request.children("sums")) {
+    sums.grams.push_back(sum.doubles("gram"));
+    sums.column_sums.push_back(sum.doubles("columnSums"));
+  }
+  return start_job(request, gram_pass(read_blocks(request), sums));
+}
+
+Napi::Value js::project(const Request& request) {
+  return start_job(request, projection_pass(read_block(request.child("block")),
+                                            request.matrix("basis"), request.doubles("out")));
+}
+
+Napi::Value js::copy(const Request& request) {
+  return start_job(request, copy_pass(read_block(request.child("block")), request.doubles("out")));
+}
+
+Napi::Value js::row_moments(const Request& request) {
+  const RowMoments moments{request.doubles("missing"), request.doubles("means"),
+                           request.doubles("squares"), request.doubles("missingByColumn")};
+  return start_job(request, row_moments_pass(read_block(request.child("block")), moments));
+}
+
+Napi::Value js::mode_moments(const Request& request) {
+  std::vector<Mode> modes;
+  for (const Request& mode : request.children("modes")) {
+    modes.push_back({mode.integer("size", 1), mode.indices("pairs"), mode.doubles("sum")});
+  }
+  return start_job(request, mode_moments_pass(read_blocks(request), request.matrix("left"),
+                                              request.matrix("right"), read_moment(request),
+                                              std::move(modes)));
+}
+
+}  // namespace tensomics

@@ -1,0 +1,115 @@
+#include "bindings/request.h"
+
+#include <cmath>
+#include <utility>
+
+#include "runtime/failure.h"
+
+namespace tensomics {
+namespace {
+
+void expect(bool condition, const char* name, const char* kind) {
+  if (!condition) require(false, (std::string(name) + " to be " + kind).c_str());
+}
+
+}  // namespace
+
+Request::Request(const Napi::Value& value, std::shared_ptr<Pins> pins) : pins_(std::move(pins)) {
+  require(value.IsObject(), "an object");
+  object_ = value.As<Napi::Object>();
+}
+
+bool Request::has(const char* name) const { return !value(name).IsUndefined(); }
+
+Napi::Value Request::value(const char* name) const { return object_.Get(name); }
+
+bool Request::flag(const char* name) const {
+  const Napi::Value field = value(name);
+  expect(field.IsBoolean(), name, "true or false");
+  return field.As<Napi::Boolean>();
+}
+
+size_t Request::integer(const char* name, size_t least, size_t most) const {
+  const Napi::Value field = value(name);
+  const double number = field.IsNumber() ? field.As<Napi::Number>().DoubleValue() : NAN;
+  expect(number == std::floor(number) && number >= static_cast<double>(least) &&
+             number <= static_cast<double>(most),
+         name, "a whole number in range");
+  return static_cast<size_t>(number);
+}
+
+char Request::character(const char* name) const {
+  const std::string field = text(name);
+  expect(field.size() == 1, name, "one ASCII character");
+  return field.front();
+}
+
+std::string Request::text(const char* name) const {
+  const Napi::Value field = value(name);
+  expect(field.IsString(), name, "a string");
+  return field.As<Napi::String>();
+}
+
+std::vector<std::string> Request::texts(const char* name) const {
+  std::vector<std::string> texts;
+  for (const Napi::Value& item : list(name)) {
+    expect(item.IsString(), name, "a list of strings");
+    texts.push_back(item.As<Napi::String>());
+  }
+  return texts;
+}
+
+Request Request::child(const char* name) const { return Request(value(name), pins_); }
+
+std::vector<Request> Request::children(const char* name) const {
+  std::vector<Request> children;
+  for (const Napi::Value& item : list(name)) children.emplace_back(item, pins_);
+  return children;
+}
+
+std::span<std::byte> Request::bytes(const char* name, napi_typedarray_type type) const {
+  const Napi::Value field = value(name);
+  expect(field.IsTypedArray() && field.As<Napi::TypedArray>().TypedArrayType() == type, name,
+         "a typed array of the right kind");
+  const auto array = field.As<Napi::TypedArray>();
+  void* start = nullptr;
+  const napi_status status =
+      napi_get_typedarray_info(env(), array, nullptr, nullptr, &start, nullptr, nullptr);
+  expect(status == napi_ok, name, "readable");
+  pins_->push_back(Napi::Persistent(array.As<Napi::Object>()));
+  return {static_cast<std::byte*>(start), array.ByteLength()};
+}
+
+std::span<double> Request::doubles(const char* name) const {
+  const std::span<std::byte> raw = bytes(name, napi_float64_array);
+  return {reinterpret_cast<double*>(raw.data()), raw.size() / sizeof(double)};
+}
+
+std::vector<int32_t> Request::indices(const char* name) const {
+  if (!has(name)) return {};
+  const std::span<std::byte> raw = bytes(name, napi_int32_array);
+  expect(!raw.empty(), name, "a list with at least one index");
+  const auto* first = reinterpret_cast<const int32_t*>(raw.data());
+  return {first, first + raw.size() / sizeof(int32_t)};
+}
+
+MatrixView Request::matrix(const char* name) const {
+  const Request matrix = child(name);
+  const size_t rows = matrix.integer("rows", 1);
+  const size_t columns = matrix.integer("columns", 1);
+  const std::span<double> values = matrix.doubles("data");
+  expect(values.size() == rows * columns, name, "a matrix of rows by columns values");
+  return {values.data(), rows, columns, columns};
+}
+
+std::vector<Napi::Value> Request::list(const char* name) const {
+  constexpr uint32_t kLongest = 1U << 24;
+  const Napi::Value field = value(name);
+  expect(field.IsArray() && field.As<Napi::Array>().Length() <= kLongest, name, "a list");
+  const auto array = field.As<Napi::Array>();
+  std::vector<Napi::Value> items(array.Length());
+  for (uint32_t i = 0; i < items.size(); ++i) items[i] = array.Get(i);
+  return items;
+}
+
+}  // namespace tensomics

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "runtime/pool.h"
+
+namespace tensomics {
+
+// A row-major matrix in someone else's memory, or its transpose.
+struct MatrixView {
+  const double* values = nullptr;
+  size_t rows = 0;
+  size_t columns = 0;
+  size_t stride = 0;
+  bool transposed = false;
+
+  [[nodiscard]] MatrixView t() const { return {values, columns, rows, stride, !transposed}; }
+  // At most `height` by `width` entries, from (row, column) on.
+  [[nodiscard]] MatrixView part(size_t row, size_t column, size_t height, size_t width) const;
+};
+
+double dot(const double* a, const double* b, size_t count);
+
+// out = a b
+void multiply(const MatrixView& a, const MatrixView& b, double* out, size_t out_stride);
+
+// out += a b
+void add_product(const MatrixView& a, const MatrixView& b, double* out, size_t out_stride);
+
+// out += the first `leading` rows of x' x, on and above the diagonal. Entries below it are left
+// undefined, until mirror_upper fills them.
+void add_gram(const MatrixView& x, size_t leading, double* out, size_t out_stride);
+
+void mirror_upper(double* matrix, size_t size, size_t stride);
+
+// out = a b, in tiles.
+Work tiled_product(const MatrixView& a, const MatrixView& b, std::span<double> out);
+
+// Eigenvalues in ascending order. With `vectors`, the matrix's rows become the eigenvectors.
+Work symmetric_eigen(std::span<double> matrix, std::span<double> values, bool vectors);
+
+std::string blas_build();
+std::string blas_kernel();
+
+}  // namespace tensomics

@@ -1,0 +1,66 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "kernels/pass.h"
+#include "kernels/passes.h"
+
+namespace tensomics {
+namespace {
+
+TENSOMICS_VECTORIZED void add_column_sums(const MatrixView& x, double* sums) {
+  for (size_t i = 0; i < x.rows; ++i) {
+    const double* row = x.values + i * x.stride;
+#pragma omp simd
+    for (size_t j = 0; j < x.columns; ++j) sums[j] += row[j];
+  }
+}
+
+}  // namespace
+
+Work gram_pass(std::vector<Block> blocks, const GramSums& sums) {
+  const size_t count = blocks.size();
+  require(count > 0 && sums.grams.size() == count && sums.column_sums.size() == count,
+          "one Gram matrix and one list of sums for each block");
+  require(sums.inner_products.size() == count * count, "blocks by blocks inner products");
+  const size_t size = blocks.front().columns();
+
+  Pass pass;
+  for (size_t t = 0; t < count; ++t) {
+    require(blocks[t].columns() == size, "blocks of equal width");
+    require(sums.grams[t].size() == size * size, "a columns by columns Gram matrix");
+    require(sums.column_sums[t].size() == size, "one sum for each column");
+    pass.sums.insert(pass.sums.end(), {sums.grams[t], sums.column_sums[t]});
+  }
+  pass.sums.push_back(sums.inner_products);
+  pass.chunk_rows = chunk_rows_for(blocks);
+  pass.blocks = std::move(blocks);
+
+  pass.make_kernel = [=] {
+    return [=](std::span<const Chunk> chunks, std::span<double* const> partials) {
+      for (size_t t = 0; t < count; ++t) {
+        const MatrixView x = view_of(chunks[t]);
+        double* const column_sums = partials[2 * t + 1];
+        add_column_sums(x, column_sums);
+        if (!std::all_of(column_sums, column_sums + size, [](double s) { return std::isfinite(s); })) {
+          throw Failure("NOT_FINITE", "A block holds missing or infinite values.");
+        }
+        add_gram(x, size, partials[2 * t], size);
+        for (size_t u = 0; u < t; ++u) {
+          partials.back()[u * count + t] += dot(chunks[u].row(0), x.values, x.rows * x.stride);
+        }
+      }
+    };
+  };
+  pass.finish = [=] {
+    for (size_t t = 0; t < count; ++t) {
+      mirror_upper(sums.grams[t].data(), size, size);
+      double& trace = sums.inner_products[t * count + t];
+      for (size_t j = 0; j < size; ++j) trace += sums.grams[t][j * size + j];
+    }
+    mirror_upper(sums.inner_products.data(), count, count);
+  };
+  return schedule(std::move(pass));
+}
+
+}  // namespace tensomics

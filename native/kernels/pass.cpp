@@ -1,0 +1,87 @@
+#include "kernels/pass.h"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "runtime/memory.h"
+
+namespace tensomics {
+namespace {
+
+// From the shape alone: ranges fix the order of summation, so the threads must have no say.
+size_t range_rows_for(const Pass& pass) {
+  constexpr size_t kRangesWanted = 128;
+  const size_t chunks = divide_up(pass.blocks.front().rows(), pass.chunk_rows);
+  return pass.chunk_rows * std::clamp<size_t>(chunks / kRangesWanted, 4, 32);
+}
+
+TENSOMICS_VECTORIZED void move_into(double* total, double* partial, size_t count) {
+#pragma omp simd
+  for (size_t i = 0; i < count; ++i) {
+    total[i] += partial[i];
+    partial[i] = 0;
+  }
+}
+
+class RangeWorker final : public Worker {
+ public:
+  explicit RangeWorker(std::shared_ptr<const Pass> pass)
+      : pass_(std::move(pass)), kernel_(pass_->make_kernel()) {
+    for (const Block& block : pass_->blocks) {
+      chunks_.emplace_back(block, std::min(pass_->chunk_rows, block.rows()));
+    }
+    for (const auto& sum : pass_->sums) partials_.push_back(buffers_.emplace_back(sum.size()).data());
+  }
+
+  void run(size_t task, const Cancellation& cancellation) override {
+    const size_t range = range_rows_for(*pass_);
+    const size_t end = std::min((task + 1) * range, pass_->blocks.front().rows());
+    for (size_t first = task * range; first < end; first += pass_->chunk_rows) {
+      cancellation.check();
+      for (Chunk& chunk : chunks_) chunk.load(first, std::min(pass_->chunk_rows, end - first));
+      kernel_(chunks_, partials_);
+    }
+  }
+
+  void commit() override {
+    for (size_t s = 0; s < partials_.size(); ++s) {
+      move_into(pass_->sums[s].data(), partials_[s], pass_->sums[s].size());
+    }
+  }
+
+ private:
+  std::shared_ptr<const Pass> pass_;
+  Kernel kernel_;
+  std::vector<Chunk> chunks_;
+  std::vector<Buffer> buffers_;
+  std::vector<double*> partials_;
+};
+
+}  // namespace
+
+size_t chunk_rows_for(const std::vector<Block>& blocks) {
+  size_t widest = 0;
+  for (const Block& block : blocks) widest = std::max(widest, block.columns());
+  return widest <= 640 ? 128 : 256;
+}
+
+Work schedule(Pass pass) {
+  require(!pass.blocks.empty(), "at least one block");
+  const size_t rows = pass.blocks.front().rows();
+  for (const Block& block : pass.blocks) require(block.rows() == rows, "blocks of equal height");
+
+  const auto shared = std::make_shared<const Pass>(std::move(pass));
+  const auto finish = [shared] {
+    for (const Block& block : shared->blocks) {
+      if (!block.storage.file) continue;
+      block.storage.file->release_pages();
+      block.storage.file->check_unchanged();
+    }
+    if (shared->finish) shared->finish();
+  };
+  return {divide_up(rows, range_rows_for(*shared)),
+          [shared] { return std::make_unique<RangeWorker>(shared); }, finish};
+}
+
+}  // namespace tensomics

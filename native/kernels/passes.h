@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "kernels/blas.h"
+#include "runtime/pool.h"
+#include "storage/block.h"
+
+namespace tensomics {
+
+struct GramSums {
+  // For each block X: X'X, and the sums of its columns.
+  std::vector<std::span<double>> grams;
+  std::vector<std::span<double>> column_sums;
+  // Blocks by blocks: the sum of all products of matching entries.
+  std::span<double> inner_products;
+};
+
+// Stops with NOT_FINITE at the first chunk that holds NaN or infinity.
+Work gram_pass(std::vector<Block> blocks, const GramSums& sums);
+
+// out = X basis. `out` may be the block's own memory, if the basis is square.
+Work projection_pass(Block block, const MatrixView& basis, std::span<double> out);
+
+// out = X
+Work copy_pass(Block block, std::span<double> out);
+
+struct RowMoments {
+  // For each row: its count of NaN, the mean of the rest, and their squared deviations summed.
+  std::span<double> missing;
+  std::span<double> means;
+  std::span<double> squares;
+  std::span<double> missing_by_column;
+};
+
+Work row_moments_pass(Block block, const RowMoments& moments);
+
+// Row i of the blocks, stacked, is a matrix X. The tensor left X right has the modes given;
+// Y is that tensor unfolded along one mode, and M = Y Y'. The sum over all rows is of:
+enum class Moment {
+  kSecond,        // M
+  kSquared,       // M M
+  kNormWeighted,  // trace(M) M
+  kPairProducts,  // m m', where m lists the entries of M at `pairs`; the leading rows only
+  kFourthPowers,  // the row sums of Y's entries to the fourth power
+};
+
+struct Mode {
+  size_t size = 0;
+  // Row and column of each entry, in turn.
+  std::vector<int32_t> pairs;
+  std::span<double> sum;
+};
+
+Work mode_moments_pass(std::vector<Block> blocks, const MatrixView& left, const MatrixView& right,
+                       Moment moment, std::vector<Mode> modes);
+
+}  // namespace tensomics

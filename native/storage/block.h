@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/memory.h"
+#include "storage/mapped_file.h"
+
+namespace tensomics {
+
+bool all_below(const std::vector<int32_t>& index, size_t limit);
+
+// A dense matrix where it lies: in a file, or in memory.
+struct Storage {
+  std::shared_ptr<const MappedFile> file;
+  std::span<const std::byte> memory;
+  size_t offset = 0;
+  size_t rows = 0;
+  size_t columns = 0;
+  bool single_precision = false;
+  bool column_major = false;
+
+  [[nodiscard]] size_t value_size() const {
+    return single_precision ? sizeof(float) : sizeof(double);
+  }
+};
+
+// A stored matrix as a pass sees it. Entry (i, j) is
+//   (x - center[i]) * scale[i] - shift[j],
+// where x is stored at (row_index[i], column_index[j]), or is fill[i] where that is NaN.
+// An empty list leaves its step out.
+struct Block {
+  Storage storage;
+  std::vector<int32_t> row_index;
+  std::vector<int32_t> column_index;
+  std::span<const double> fill;
+  std::span<const double> center;
+  std::span<const double> scale;
+  std::span<const double> shift;
+
+  [[nodiscard]] size_t rows() const { return row_index.empty() ? storage.rows : row_index.size(); }
+  [[nodiscard]] size_t columns() const {
+    return column_index.empty() ? storage.columns : column_index.size();
+  }
+  // Throws unless every read stays inside the storage and the lists.
+  void validate() const;
+};
+
+// Holds a few consecutive rows of a block as doubles. The padding after each row is zero.
+class Chunk {
+ public:
+  Chunk(const Block& block, size_t capacity);
+
+  void load(size_t first, size_t count);
+
+  [[nodiscard]] size_t first() const { return first_; }
+  [[nodiscard]] size_t rows() const { return stored_rows_.size(); }
+  [[nodiscard]] size_t columns() const { return block_->columns(); }
+  [[nodiscard]] size_t stride() const { return padded(columns()); }
+  [[nodiscard]] const double* row(size_t i) const { return values_.data() + i * stride(); }
+
+ private:
+  template <typename Value>
+  void load_as();
+  template <typename Value>
+  void convert(const Value* stored, size_t first_stored_row);
+  template <typename Value>
+  void adjust(size_t i, const Value* raw);
+
+  const Block* block_;
+  size_t first_ = 0;
+  std::vector<size_t> stored_rows_;
+  std::vector<size_t> stored_columns_;
+  Buffer shift_;
+  Buffer values_;
+  Buffer staging_;
+};
+
+}  // namespace tensomics
