@@ -29,6 +29,11 @@ target_compile_options(tensomics PRIVATE
   -Wall -Wextra -fopenmp-simd -fno-trapping-math -ffunction-sections -fdata-sections
   -ffile-prefix-map=${CMAKE_SOURCE_DIR}=.)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # Ends a short row with one masked vector instead of a scalar loop.
+  target_compile_options(tensomics PRIVATE --param=vect-partial-vector-usage=1)
+endif()
+
 if(APPLE)
   target_link_options(tensomics PRIVATE
     LINKER:-dead_strip LINKER:-exported_symbol,_napi_register_module_v1

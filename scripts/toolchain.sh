@@ -1,5 +1,5 @@
 # Sourced by the other scripts: where the build's tools live, and how to install them.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 
 # Outside the checkout, so that an install from a git URL finds them too.
 cache="${XDG_CACHE_HOME:-$HOME/.cache}/tensomics"

@@ -30,6 +30,8 @@ export interface CommandSpec {
   readonly operand?: readonly [syntax: string, help: string];
   readonly out?: readonly [placeholder: string, help: string, need: "required" | "optional"];
   readonly schemas: readonly OptionSchema[];
+  /** Flags that are no option of the library: syntax and help. */
+  readonly extraFlags?: readonly (readonly [string, string])[];
   readonly examples: readonly string[];
   readonly run: (invocation: Invocation) => Promise<Outcome>;
 }
@@ -77,6 +79,7 @@ function methodCommand(name: string, { summary, options, fit, examples }: Method
     operand: BLOCKS,
     out: ["<DIR>", "the result folder to write", "required"],
     schemas: [options, readOptions, saveOptions],
+    extraFlags: [["--no-report", "write no report.html; this version writes none in any case"]],
     examples: ["", ...examples].map((more) => `${name} ${EXAMPLE_BLOCKS} --out result ${more}`),
     async run(invocation) {
       const { out, force = false, components } = invocation.flags;

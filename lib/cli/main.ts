@@ -26,7 +26,9 @@ function addCommand(program: Command, name: string, spec: CommandSpec): void {
       new Option(`--out ${placeholder}`, help).makeOptionMandatory(need === "required"),
     );
   }
-  addFlags(command, ...spec.schemas)
+  addFlags(command, ...spec.schemas);
+  for (const [syntax, help] of spec.extraFlags ?? []) command.option(syntax, help);
+  command
     .option("--json", "print one JSON document, with progress and errors as JSON lines on stderr")
     .addHelpText("after", examplesText(spec.examples))
     .action(async () => {

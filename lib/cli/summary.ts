@@ -57,7 +57,8 @@ export function summarizeFit(fit: Decomposition, chosenByRmt: boolean): string {
   const { method, options, componentNames, sampleIds, varianceExplained } = fit;
   const blocks = Object.entries(fit.blocks).map(([name, block]) => ({
     name,
-    ...block,
+    features: block.loadings.rows,
+    varianceExplained: block.varianceExplained,
     leading: topFeatures(block, FEATURES_SHOWN),
   }));
   const rows = componentNames.slice(0, COMPONENTS_SHOWN).map((component, k) => {
@@ -73,7 +74,7 @@ export function summarizeFit(fit: Decomposition, chosenByRmt: boolean): string {
   });
   const hidden = componentNames.length - rows.length;
   const name = options.algorithm ? `${method} (${options.algorithm})` : method;
-  const size = `${counted(blocks[0].featureIds.length, "feature")} × ${counted(sampleIds.length, "sample")}`;
+  const size = `${counted(blocks[0].features, "feature")} × ${counted(sampleIds.length, "sample")}`;
   return [
     inputsTable(fit.inputs),
     `${name} on ${size}: ${counted(componentNames.length, "component")}${chosenByRmt ? ", by RMT" : ""}`,

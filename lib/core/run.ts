@@ -76,14 +76,14 @@ export class Run {
   /** Runs one single-threaded step for each item, as many at a time as there are threads. */
   async map<Item, Result>(
     items: readonly Item[],
-    step: (item: Item, run: Run) => Promise<Result>,
+    step: (item: Item, run: Run, index: number) => Promise<Result>,
   ): Promise<Result[]> {
     const results: Result[] = [];
     const queue = items.entries();
     let done = 0;
     const drain = async (): Promise<void> => {
       for (const [index, item] of queue) {
-        results[index] = await step(item, this.quiet());
+        results[index] = await step(item, this.quiet(), index);
         this.report(++done / items.length);
       }
     };

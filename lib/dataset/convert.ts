@@ -100,14 +100,14 @@ async function assertReplaceable(
 async function writeMatrix(file: string, matrix: LabeledMatrix, run: Run): Promise<string[]> {
   const { storage, features, samples } = matrix;
   if (!isNpy(file)) {
-    const labels = { header: ["feature", ...samples.ids], rowIds: features.ids };
+    const labels = { header: ["feature", ...samples.ids.toArray()], rowIds: features.ids };
     await writeTable(file, { storage }, labels, run);
     return [file];
   }
   const lists = [
     { path: idListPath(file, "sample"), ...samples },
     { path: idListPath(file, "feature"), ...features },
-  ].filter(({ locate }) => locate);
+  ].filter(({ ids }) => !ids.isPositional);
   for (const { path, ids } of lists) await writeIdList(path, ids);
   await writeNpy(file, { storage }, run);
   return [...lists.map(({ path }) => path), file];

@@ -26,11 +26,8 @@ export async function covariance(
   options: CovarianceOptions = {},
 ): Promise<Covariance> {
   const settings = resolveOptions(covarianceOptions, options, contentsOf(dataset).defaults);
-  const { scatter } = await prepareWithScatter(
-    select(dataset, true),
-    settings,
-    Run.start(settings),
-  );
+  const run = Run.start(settings);
+  const { scatter } = await prepareWithScatter(await select(dataset, true, run), settings, run);
   const { features, means, within, between } = scatter;
   const blocks = dataset.blockNames.map((name, t) => [
     name,

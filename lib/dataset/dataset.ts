@@ -35,10 +35,10 @@ const registry = new WeakMap<Dataset, Contents | undefined>();
 export function createDataset(contents: Contents): Dataset {
   const dataset: Dataset = {
     blockNames: contents.blocks.map(({ name }) => name),
-    sampleIds: [...contents.samples.ids],
+    sampleIds: [...contents.samples.ids.toArray()],
     featureIds(name) {
       const block = contentsOf(dataset).blocks.find((candidate) => candidate.name === name);
-      if (block) return block.features.ids;
+      if (block) return block.features.ids.toArray();
       const remedy = `The blocks are ${dataset.blockNames.join(", ")}.`;
       throw new InputError("INVALID_ARGUMENT", "There is no such block.", remedy, { block: name });
     },

@@ -1,117 +1,102 @@
 import { InputError, type Warning } from "../core/errors.js";
+import type { Run } from "../core/run.js";
 import { counted, examples, quoted } from "../core/words.js";
-import { type Axis, type Labels, sameIds } from "../formats/labeled-matrix.js";
+import { ABSENT, type IdList } from "../formats/id-list.js";
+import type { Axis } from "../formats/labeled-matrix.js";
+import { indicesWhere, range } from "../linalg/vector.js";
 
 export interface Side {
   readonly name: string;
-  readonly labels: Labels;
+  readonly ids: IdList;
 }
 
 export interface Join {
   /** Those that every side has, in the first side's order and spelling. */
-  readonly ids: readonly string[];
+  readonly ids: IdList;
   /** For each side, where it holds them; undefined if it holds just these, in this order. */
   readonly indices: readonly (Int32Array | undefined)[];
   readonly warnings: readonly Warning[];
 }
 
-const ABSENT = -1;
-
-export function joinById(sides: readonly Side[], axis: Axis): Join {
+export async function joinById(sides: readonly Side[], axis: Axis, run: Run): Promise<Join> {
   assertJoinable(sides, axis);
-  const { ids } = sides[0].labels;
-  if (sides.every(({ labels }) => sameIds(labels.ids, ids))) {
+  const { ids } = sides[0];
+  if (sides.every((side) => side.ids.equals(ids))) {
     return { ids, indices: sides.map(() => undefined), warnings: [] };
   }
 
-  const warnings: Warning[] = [];
-  const matches = sides.map(({ name, labels }) => {
-    const positions = positionsIn(labels.ids, ids);
-    const recased = matchIgnoringCase(positions, labels.ids, ids, name, axis);
-    if (recased > 0) {
-      const message = `${counted(recased, `${axis} ID`)} of ${quoted(name)} matched only when letter case was ignored.`;
-      warnings.push({ code: "CASE_IGNORED", message });
-    }
-    return positions;
+  const matches = await run.quiet().map(sides, async (side) => {
+    if (side.ids.equals(ids))
+      return { positions: indicesWhere(ids.length, () => true), recased: 0 };
+    const positions = await ids.positionsIn(side.ids, run);
+    return { positions, recased: await matchIgnoringCase(positions, ids, side, axis, run) };
   });
-  const common = Int32Array.from(ids.keys()).filter((i) => matches.every((at) => at[i] !== ABSENT));
+  const common = indicesWhere(ids.length, (i) =>
+    matches.every(({ positions }) => positions[i] !== ABSENT),
+  );
   if (common.length === 0) throw nothingInCommon(sides, axis, "They have no IDs in common.");
 
-  const indices = matches.map((positions, side) => {
+  const indices = matches.map(({ positions }, side) => {
     const index = common.map((i) => positions[i]);
-    const whole = index.length === sides[side].labels.ids.length;
+    const whole = index.length === sides[side].ids.length;
     return whole && index.every((position, i) => position === i) ? undefined : index;
   });
-  return { ids: Array.from(common, (i) => ids[i]), indices, warnings };
+  const warnings = matches.flatMap(({ recased }, side) => {
+    const message = `${counted(recased, `${axis} ID`)} of ${quoted(sides[side].name)} matched only when letter case was ignored.`;
+    return recased > 0 ? [{ code: "CASE_IGNORED", message }] : [];
+  });
+  return { ids: common.length === ids.length ? ids : ids.pick(common), indices, warnings };
 }
 
 /** Positions mean nothing against names, or against the positions of a longer list. */
 function assertJoinable(sides: readonly Side[], axis: Axis): void {
-  const unnamed = sides.filter(({ labels }) => !labels.locate);
-  if (unnamed.length === 0) return;
-  const size = unnamed[0].labels.ids.length;
-  if (sides.every(({ labels }) => !labels.locate && labels.ids.length === size)) return;
-  const problem = `Blocks without ${axis} IDs (${examples(unnamed.map(({ name }) => name))}) join only with each other, by equal size.`;
+  const unnamed = sides.filter(({ ids }) => ids.isPositional);
+  const fitsUnnamed = ({ ids }: Side): boolean => ids.isPositional && ids.equals(unnamed[0].ids);
+  if (unnamed.length === 0 || sides.every(fitsUnnamed)) return;
+  const problem = `Blocks without ${axis} IDs join only with each other, by equal size.`;
   throw nothingInCommon(sides, axis, problem);
 }
 
-function positionsIn(own: readonly string[], wanted: readonly string[]): Int32Array {
-  const positions = new Int32Array(wanted.length);
-  if (sameIds(own, wanted)) return positions.map((_, i) => i);
-  const positionOf = new Map<string, number>();
-  for (let i = 0; i < own.length; i++) positionOf.set(own[i], i);
-  return positions.map((_, i) => positionOf.get(wanted[i]) ?? ABSENT);
-}
-
 /** Pairs up the IDs left over on both sides that differ only in letter case. Returns how many. */
-function matchIgnoringCase(
+async function matchIgnoringCase(
   positions: Int32Array,
-  own: readonly string[],
-  wanted: readonly string[],
-  block: string,
+  wanted: IdList,
+  { name, ids: own }: Side,
   axis: Axis,
-): number {
-  if (!positions.includes(ABSENT)) return 0;
+  run: Run,
+): Promise<number> {
   const taken = new Uint8Array(own.length);
   for (const position of positions) if (position !== ABSENT) taken[position] = 1;
-  const ownLeft = groupByLowerCase(own, (i) => !taken[i]);
+  const seekers = indicesWhere(wanted.length, (i) => positions[i] === ABSENT);
+  const spares = indicesWhere(own.length, (j) => !taken[j]);
+  if (seekers.length === 0 || spares.length === 0) return 0;
 
-  let matched = 0;
-  for (const [key, seekers] of groupByLowerCase(wanted, (i) => positions[i] === ABSENT)) {
-    const found = ownLeft.get(key);
-    if (!found) continue;
-    if (seekers.length + found.length > 2) {
-      const spellings = [...seekers.map((i) => wanted[i]), ...found.map((i) => own[i])];
-      throw new InputError(
-        "DUPLICATE_ID",
-        `The ${axis} IDs ${examples(spellings)} differ only in letter case, so they pair up in more than one way.`,
-        "Spell each ID the same in every block.",
-        { block },
-      );
-    }
-    positions[seekers[0]] = found[0];
-    matched++;
-  }
-  return matched;
-}
+  const [sought, offered] = [wanted.pick(seekers), own.pick(spares)];
+  const [left, right] = [sought.lowerCased(), offered.lowerCased()];
+  const forth = await left.positionsIn(right, run);
+  const back = await right.positionsIn(left, run);
+  const assertMutual = (there: Int32Array, home: Int32Array, ids: IdList): void => {
+    const rival = there.findIndex((partner, i) => partner !== ABSENT && home[partner] !== i);
+    if (rival < 0) return;
+    throw new InputError(
+      "DUPLICATE_ID",
+      `The ${axis} IDs ${quoted(ids.at(home[there[rival]]))} and ${quoted(ids.at(rival))} both match a third, in another block, but for letter case.`,
+      "Spell each ID the same in every block.",
+      { block: name },
+    );
+  };
+  assertMutual(forth, back, sought);
+  assertMutual(back, forth, offered);
 
-function groupByLowerCase(
-  ids: readonly string[],
-  include: (index: number) => boolean,
-): Map<string, number[]> {
-  const groups = new Map<string, number[]>();
-  ids.forEach((id, i) => {
-    if (!include(i)) return;
-    const key = id.toLowerCase();
-    if (!groups.get(key)?.push(i)) groups.set(key, [i]);
-  });
-  return groups;
+  const matched = indicesWhere(forth.length, (i) => forth[i] !== ABSENT);
+  for (const i of matched) positions[seekers[i]] = spares[forth[i]];
+  return matched.length;
 }
 
 function nothingInCommon(sides: readonly Side[], axis: Axis, problem: string): InputError {
-  const holdings = sides.map(({ name, labels: { ids, locate } }) => {
-    const shown = locate ? examples(ids) : "no IDs";
-    return `${name} has ${counted(ids.length, axis)} (${shown})`;
+  const holdings = sides.map(({ name, ids }) => {
+    const first = range(Math.min(ids.length, 4)).map((i) => ids.at(i));
+    return `${name} has ${counted(ids.length, axis)} (${ids.isPositional ? "no IDs" : examples(first)})`;
   });
   return new InputError(
     axis === "sample" ? "NO_COMMON_SAMPLES" : "NO_COMMON_FEATURES",

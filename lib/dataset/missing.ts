@@ -1,7 +1,7 @@
 import { InputError, type Place, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { counted, examples, optionName, percent, quoted } from "../core/words.js";
-import { sum } from "../linalg/vector.js";
+import { indicesWhere, sum } from "../linalg/vector.js";
 import { readView, rowRange } from "../native/storage.js";
 import type { Preparation } from "./options.js";
 import { type FeatureMoments, featureMoments, valuesTooLarge } from "./passes.js";
@@ -84,7 +84,11 @@ async function findCell(
   run: Run,
 ): Promise<Place> {
   const { data } = await readView(rowRange(view, row, 1), run);
-  return { ...source.place, feature: featureIds[row], sample: sampleIds[data.findIndex(matches)] };
+  return {
+    ...source.place,
+    feature: featureIds.at(row),
+    sample: sampleIds[data.findIndex(matches)],
+  };
 }
 
 /** The rows that are usable in all of these blocks. */
@@ -92,12 +96,9 @@ function usableFeatures(
   moments: readonly FeatureMoments[],
   isUsable: (missing: number) => boolean,
 ): Int32Array {
-  const rows = new Int32Array(moments[0].missing.length);
-  let count = 0;
-  for (let i = 0; i < rows.length; i++) {
-    if (moments.every(({ missing }) => isUsable(missing[i]))) rows[count++] = i;
-  }
-  return rows.subarray(0, count);
+  return indicesWhere(moments[0].missing.length, (i) =>
+    moments.every(({ missing }) => isUsable(missing[i])),
+  );
 }
 
 function keepFeatures(block: SelectedBlock, all: FeatureMoments, kept: Int32Array): CompleteBlock {
@@ -108,7 +109,7 @@ function keepFeatures(block: SelectedBlock, all: FeatureMoments, kept: Int32Arra
   );
   return {
     ...block,
-    featureIds: droppedFeatures > 0 ? Array.from(kept, (i) => featureIds[i]) : featureIds,
+    featureIds: droppedFeatures > 0 ? featureIds.pick(kept) : featureIds,
     view: {
       ...view,
       rowIndex: droppedFeatures > 0 ? kept.map((i) => view.rowIndex?.[i] ?? i) : view.rowIndex,

@@ -6,6 +6,7 @@
  */
 
 import type { Run } from "../core/run.js";
+import { upperEntries } from "../linalg/joint-diagonalization.js";
 import { Matrix } from "../linalg/matrix.js";
 import type { Moment } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
@@ -18,12 +19,12 @@ export interface Tensor {
   readonly factors: readonly Matrix[];
 }
 
-export type Pair = readonly [number, number];
-
-export interface PairList {
-  readonly pairs: readonly Pair[];
-  /** How many of the first pairs get a row in the result. */
-  readonly leading: number;
+/** For m, the list of M's `upperEntries`. */
+export interface PairMoments {
+  /** M: the mode's covariance. */
+  readonly covariance: Matrix;
+  /** m[first]·m[second], where `first` is one of the leading entries. */
+  readonly product: (first: number, second: number) => number;
 }
 
 /** M: the mode's covariance. */
@@ -37,22 +38,33 @@ export function modeFourthMoments(tensor: Tensor, normed: boolean, run: Run): Pr
   return modeMeans(tensor, moment, (size) => ({ sum: new Matrix(size, size) }), run);
 }
 
-/** Leading × pairs: the product of M's entries at two pairs of indices. */
-export function modePairProducts(
+/** `leading` says, for each mode, how many entries are needed as the first of a pair. */
+export async function modePairMoments(
   tensor: Tensor,
-  lists: readonly PairList[],
+  leading: readonly number[],
   run: Run,
-): Promise<Matrix[]> {
-  const outputs = lists.map(({ pairs, leading }) => ({
-    sum: new Matrix(leading, pairs.length),
+): Promise<PairMoments[]> {
+  const entries = tensor.factors.map(({ rows }) => upperEntries(rows));
+  const outputs = entries.map((pairs, m) => ({
+    sum: new Matrix(1 + leading[m], 1 + pairs.length),
     pairs: Int32Array.from(pairs.flat()),
   }));
-  return modeMeans(tensor, "pairProducts", (_, m) => outputs[m], run);
+  // The kernel puts a 1 before m, so that the first row of the products is m itself.
+  const means = await modeMeans(tensor, "pairProducts", (_, m) => outputs[m], run);
+  return means.map((products, m) => {
+    const size = tensor.factors[m].rows;
+    const covariance = new Matrix(size, size);
+    entries[m].forEach(([a, b], entry) => {
+      covariance.row(a)[b] = products.get(0, 1 + entry);
+      covariance.row(b)[a] = products.get(0, 1 + entry);
+    });
+    return { covariance, product: (first, second) => products.get(1 + first, 1 + second) };
+  });
 }
 
-/** Size × 1: the row sums of the fourth powers of Y's entries. */
+/** 1 × size: the row sums of the fourth powers of Y's entries. */
 export function modeFourthPowers(tensor: Tensor, run: Run): Promise<Matrix[]> {
-  return modeMeans(tensor, "fourthPowers", (size) => ({ sum: new Matrix(size, 1) }), run);
+  return modeMeans(tensor, "fourthPowers", (size) => ({ sum: new Matrix(1, size) }), run);
 }
 
 /** ρ, for mode m. */

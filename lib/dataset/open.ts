@@ -5,7 +5,7 @@ import { reading } from "../core/files.js";
 import { resolveOptions } from "../core/options.js";
 import { Run, runOptions } from "../core/run.js";
 import { quoted } from "../core/words.js";
-import { assertUsableIds, sameIds } from "../formats/labeled-matrix.js";
+import { assertUsableIds } from "../formats/labeled-matrix.js";
 import { type MatrixInput, type Rows, readMemory } from "../formats/memory.js";
 import { readMatrixFile, readOptions } from "../formats/read.js";
 import { closeStorage } from "../native/storage.js";
@@ -53,11 +53,9 @@ export async function openDataset(
       blocks.push({ ...matrix, name, place: { block: name, ...(isFile && { file: input }) } });
       stage.report(1);
     }
-    assertIdsOf(blocks);
-    const samples = joinById(
-      blocks.map(({ name, samples: labels }) => ({ name, labels })),
-      "sample",
-    );
+    await assertIdsOf(blocks, run);
+    const sides = blocks.map(({ name, samples: { ids } }) => ({ name, ids }));
+    const samples = await joinById(sides, "sample", run);
     const warnings = [...blocks.flatMap((block) => block.warnings), ...samples.warnings];
     const given = Object.entries(options).filter(
       ([name, value]) => name in preparationOptions.entries && value !== undefined,
@@ -110,11 +108,10 @@ export function sameBlockTwice(first: string, second: string, file?: string): In
   );
 }
 
-function assertIdsOf(blocks: readonly Block[]): void {
-  blocks.forEach(({ samples, features }, index) => {
-    assertUsableIds(samples, "sample");
-    // Comparing with a list that has passed is much faster than checking anew.
-    const isRepeat = index > 0 && sameIds(features.ids, blocks[0].features.ids);
-    if (!isRepeat) assertUsableIds(features, "feature");
-  });
+async function assertIdsOf(blocks: readonly Block[], run: Run): Promise<void> {
+  for (const block of blocks) {
+    await assertUsableIds(block.samples, "sample", run);
+    const isChecked = block !== blocks[0] && block.features.ids.equals(blocks[0].features.ids);
+    if (!isChecked) await assertUsableIds(block.features, "feature", run);
+  }
 }

@@ -6,7 +6,7 @@ import { Matrix } from "../linalg/matrix.js";
 import { dot, mean } from "../linalg/vector.js";
 import type { View } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
-import { columnCount, doubles, readView, rowCount, rowRange } from "../native/storage.js";
+import { columnCount, readView, rowCount, rowRange } from "../native/storage.js";
 
 const PILOT_ROWS = 32;
 
@@ -27,7 +27,10 @@ export async function scatterOf(views: readonly View[], run: Run): Promise<Scatt
   const samples = columnCount(views[0]);
   // Squares are taken about a rough mean, so a large offset costs no accuracy.
   const pilots = await run.quiet().map(views, pilotMeans);
-  const sums = views.map(() => ({ gram: doubles(samples ** 2), columnSums: doubles(samples) }));
+  const sums = views.map(() => ({
+    gram: new Float64Array(samples ** 2),
+    columnSums: new Float64Array(samples),
+  }));
   const inner = new Matrix(views.length, views.length);
   const blocks = views.map((view, t) => ({ ...view, shift: pilots[t] }));
   await runJob("gram", { blocks, sums, innerProducts: inner.data }, run);
@@ -83,8 +86,8 @@ export interface FeatureMoments {
 }
 
 export async function featureMoments(view: View, run: Run): Promise<FeatureMoments> {
-  const [missing, means, squares] = [0, 1, 2].map(() => doubles(rowCount(view)));
-  const missingByColumn = doubles(columnCount(view));
+  const [missing, means, squares] = [0, 1, 2].map(() => new Float64Array(rowCount(view)));
+  const missingByColumn = new Float64Array(columnCount(view));
   await runJob("rowMoments", { block: view, missing, means, squares, missingByColumn }, run);
   return { missing, means, squares, missingBySample: missingByColumn };
 }

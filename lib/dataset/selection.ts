@@ -1,5 +1,7 @@
 import { InputError, type Warning } from "../core/errors.js";
+import type { Run } from "../core/run.js";
 import { counted, examples, quoted } from "../core/words.js";
+import type { IdList } from "../formats/id-list.js";
 import type { View } from "../native/addon.js";
 import { type Block, contentsOf, type Dataset } from "./dataset.js";
 import { joinById } from "./join.js";
@@ -24,7 +26,7 @@ export interface InputReport {
 /** The part of a block that an analysis uses. */
 export interface SelectedBlock {
   readonly source: Block;
-  readonly featureIds: readonly string[];
+  readonly featureIds: IdList;
   readonly view: View;
   readonly report: InputReport;
 }
@@ -38,17 +40,22 @@ export interface Selection<Member extends SelectedBlock = SelectedBlock> {
 }
 
 /** The common samples of every block, and either all of its features or the common ones. */
-export function select(dataset: Dataset, sharesFeatures: boolean): Selection {
+export async function select(
+  dataset: Dataset,
+  sharesFeatures: boolean,
+  run: Run,
+): Promise<Selection> {
   const { blocks, samples, warnings } = contentsOf(dataset);
-  const sides = blocks.map(({ name, features: labels }) => ({ name, labels }));
-  const features = sharesFeatures ? joinById(sides, "feature") : undefined;
+  const sides = blocks.map(({ name, features: { ids } }) => ({ name, ids }));
+  const features = sharesFeatures ? await joinById(sides, "feature", run) : undefined;
+  const sampleIds = [...samples.ids.toArray()];
 
   const selected = blocks.map((source, t): SelectedBlock => {
     const { name, place, format, storage } = source;
     const featureIds = features?.ids ?? source.features.ids;
     const columnIndex = samples.indices[t];
-    const used = new Set(columnIndex ?? samples.ids.keys());
-    assertEnoughData(featureIds.length, samples.ids.length, source);
+    const used = new Set(columnIndex ?? sampleIds.keys());
+    assertEnoughData(featureIds.length, sampleIds.length, source);
     return {
       source,
       featureIds,
@@ -59,7 +66,7 @@ export function select(dataset: Dataset, sharesFeatures: boolean): Selection {
         format,
         features: storage.rows,
         samples: storage.columns,
-        unmatchedSamples: source.samples.ids.filter((_, j) => !used.has(j)),
+        unmatchedSamples: source.samples.ids.toArray().filter((_, j) => !used.has(j)),
         unmatchedFeatures: storage.rows - featureIds.length,
         droppedFeatures: 0,
         imputedValues: 0,
@@ -68,7 +75,7 @@ export function select(dataset: Dataset, sharesFeatures: boolean): Selection {
   });
   return {
     blocks: selected,
-    sampleIds: samples.ids,
+    sampleIds,
     sharesFeatures,
     warnings: [
       ...warnings,

@@ -1,17 +1,19 @@
 import { describePlace, InputError, type Place, type Warning } from "../core/errors.js";
+import type { Run } from "../core/run.js";
 import { counted, grouped, quoted } from "../core/words.js";
 import type { Storage } from "../native/addon.js";
+import { hasPlainLines, IdList } from "./id-list.js";
 
 export type Axis = "feature" | "sample";
 
-/** The most entries that a JavaScript Map holds is just above this. */
-const MAX_IDS = 16_000_000;
+/** A list of IDs is one string, and Node's longest has 512 MiB. */
+const MAX_IDS = 30_000_000;
 
 /** The IDs along one axis of a matrix. */
 export interface Labels {
-  readonly ids: readonly string[];
-  /** Where an ID was read. Absent if none were given, and the IDs are positions from 1. */
-  readonly locate?: (index: number) => Place;
+  readonly ids: IdList;
+  /** Where an ID was read. */
+  readonly locate: (index: number) => Place;
 }
 
 /** What every reader returns: features × samples. */
@@ -34,43 +36,53 @@ export function assertWithinLimit(count: number, axis: Axis, place: Place): void
   );
 }
 
-export function positionalLabels(count: number): Labels {
-  const ids = new Array<string>(count);
-  for (let i = 0; i < count; i++) ids[i] = `${i + 1}`;
-  return { ids };
+export function positionalLabels(count: number, place: Place): Labels {
+  return { ids: IdList.positions(count), locate: () => place };
+}
+
+/** Labels from separate strings, which are trimmed. */
+export function labelsFrom(ids: readonly string[], axis: Axis, locate: Labels["locate"]): Labels {
+  const trimmed = ids.map((id) => id.trim());
+  const broken = trimmed.findIndex((id) => id.includes("\n"));
+  if (broken >= 0) throw badId(trimmed[broken], axis, locate(broken));
+  return { ids: IdList.of(trimmed), locate };
 }
 
 export function assertIdCount(found: number, wanted: number, axis: Axis, place: Place): void {
   if (found === wanted) return;
+  const unit = axis === "feature" ? "row" : "column";
   throw new InputError(
     "ID_COUNT_MISMATCH",
-    `There are ${counted(found, `${axis} ID`)} for ${counted(wanted, axis === "feature" ? "row" : "column")}.`,
+    `It has ${counted(found, `${axis} ID`)} for ${counted(wanted, unit)}.`,
     "Give one ID for each, with no header. Features are rows and samples are columns.",
     place,
   );
 }
 
-export function sameIds(a: readonly string[], b: readonly string[]): boolean {
-  return a === b || (a.length === b.length && a.every((id, i) => id === b[i]));
-}
-
-/** Refuses IDs that are empty, repeated, or would not survive being written one to a line. */
-export function assertUsableIds({ ids, locate }: Labels, axis: Axis): void {
-  if (!locate) return;
-  const bad = ids.findIndex((id) => id === "" || /\p{Cc}/u.test(id));
-  if (bad >= 0) {
-    const problem = ids[bad] ? `${quoted(ids[bad])} holds a control character` : "is empty";
-    throw new InputError("BAD_ID", `The ${axis} ID ${problem}.`, `Name each ${axis}.`, locate(bad));
-  }
-  const seen = new Set<string>();
-  const repeat = ids.findIndex((id, i) => seen.add(id).size === i);
+/** Refuses IDs that are empty, repeated, or hold what a terminal or a table would act on. */
+export async function assertUsableIds(
+  { ids, locate }: Labels,
+  axis: Axis,
+  run: Run,
+): Promise<void> {
+  if (ids.isPositional) return;
+  const bad = hasPlainLines(ids.bytes)
+    ? -1
+    : ids.toArray().findIndex((id) => /^$|\p{Cc}/u.test(id));
+  if (bad >= 0) throw badId(ids.at(bad), axis, locate(bad));
+  const firsts = await ids.positionsIn(ids, run);
+  const repeat = firsts.findIndex((first, i) => first !== i);
   if (repeat < 0) return;
-  const { line, column } = locate(ids.indexOf(ids[repeat]));
-  const first = describePlace({ line, column });
+  const { line, column } = locate(firsts[repeat]);
   throw new InputError(
     "DUPLICATE_ID",
-    `The ${axis} ID ${quoted(ids[repeat])} occurs twice${first && `, first at ${first}`}.`,
+    `The ${axis} ID ${quoted(ids.at(repeat))} occurs twice, first at ${describePlace({ line, column })}.`,
     "Rename, merge or remove one of the two.",
     locate(repeat),
   );
+}
+
+function badId(id: string, axis: Axis, place: Place): InputError {
+  const problem = id ? `${quoted(id)} holds a control character` : "is empty";
+  return new InputError("BAD_ID", `The ${axis} ID ${problem}.`, `Name each ${axis}.`, place);
 }

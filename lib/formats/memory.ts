@@ -2,13 +2,14 @@ import { types } from "node:util";
 import { InputError, type Place } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { counted } from "../core/words.js";
-import { allocate, doubles } from "../native/storage.js";
+import { allocate } from "../native/storage.js";
 import {
   type Axis,
   assertIdCount,
   assertWithinLimit,
   type LabeledMatrix,
   type Labels,
+  labelsFrom,
   positionalLabels,
 } from "./labeled-matrix.js";
 
@@ -92,13 +93,13 @@ function labelsOf(
   place: Place,
 ): Labels {
   assertWithinLimit(count, axis, place);
-  if (given === undefined) return positionalLabels(count);
+  if (given === undefined) return positionalLabels(count, place);
   if (!Array.isArray(given) || given.findIndex((id) => typeof id !== "string") >= 0) {
     throw invalid(`Its ${axis}Ids are not an array of strings.`, place);
   }
   assertIdCount(given.length, count, axis, place);
   const position = axis === "feature" ? "line" : "column";
-  return { ids: given.map((id) => id.trim()), locate: (i) => ({ ...place, [position]: i + 1 }) };
+  return labelsFrom(given, axis, (i) => ({ ...place, [position]: i + 1 }));
 }
 
 /** The caller could detach an ordinary buffer while a thread reads it, but not a shared one. */
@@ -124,21 +125,21 @@ async function flatten(
   run: Run,
 ): Promise<Float64Array> {
   const columns = samples.ids.length;
-  const flat = doubles(rows.length * columns);
+  const flat = new Float64Array(rows.length * columns);
   const rowsPerStep = Math.ceil(VALUES_PER_STEP / columns);
-  for (const [i, feature] of features.ids.entries()) {
+  for (let i = 0; i < rows.length; i++) {
     const row = rows[i];
     if (row?.length !== columns) {
       const problem = `The row has ${counted(row?.length ?? 0, "value")}, and the first has ${columns}.`;
       throw new InputError("RAGGED_ROW", problem, "Use NaN for a missing value.", {
         block,
-        feature,
+        feature: features.ids.at(i),
       });
     }
     for (let j = 0; j < columns; j++) {
       const value = row[j];
       if (typeof value !== "number" && value !== null) {
-        const place = { block, feature, sample: samples.ids[j] };
+        const place = { block, feature: features.ids.at(i), sample: samples.ids.at(j) };
         const problem = `The value is of type ${typeof value}.`;
         throw new InputError("NOT_A_NUMBER", problem, "Give a number, or NaN or null.", place);
       }

@@ -3,6 +3,7 @@ import { InputError } from "../core/errors.js";
 import { ifPresent, reading } from "../core/files.js";
 import { counted, quoted } from "../core/words.js";
 import { mapFile } from "../native/storage.js";
+import { hasPlainLines, IdList } from "./id-list.js";
 import {
   type Axis,
   assertIdCount,
@@ -105,19 +106,18 @@ async function readLabels(matrixFile: string, axis: Axis, count: number): Promis
   assertWithinLimit(count, axis, { file: matrixFile });
   const file = idListPath(matrixFile, axis);
   const bytes = await reading(file, () => ifPresent(readFile(file)));
-  if (!bytes) return positionalLabels(count);
+  if (!bytes) return positionalLabels(count, { file: matrixFile });
 
-  const text = decodeText(bytes, { file });
-  const lines = text.split(text.includes("\n") ? "\n" : "\r");
-  const ids: string[] = [];
-  for (const line of lines) {
-    const id = line.trim();
-    if (id) ids.push(id);
-  }
+  const lines = (): string[] =>
+    decodeText(bytes, { file })
+      .split(/\r\n?|\n/)
+      .map((line) => line.trim());
+  const isTidy = hasPlainLines(bytes) && bytes.at(-1) === 0x0a;
+  const ids = isTidy ? IdList.fromLines(bytes) : IdList.of(lines().filter(Boolean));
   assertIdCount(ids.length, count, axis, { file });
   const lineOf = (index: number): number => {
     let seen = 0;
-    return 1 + lines.findIndex((line) => line.trim() && seen++ === index);
+    return 1 + lines().findIndex((line) => line && seen++ === index);
   };
   return { ids, locate: (index) => ({ file, line: lineOf(index) }) };
 }

@@ -2,7 +2,7 @@
 
 import { InputError, type Place } from "../core/errors.js";
 import { optionName, quoted } from "../core/words.js";
-import { fromCell, splitCells } from "./text.js";
+import { fromCells, splitCells } from "./text.js";
 
 export type DecimalMark = "." | ",";
 
@@ -31,9 +31,10 @@ export const DELIMITERS: Readonly<Record<string, string>> = {
 const NUMBER = /^[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?$/i;
 const FRACTIONAL = /^[+-]?\d*[.,]\d+(e[+-]?\d+)?$/i;
 const ID_COLUMN_NAME =
-  /^$|(^|[^a-z])(ref|mz|m\/z|index)$|(id|name|feature|probe|gene|cpg|symbol|sample|protein)s?$/i;
+  /^$|(^|[^a-z]|gene|probe|feature|sample|target|ilmn|row)(id|ref|mz|m\/z|index|name|feature|probe|gene|cpg|symbol|sample|protein)s?$/i;
+const SUMMARY_NAME = /^((grand )?totals?|sum|mean|average)$/i;
 const ANNOTATION_COLUMN_NAME =
-  /detection.?p|p.?val(ue)?$|^entrez|^(chr|chrom|chromosome|start|end|pos|position|mapinfo|length)$/i;
+  /detection.?p|(^|[^a-z])p.?val(ue)?$|^entrez|^(chr|chrom|chromosome|start|end|pos|position|mapinfo|length)$/i;
 
 interface Row {
   readonly line: number;
@@ -55,7 +56,7 @@ export function detectLayout(
   const place = { file, line: header.line };
 
   const firstSampleColumn = lacksCorner(header, body, place) ? 1 : 2;
-  const sampleIds = header.cells.slice(firstSampleColumn - 1, header.width).map(fromCell);
+  const sampleIds = header.cells.slice(firstSampleColumn - 1, header.width).map(fromCells);
   assertHasIdColumn(header, body, firstSampleColumn, place);
   assertOnlySamples(sampleIds, firstSampleColumn, place);
   return {
@@ -185,13 +186,24 @@ function assertHasIdColumn(
 }
 
 function assertOnlySamples(ids: readonly string[], firstColumn: number, place: Place): void {
-  const index = ids.findIndex((id) => ANNOTATION_COLUMN_NAME.test(id));
+  const index = ids.findIndex((id) => ANNOTATION_COLUMN_NAME.test(id) || SUMMARY_NAME.test(id));
   if (index < 0) return;
   throw new InputError(
     "BAD_HEADER",
     `${quoted(ids[index])} names annotation, which would be read as a sample.`,
     "Remove every column but the feature IDs and the samples; if it is a sample, rename it.",
     { ...place, column: firstColumn + index },
+  );
+}
+
+/** A spreadsheet's row of totals would outweigh every feature. */
+export function assertNotSummary(lastId: string, place: Place): void {
+  if (!SUMMARY_NAME.test(lastId)) return;
+  throw new InputError(
+    "BAD_ID",
+    `The last row, ${quoted(lastId)}, looks like a summary of the others.`,
+    "Remove it; if it is a feature, rename it.",
+    place,
   );
 }
 

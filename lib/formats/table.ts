@@ -9,22 +9,25 @@ import { counted, quoted } from "../core/words.js";
 import type { ParsedRows, RowFault } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
 import { mapFile } from "../native/storage.js";
-import { assertWithinLimit, type LabeledMatrix } from "./labeled-matrix.js";
+import { IdList } from "./id-list.js";
+import { assertWithinLimit, type LabeledMatrix, labelsFrom } from "./labeled-matrix.js";
 import { type LineBatch, lineBatches } from "./line-batches.js";
 import {
+  assertNotSummary,
   DELIMITERS,
   type DecimalMark,
   detectLayout,
   MISSING_MARKS,
   type TableLayout,
 } from "./table-layout.js";
-import { decodeText, fromCell } from "./text.js";
+import { decodeText, fromCells, trimLines } from "./text.js";
 
 /** The layout is judged from the first lines: this many, or fewer if they are very long. */
 const HEAD = { lines: 200, leastLines: 8, bytes: 1 << 18 };
 const MOST_BATCHES_IN_FLIGHT = 16;
 
 interface Body {
+  /** The feature IDs of each batch, a line each. */
   readonly ids: string[];
   /** The line of each feature. */
   readonly lines: number[];
@@ -43,21 +46,28 @@ export async function readTable(
   try {
     const { layout, rest } = await readHead(batches, file, decimal);
     const { sampleIds, headerLine, firstSampleColumn } = layout;
+    const samples = labelsFrom(sampleIds, "sample", (j) => ({
+      file,
+      line: headerLine,
+      column: firstSampleColumn + j,
+    }));
     const body = await readBody(prepend(rest, batches), layout, file, scratch, run.quiet());
+    const ids = IdList.fromLines(Buffer.from(body.ids.join("")));
+    assertNotSummary(ids.at(ids.length - 1), { file, line: body.lines.at(-1) });
     return {
       storage: {
-        rows: body.ids.length,
+        rows: body.lines.length,
         columns: sampleIds.length,
         singlePrecision: false,
         columnMajor: false,
         offset: 0,
         file: mapFile(scratch.fd, file),
       },
-      features: { ids: body.ids, locate: (i) => ({ file, line: body.lines[i] }) },
-      samples: {
-        ids: sampleIds,
-        locate: (j) => ({ file, line: headerLine, column: firstSampleColumn + j }),
+      features: {
+        ids,
+        locate: (i) => ({ file, line: body.lines[i] }),
       },
+      samples,
       format: describeLayout(layout),
       warnings: body.endsInNewline ? [] : [noFinalNewline(file)],
     };
@@ -128,12 +138,9 @@ async function readBody(
     const [{ parsing, values }] = inFlight.splice(0, 1);
     const { ids, rowLines, lines, fault } = await parsing;
     if (fault) throw rowError(fault, layout, { file, line: nextLine + lines });
-    const names = decodeText(ids, { file }).split("\n");
-    rowLines.forEach((line, i) => {
-      body.ids.push(fromCell(names[i].trim()));
-      body.lines.push(nextLine + line);
-    });
-    assertWithinLimit(body.ids.length, "feature", { file });
+    body.ids.push(fromCells(trimLines(decodeText(ids, { file }))));
+    for (const line of rowLines) body.lines.push(nextLine + line);
+    assertWithinLimit(body.lines.length, "feature", { file });
     nextLine += lines;
     await inScratchFolder(() =>
       appendValues(scratch, values.subarray(0, rowLines.length * columns)),
@@ -155,7 +162,7 @@ async function readBody(
   }
   while (inFlight.length > 0) await storeOldest();
 
-  if (body.ids.length > 0) return body;
+  if (body.lines.length > 0) return body;
   throw new InputError("EMPTY_INPUT", "It has a header but no rows.", "Check the export.", {
     file,
   });
@@ -192,7 +199,19 @@ function rowError({ kind, column, cell }: RowFault, layout: TableLayout, row: Pl
         place,
       );
     case "id":
-      return new InputError("BAD_ID", "The row has no feature ID.", "Name it or remove it.", row);
+      return new InputError(
+        "BAD_ID",
+        "The row has no feature ID.",
+        "Put one in its first column, or remove the row.",
+        row,
+      );
+    case "quote":
+      return new InputError(
+        "BAD_ID",
+        "A quote opens and does not close on this line.",
+        "Remove the quote, or the line break inside it.",
+        row,
+      );
   }
 }
 

@@ -6,6 +6,7 @@ import type { Run } from "../core/run.js";
 import type { View } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
 import { columnCount, readView, rowCount, rowRange } from "../native/storage.js";
+import type { IdList } from "./id-list.js";
 import { npyHeader } from "./npy.js";
 import { toCell } from "./text.js";
 
@@ -14,7 +15,7 @@ const VALUES_PER_PIECE = 1 << 17;
 export interface TableLabels {
   /** The name above the rows' IDs, then the columns' names. */
   readonly header: readonly string[];
-  readonly rowIds: readonly string[];
+  readonly rowIds: IdList;
 }
 
 /** Float64, in C order. */
@@ -26,8 +27,8 @@ export async function writeNpy(file: string, view: View, run: Run): Promise<void
   await pipeline(bytes, createWriteStream(file, { flush: true }));
 }
 
-export async function writeIdList(file: string, ids: readonly string[]): Promise<void> {
-  await writeFile(file, `${ids.join("\n")}\n`, { flush: true });
+export async function writeIdList(file: string, ids: IdList): Promise<void> {
+  await writeFile(file, ids.bytes, { flush: true });
 }
 
 /** Commas for a name in .csv and tabs for any other; gzipped if it ends in .gz. */
@@ -41,7 +42,7 @@ export async function writeTable(
   async function* bytes(): AsyncGenerator<Uint8Array> {
     yield Buffer.from(`${header.map(toCell).join(delimiter)}\n`);
     yield* encodeRows(view, run, (values, first, count) => {
-      const labels = rowIds.slice(first, first + count).map(toCell);
+      const labels = Array.from({ length: count }, (_, i) => toCell(rowIds.at(first + i)));
       return runJob("formatRows", { labels, values, delimiter }, run.quiet());
     });
   }

@@ -3,7 +3,6 @@ import { resolveOptions, toggle } from "../core/options.js";
 import { Run, type RunOptions, runOptions } from "../core/run.js";
 import type { Dense } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
-import { doubles } from "../native/storage.js";
 import { type Eigen, eigen } from "./eigen.js";
 import { Matrix, productOf, type Shape, shapeError } from "./matrix.js";
 
@@ -40,9 +39,7 @@ function asMatrix(matrix: Dense): Matrix {
 /** The caller could detach its array while a thread reads it. */
 function privateCopy(matrix: Dense): Matrix {
   const { rows, columns, data } = asMatrix(matrix);
-  const copy = doubles(data.length);
-  copy.set(data);
-  return new Matrix(rows, columns, copy);
+  return new Matrix(rows, columns, data.slice());
 }
 
 function shapeOf({ rows, columns }: Shape, transposed: boolean): Shape {

@@ -1,11 +1,9 @@
 import type { Run } from "../core/run.js";
+import { runJob } from "../native/jobs.js";
 import { Matrix } from "./matrix.js";
+import { range } from "./vector.js";
 
-/**
- * Symmetric matrices of one size, held entry by entry: `stack[a][b]` lists entry (a, b) of every
- * matrix, and is the same array as `stack[b][a]`.
- */
-export type SymmetricStack = readonly (readonly Float64Array[])[];
+export type Pair = readonly [number, number];
 
 export interface Convergence {
   readonly converged: boolean;
@@ -18,78 +16,29 @@ export interface StoppingRule {
   readonly maxIterations: number;
 }
 
+/** The entries (a, b) of a symmetric matrix with a ≤ b, diagonal after diagonal. */
+export function upperEntries(size: number): Pair[] {
+  return range(size).flatMap((gap) => range(size - gap).map((a): Pair => [a, a + gap]));
+}
+
 /**
- * The rotation V that makes every VᵀCV as diagonal as it can be, by Jacobi sweeps from the identity
- * (Cardoso and Souloumiac 1996). Stops when no rotation has a sine above the tolerance.
- * Overwrites the stack with the rotated matrices.
+ * The rotation V that makes every VᵀCV as diagonal as it can be, by Jacobi sweeps from the identity,
+ * until no rotation has a sine above the tolerance. `stack` has a row for each of `upperEntries` and
+ * a column for each matrix C; it is overwritten with the rotated matrices.
  */
 export async function jointlyDiagonalize(
-  stack: SymmetricStack,
+  stack: Matrix,
+  size: number,
   { tolerance, maxIterations }: StoppingRule,
   run: Run,
 ): Promise<Convergence & { rotation: Matrix }> {
-  const size = stack.length;
   const axes = Matrix.identity(size);
+  const largestSine = new Float64Array(1);
+  const sweep = { stack: stack.data, axes: axes.data, size, threshold: tolerance, largestSine };
   let iterations = 0;
-  let converged = false;
-  while (!converged && iterations < maxIterations) {
+  do {
+    await runJob("jacobiSweep", sweep, run.quiet());
     iterations++;
-    converged = true;
-    for (let p = 0; p < size - 1; p++) {
-      for (let q = p + 1; q < size; q++) {
-        const angle = bestAngle(stack[p][p], stack[q][q], stack[p][q]);
-        const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
-        if (Math.abs(sin) <= tolerance) continue;
-        converged = false;
-        rotatePlane(stack[p][p], stack[q][q], stack[p][q], cos, sin);
-        for (let r = 0; r < size; r++) {
-          if (r !== p && r !== q) rotate(stack[p][r], stack[q][r], cos, sin);
-        }
-        rotate(axes.row(p), axes.row(q), cos, sin);
-      }
-      await run.checkpoint();
-    }
-  }
-  return { rotation: axes.transposed(), converged, iterations };
-}
-
-function bestAngle(pp: Float64Array, qq: Float64Array, pq: Float64Array): number {
-  let cross = 0;
-  let excess = 0;
-  for (let k = 0; k < pq.length; k++) {
-    const on = pp[k] - qq[k];
-    const off = 2 * pq[k];
-    cross += on * off;
-    excess += on * on - off * off;
-  }
-  return Math.atan2(2 * cross, excess) / 4;
-}
-
-function rotate(x: Float64Array, y: Float64Array, cos: number, sin: number): void {
-  for (let k = 0; k < x.length; k++) {
-    const a = x[k];
-    const b = y[k];
-    x[k] = cos * a + sin * b;
-    y[k] = cos * b - sin * a;
-  }
-}
-
-/** The entries that lie in both rotated rows and both rotated columns turn by twice the angle. */
-function rotatePlane(
-  pp: Float64Array,
-  qq: Float64Array,
-  pq: Float64Array,
-  cos: number,
-  sin: number,
-): void {
-  const cos2 = cos * cos - sin * sin;
-  const sin2 = 2 * cos * sin;
-  for (let k = 0; k < pq.length; k++) {
-    const middle = (pp[k] + qq[k]) / 2;
-    const gap = (pp[k] - qq[k]) / 2;
-    const turnedGap = cos2 * gap + sin2 * pq[k];
-    pq[k] = cos2 * pq[k] - sin2 * gap;
-    pp[k] = middle + turnedGap;
-    qq[k] = middle - turnedGap;
-  }
+  } while (largestSine[0] > tolerance && iterations < maxIterations);
+  return { rotation: axes.transposed(), converged: largestSine[0] <= tolerance, iterations };
 }

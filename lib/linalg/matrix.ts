@@ -1,14 +1,13 @@
 import { InputError } from "../core/errors.js";
 import type { Dense } from "../native/addon.js";
 import { addon } from "../native/load.js";
-import { doubles } from "../native/storage.js";
 
 /** A dense, row-major float64 matrix. Its methods are synchronous, and meant for small algebra. */
 export class Matrix implements Dense {
   constructor(
     readonly rows: number,
     readonly columns: number,
-    readonly data: Float64Array = doubles(rows * columns),
+    readonly data: Float64Array = new Float64Array(rows * columns),
   ) {
     const isSize = (size: number): boolean => Number.isSafeInteger(size) && size > 0;
     if (!isSize(rows) || !isSize(columns)) throw shapeError(`No matrix is ${rows} × ${columns}.`);

@@ -23,3 +23,11 @@ export function range(count: number): number[] {
 export function decreasingOrder(values: ArrayLike<number>): number[] {
   return range(values.length).sort((a, b) => values[b] - values[a]);
 }
+
+/** Those of 0, 1, …, count − 1 that pass the test. */
+export function indicesWhere(count: number, test: (index: number) => boolean): Int32Array {
+  const indices = new Int32Array(count);
+  let found = 0;
+  for (let i = 0; i < count; i++) if (test(i)) indices[found++] = i;
+  return indices.subarray(0, found);
+}

@@ -3,6 +3,7 @@ import type { Warning } from "../core/errors.js";
 import { described, wholeNumber } from "../core/options.js";
 import type { RunOptions } from "../core/run.js";
 import type { InputReport } from "../dataset/selection.js";
+import { IdList } from "../formats/id-list.js";
 import type { Convergence } from "../linalg/joint-diagonalization.js";
 import type { Matrix } from "../linalg/matrix.js";
 import { range } from "../linalg/vector.js";
@@ -33,6 +34,24 @@ export interface Decomposition<Details = unknown> {
   readonly convergence: Convergence;
   readonly warnings: readonly Warning[];
   readonly details: Details;
+}
+
+const idLists = new WeakMap<BlockFit, IdList>();
+
+/** Its `featureIds` become separate strings only when they are first read. */
+export function blockFit(ids: IdList, rest: Omit<BlockFit, "featureIds">): BlockFit {
+  const fit = {
+    get featureIds(): readonly string[] {
+      return ids.toArray();
+    },
+    ...rest,
+  };
+  idLists.set(fit, ids);
+  return fit;
+}
+
+export function featureIdsOf(fit: BlockFit): IdList {
+  return idLists.get(fit) ?? IdList.of(fit.featureIds);
 }
 
 export const seedOption = described(

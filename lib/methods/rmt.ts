@@ -45,7 +45,7 @@ const ROUNDING = 1e-13;
 export async function rmt(dataset: Dataset, options: RmtOptions = {}): Promise<RmtResult> {
   const settings = resolveOptions(rmtOptions, options, contentsOf(dataset).defaults);
   const run = Run.start(settings);
-  const selection = select(dataset, false);
+  const selection = await select(dataset, false, run);
   assertScatterFits(selection, run);
   const { blocks, warnings } = await complete(selection, settings, run);
 

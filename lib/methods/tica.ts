@@ -59,7 +59,7 @@ export async function tica(
   );
   const covariances = await run.map(
     await modeCovariances({ blocks, factors: toBases }, run.stage("whitening")),
-    eigen,
+    (covariance, quiet) => eigen(covariance, quiet),
   );
   covariances.forEach((covariance, m) => {
     assertInvertible(covariance, reduction.axes[m]?.name);

@@ -49,7 +49,7 @@ export interface Product {
 }
 
 export interface RowFault {
-  readonly kind: "ragged" | "text" | "infinite" | "id";
+  readonly kind: "ragged" | "text" | "infinite" | "id" | "quote";
   /** The index of the number at fault; for a ragged row, how many it has. */
   readonly column: number;
   readonly cell: string;
@@ -57,7 +57,7 @@ export interface RowFault {
 
 export interface ParsedRows {
   /** Each row's ID, followed by a line feed. */
-  readonly ids: Uint8Array;
+  readonly ids: Buffer;
   /** The line of each row, from 0. */
   readonly rowLines: Int32Array;
   /** Lines read; with a fault, the line that has it. */
@@ -90,6 +90,13 @@ export interface JobRequests {
   };
   dgemm: Product;
   dsyevd: { matrix: Float64Array; values: Float64Array; vectors: boolean };
+  jacobiSweep: {
+    stack: Float64Array;
+    axes: Float64Array;
+    size: number;
+    threshold: number;
+    largestSine: Float64Array;
+  };
   parseRows: {
     text: Uint8Array;
     delimiter: string;
@@ -99,6 +106,7 @@ export interface JobRequests {
     missingMarks: readonly string[];
     values: Float64Array;
   };
+  matchLines: { wanted: Uint8Array; among: Uint8Array; positions: Int32Array };
   formatRows: { labels: readonly string[]; values: Float64Array; delimiter: string };
 }
 
@@ -127,6 +135,8 @@ export interface Addon extends Jobs {
   closeFile(request: { file: FileHandle }): void;
   adviseLarge(request: { bytes: Uint8Array }): void;
   multiply(request: Product): void;
+  countLines(request: { text: Uint8Array }): number;
+  hasPlainLines(request: { text: Uint8Array }): boolean;
   splitCells(request: { line: string; delimiter: string }): string[];
   blasInfo(request: object): { build: string; kernel: string };
 }

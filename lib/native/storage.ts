@@ -5,17 +5,13 @@ import { addon } from "./load.js";
 
 const LARGE_BYTES = 4 << 20;
 
-/** Zeroed memory. Large arrays get huge pages, which makes their first use several times faster. */
+/** Zeroed memory for a copy. Huge pages make filling a large one several times faster. */
 export function allocate(bytes: number): ArrayBuffer {
   const buffer = new ArrayBuffer(bytes);
   // Node 20 has no byte view of more than 4 GiB.
   const advised = Math.min(bytes, 2 ** 32);
   if (bytes >= LARGE_BYTES) addon().adviseLarge({ bytes: new Uint8Array(buffer, 0, advised) });
   return buffer;
-}
-
-export function doubles(length: number): Float64Array {
-  return new Float64Array(allocate(length * Float64Array.BYTES_PER_ELEMENT));
 }
 
 export function mapFile(descriptor: number, name: string): FileHandle {
@@ -59,7 +55,7 @@ export function rowRange(view: View, first: number, count: number): View {
 
 export async function readView(view: View, run: Run): Promise<Dense> {
   const [rows, columns] = [rowCount(view), columnCount(view)];
-  const data = doubles(rows * columns);
+  const data = new Float64Array(rows * columns);
   await runJob("copy", { block: view, out: data }, run);
   return { rows, columns, data };
 }

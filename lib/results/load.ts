@@ -3,12 +3,12 @@ import { join } from "node:path";
 import { reading } from "../core/files.js";
 import { resolveOptions } from "../core/options.js";
 import { Run, type RunOptions, runOptions } from "../core/run.js";
-import { sameIds } from "../formats/labeled-matrix.js";
+import type { IdList } from "../formats/id-list.js";
 import { idListPath } from "../formats/npy.js";
 import { readMatrixFile } from "../formats/read.js";
-import { decodeText, fromCell, splitCells } from "../formats/text.js";
+import { decodeText, fromCells, splitCells } from "../formats/text.js";
 import { Matrix } from "../linalg/matrix.js";
-import type { BlockFit, Decomposition } from "../methods/decomposition.js";
+import { type BlockFit, blockFit, type Decomposition } from "../methods/decomposition.js";
 import { closeStorage, readView } from "../native/storage.js";
 import { damaged, FILES, loadingsPath, readManifest } from "./manifest.js";
 
@@ -27,8 +27,8 @@ export async function loadResult<Details = unknown>(
   for (const [t, block] of manifest.blocks.entries()) {
     const shape = [block.features, componentNames.length] as const;
     const part = stage.part(t, manifest.blocks.length);
-    const loadings = await readLoadings(loadingsPath(folder, block.name), shape, part);
-    blocks[block.name] = { ...loadings, varianceExplained: block.varianceExplained };
+    const { ids, loadings } = await readLoadings(loadingsPath(folder, block.name), shape, part);
+    blocks[block.name] = blockFit(ids, { loadings, varianceExplained: block.varianceExplained });
   }
   return {
     method,
@@ -59,7 +59,7 @@ async function readScores(
   const isWhole = (row: number[]): boolean =>
     row.length === componentNames.length && row.every(Number.isFinite);
   if (
-    !sameIds(header.slice(1), componentNames) ||
+    header.slice(1).join() !== componentNames.join() ||
     rows.length !== samples ||
     !values.every(isWhole)
   ) {
@@ -68,22 +68,22 @@ async function readScores(
       `It does not hold the ${samples} × ${componentNames.length} scores that were saved.`,
     );
   }
-  return { sampleIds: rows.map(([id]) => fromCell(id)), scores: Matrix.fromRows(values) };
+  return { sampleIds: rows.map(([id]) => fromCells(id)), scores: Matrix.fromRows(values) };
 }
 
 async function readLoadings(
   file: string,
   [rows, columns]: readonly [number, number],
   run: Run,
-): Promise<Omit<BlockFit, "varianceExplained">> {
+): Promise<{ ids: IdList; loadings: Matrix }> {
   const { storage, features } = await readMatrixFile(file, {}, run.quiet());
   try {
-    if (!features.locate) throw damaged(idListPath(file, "feature"), "It is absent.");
+    if (features.ids.isPositional) throw damaged(idListPath(file, "feature"), "It is absent.");
     if (storage.rows !== rows || storage.columns !== columns) {
       throw damaged(file, `It does not hold the ${rows} × ${columns} loadings that were saved.`);
     }
     const { data } = await readView({ storage }, run);
-    return { featureIds: features.ids, loadings: new Matrix(rows, columns, data) };
+    return { ids: features.ids, loadings: new Matrix(rows, columns, data) };
   } finally {
     closeStorage(storage);
   }

@@ -61,9 +61,9 @@ export function manifestOf(fit: Decomposition): Manifest {
     formatVersion: FORMAT_VERSION,
     packageVersion: version,
     samples: fit.sampleIds.length,
-    blocks: Object.entries(fit.blocks).map(([name, { featureIds, varianceExplained }]) => ({
+    blocks: Object.entries(fit.blocks).map(([name, { loadings, varianceExplained }]) => ({
       name,
-      features: featureIds.length,
+      features: loadings.rows,
       varianceExplained,
     })),
   });

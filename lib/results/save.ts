@@ -4,10 +4,11 @@ import * as v from "valibot";
 import { described, resolveOptions, toggle } from "../core/options.js";
 import { Run, runOptions } from "../core/run.js";
 import { withStaging } from "../core/staging.js";
+import { IdList } from "../formats/id-list.js";
 import { idListPath } from "../formats/npy.js";
 import { toCell } from "../formats/text.js";
 import { writeIdList, writeNpy, writeTable } from "../formats/write.js";
-import type { Decomposition } from "../methods/decomposition.js";
+import { type Decomposition, featureIdsOf } from "../methods/decomposition.js";
 import { viewOf } from "../native/storage.js";
 import { checkDestination, moveIntoPlace } from "./destination.js";
 import { FILES, loadingsPath, manifestOf } from "./manifest.js";
@@ -46,15 +47,15 @@ async function writeFiles(fit: Decomposition, folder: string, run: Run): Promise
   await mkdir(join(folder, FILES.loadings), { recursive: true });
   await write(FILES.manifest, `${JSON.stringify(manifestOf(fit), null, 2)}\n`);
 
-  const labels = { header: ["sample", ...fit.componentNames], rowIds: fit.sampleIds };
+  const labels = { header: ["sample", ...fit.componentNames], rowIds: IdList.of(fit.sampleIds) };
   await writeTable(join(folder, FILES.scores), viewOf(fit.scores), labels, run.quiet());
   await write(FILES.topFeatures, topFeaturesTable(fit));
 
   const blocks = Object.entries(fit.blocks);
-  for (const [t, [name, { featureIds, loadings }]] of blocks.entries()) {
+  for (const [t, [name, block]] of blocks.entries()) {
     const file = loadingsPath(folder, name);
-    await writeIdList(idListPath(file, "feature"), featureIds);
-    await writeNpy(file, viewOf(loadings), run.part(t, blocks.length));
+    await writeIdList(idListPath(file, "feature"), featureIdsOf(block));
+    await writeNpy(file, viewOf(block.loadings), run.part(t, blocks.length));
   }
 }
 

@@ -1,6 +1,6 @@
 import { InputError } from "../core/errors.js";
 import { range } from "../linalg/vector.js";
-import type { BlockFit } from "../methods/decomposition.js";
+import { type BlockFit, featureIdsOf } from "../methods/decomposition.js";
 
 export interface RankedFeature {
   readonly id: string;
@@ -8,10 +8,12 @@ export interface RankedFeature {
 }
 
 /** For each component, the `count` features of largest absolute loading, largest first. */
-export function topFeatures({ featureIds, loadings }: BlockFit, count: number): RankedFeature[][] {
+export function topFeatures(block: BlockFit, count: number): RankedFeature[][] {
   if (!Number.isInteger(count) || count < 1) {
     throw new InputError("INVALID_ARGUMENT", `The count cannot be ${count}.`, "Give 1 or more.");
   }
+  const { loadings } = block;
+  const ids = featureIdsOf(block);
   const { rows, columns, data } = loadings;
   const candidates = range(columns).map((): number[] => []);
   const thresholds = new Float64Array(columns).fill(-1);
@@ -29,6 +31,6 @@ export function topFeatures({ featureIds, loadings }: BlockFit, count: number): 
   }
   return range(columns).map((k) => {
     prune(k);
-    return candidates[k].map((i) => ({ id: featureIds[i], loading: loadings.get(i, k) }));
+    return candidates[k].map((i) => ({ id: ids.at(i), loading: loadings.get(i, k) }));
   });
 }

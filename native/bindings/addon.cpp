@@ -35,7 +35,11 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   publish("multiply", js::multiply);
   publish("dgemm", js::dgemm);
   publish("dsyevd", js::dsyevd);
+  publish("jacobiSweep", js::jacobi_sweep);
   publish("blasInfo", js::blas_info);
+  publish("countLines", js::count_lines);
+  publish("hasPlainLines", js::has_plain_lines);
+  publish("matchLines", js::match_lines);
   publish("splitCells", js::split_cells);
   publish("parseRows", js::parse_rows);
   publish("formatRows", js::format_rows);

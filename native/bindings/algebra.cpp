@@ -1,6 +1,7 @@
 #include "bindings/functions.h"
 #include "bindings/job.h"
 #include "kernels/blas.h"
+#include "kernels/jacobi.h"
 
 namespace tensomics {
 namespace {
@@ -37,6 +38,13 @@ Napi::Value js::dgemm(const Request& request) {
 Napi::Value js::dsyevd(const Request& request) {
   return start_job(request, symmetric_eigen(request.doubles("matrix"), request.doubles("values"),
                                             request.flag("vectors")));
+}
+
+Napi::Value js::jacobi_sweep(const Request& request) {
+  return start_job(request,
+                   tensomics::jacobi_sweep(request.doubles("stack"), request.doubles("axes"),
+                                           request.integer("size"), request.number("threshold"),
+                                           request.doubles("largestSine")));
 }
 
 Napi::Value js::blas_info(const Request& request) {

@@ -26,8 +26,12 @@ Napi::Value mode_moments(const Request& request);
 Napi::Value multiply(const Request& request);
 Napi::Value dgemm(const Request& request);
 Napi::Value dsyevd(const Request& request);
+Napi::Value jacobi_sweep(const Request& request);
 Napi::Value blas_info(const Request& request);
 
+Napi::Value count_lines(const Request& request);
+Napi::Value has_plain_lines(const Request& request);
+Napi::Value match_lines(const Request& request);
 Napi::Value split_cells(const Request& request);
 Napi::Value parse_rows(const Request& request);
 Napi::Value format_rows(const Request& request);

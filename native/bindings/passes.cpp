@@ -58,9 +58,9 @@ Napi::Value js::mode_moments(const Request& request) {
   for (const Request& mode : request.children("modes")) {
     modes.push_back({mode.integer("size", 1), mode.indices("pairs"), mode.doubles("sum")});
   }
-  return start_job(request, mode_moments_pass(read_blocks(request), request.matrix("left"),
-                                              request.matrix("right"), read_moment(request),
-                                              std::move(modes)));
+  return start_job(
+      request, mode_moments_pass(read_blocks(request), request.matrix("left"),
+                                 request.matrix("right"), read_moment(request), std::move(modes)));
 }
 
 }  // namespace tensomics

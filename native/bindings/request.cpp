@@ -29,13 +29,18 @@ bool Request::flag(const char* name) const {
   return field.As<Napi::Boolean>();
 }
 
-size_t Request::integer(const char* name, size_t least, size_t most) const {
+double Request::number(const char* name) const {
   const Napi::Value field = value(name);
-  const double number = field.IsNumber() ? field.As<Napi::Number>().DoubleValue() : NAN;
-  expect(number == std::floor(number) && number >= static_cast<double>(least) &&
-             number <= static_cast<double>(most),
+  expect(field.IsNumber(), name, "a number");
+  return field.As<Napi::Number>().DoubleValue();
+}
+
+size_t Request::integer(const char* name, size_t least, size_t most) const {
+  const double field = number(name);
+  expect(field == std::floor(field) && field >= static_cast<double>(least) &&
+             field <= static_cast<double>(most),
          name, "a whole number in range");
-  return static_cast<size_t>(number);
+  return static_cast<size_t>(field);
 }
 
 char Request::character(const char* name) const {
@@ -85,12 +90,16 @@ std::span<double> Request::doubles(const char* name) const {
   return {reinterpret_cast<double*>(raw.data()), raw.size() / sizeof(double)};
 }
 
+std::span<int32_t> Request::integers(const char* name) const {
+  const std::span<std::byte> raw = bytes(name, napi_int32_array);
+  return {reinterpret_cast<int32_t*>(raw.data()), raw.size() / sizeof(int32_t)};
+}
+
 std::vector<int32_t> Request::indices(const char* name) const {
   if (!has(name)) return {};
-  const std::span<std::byte> raw = bytes(name, napi_int32_array);
-  expect(!raw.empty(), name, "a list with at least one index");
-  const auto* first = reinterpret_cast<const int32_t*>(raw.data());
-  return {first, first + raw.size() / sizeof(int32_t)};
+  const std::span<int32_t> index = integers(name);
+  expect(!index.empty(), name, "a list with at least one index");
+  return {index.begin(), index.end()};
 }
 
 MatrixView Request::matrix(const char* name) const {

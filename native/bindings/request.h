@@ -19,8 +19,7 @@ using Pins = std::vector<Napi::ObjectReference>;
 // range, and throws INVALID_ARGUMENT with the field's name.
 class Request {
  public:
-  explicit Request(const Napi::Value& value,
-                   std::shared_ptr<Pins> pins = std::make_shared<Pins>());
+  explicit Request(const Napi::Value& value, std::shared_ptr<Pins> pins = std::make_shared<Pins>());
 
   [[nodiscard]] Napi::Env env() const { return object_.Env(); }
   [[nodiscard]] const std::shared_ptr<Pins>& pins() const { return pins_; }
@@ -28,6 +27,7 @@ class Request {
   [[nodiscard]] bool has(const char* name) const;
   [[nodiscard]] Napi::Value value(const char* name) const;
   [[nodiscard]] bool flag(const char* name) const;
+  [[nodiscard]] double number(const char* name) const;
   [[nodiscard]] size_t integer(const char* name, size_t least = 0, size_t most = INT32_MAX) const;
   [[nodiscard]] char character(const char* name) const;
   [[nodiscard]] std::string text(const char* name) const;
@@ -37,6 +37,7 @@ class Request {
 
   [[nodiscard]] std::span<std::byte> bytes(const char* name, napi_typedarray_type type) const;
   [[nodiscard]] std::span<double> doubles(const char* name) const;
+  [[nodiscard]] std::span<int32_t> integers(const char* name) const;
   // A copy, so that it cannot change once checked. Empty if the field is absent.
   [[nodiscard]] std::vector<int32_t> indices(const char* name) const;
   // From { rows, columns, data }.

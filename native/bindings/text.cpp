@@ -4,10 +4,16 @@
 #include "bindings/functions.h"
 #include "bindings/job.h"
 #include "text/format_rows.h"
+#include "text/lines.h"
 #include "text/parse_rows.h"
 
 namespace tensomics {
 namespace {
+
+std::string_view text_in(const Request& request, const char* name) {
+  const std::span<std::byte> bytes = request.bytes(name, napi_uint8_array);
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 Napi::Value bytes_of(Napi::Env env, const std::string& text) {
   return Napi::Buffer<char>::Copy(env, text.data(), text.size());
@@ -41,6 +47,24 @@ Napi::Value start_single_task(const Request& request, Compute compute, Convert c
 
 }  // namespace
 
+Napi::Value js::count_lines(const Request& request) {
+  const size_t lines = tensomics::count_lines(text_in(request, "text"));
+  return Napi::Number::New(request.env(), static_cast<double>(lines));
+}
+
+Napi::Value js::has_plain_lines(const Request& request) {
+  return Napi::Boolean::New(request.env(), tensomics::has_plain_lines(text_in(request, "text")));
+}
+
+Napi::Value js::match_lines(const Request& request) {
+  const std::string_view wanted = text_in(request, "wanted");
+  const std::string_view among = text_in(request, "among");
+  const std::span<int32_t> positions = request.integers("positions");
+  return start_job(request, independent_tasks(1, [=](size_t, const Cancellation& cancellation) {
+                     tensomics::match_lines(wanted, among, positions, cancellation);
+                   }));
+}
+
 Napi::Value js::split_cells(const Request& request) {
   const auto cells = tensomics::split_cells(request.text("line"), request.character("delimiter"));
   Napi::Array list = Napi::Array::New(request.env(), cells.size());
@@ -49,8 +73,7 @@ Napi::Value js::split_cells(const Request& request) {
 }
 
 Napi::Value js::parse_rows(const Request& request) {
-  const std::span<std::byte> bytes = request.bytes("text", napi_uint8_array);
-  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  const std::string_view text = text_in(request, "text");
   const Dialect dialect{request.character("delimiter"), request.character("decimal"),
                         request.character("newline"), request.integer("columns", 1),
                         request.texts("missingMarks")};

@@ -29,30 +29,6 @@ void gemm(const MatrixView& a, const MatrixView& b, double keep, double* out, si
               out, narrow(out_stride));
 }
 
-// On these cores OpenBLAS multiplies small matrices without packing them first.
-bool has_direct_kernels() {
-  static const bool direct = [] {
-    const std::string core = blas_kernel();
-    return core == "SkylakeX" || core == "Cooperlake" || core == "SapphireRapids";
-  }();
-  return direct;
-}
-
-// Narrow panels over the upper triangle, each small enough for the direct kernels.
-void add_gram_by_panels(const MatrixView& x, size_t leading, double* out, size_t out_stride) {
-  constexpr size_t kHeight = 16;
-  constexpr size_t kWidth = 480;
-  constexpr size_t kDepth = 128;
-  for (size_t k = 0; k < x.rows; k += kDepth) {
-    for (size_t i = 0; i < leading; i += kHeight) {
-      const MatrixView left = x.part(k, i, kDepth, std::min(kHeight, leading - i)).t();
-      for (size_t j = i; j < x.columns; j += kWidth) {
-        add_product(left, x.part(k, j, kDepth, kWidth), out + i * out_stride + j, out_stride);
-      }
-    }
-  }
-}
-
 }  // namespace
 
 MatrixView MatrixView::part(size_t row, size_t column, size_t height, size_t width) const {
@@ -73,40 +49,25 @@ void add_product(const MatrixView& a, const MatrixView& b, double* out, size_t o
   gemm(a, b, 1.0, out, out_stride);
 }
 
-void add_gram(const MatrixView& x, size_t leading, double* out, size_t out_stride) {
-  // Wider chunks leave the second-level cache, and packing then pays for itself.
-  constexpr size_t kWidestDirect = 640;
-  if (has_direct_kernels() && x.columns <= kWidestDirect) {
-    return add_gram_by_panels(x, leading, out, out_stride);
-  }
-  cblas_dsyrk(CblasRowMajor, CblasUpper, CblasTrans, narrow(leading), narrow(x.rows), 1.0, x.values,
-              narrow(x.stride), 1.0, out, narrow(out_stride));
-  if (leading < x.columns) {
-    add_product(x.part(0, 0, x.rows, leading).t(), x.part(0, leading, x.rows, x.columns),
-                out + leading, out_stride);
-  }
-}
-
-void mirror_upper(double* matrix, size_t size, size_t stride) {
-  for (size_t i = 0; i < size; ++i) {
-    for (size_t j = 0; j < i; ++j) matrix[i * stride + j] = matrix[j * stride + i];
-  }
+void add_upper_gram(const MatrixView& x, double* out, size_t out_stride) {
+  cblas_dsyrk(CblasRowMajor, CblasUpper, CblasTrans, narrow(x.columns), narrow(x.rows), 1.0,
+              x.values, narrow(x.stride), 1.0, out, narrow(out_stride));
 }
 
 Work tiled_product(const MatrixView& a, const MatrixView& b, std::span<double> out) {
   static constexpr size_t kTile = 512;
   static constexpr size_t kDepth = 2048;
   const size_t across = divide_up(b.columns, kTile);
-  return independent_tasks(
-      divide_up(a.rows, kTile) * across, [=](size_t task, const Cancellation& cancellation) {
-        const size_t i = task / across * kTile;
-        const size_t j = task % across * kTile;
-        for (size_t k = 0; k < a.columns; k += kDepth) {
-          cancellation.check();
-          gemm(a.part(i, k, kTile, kDepth), b.part(k, j, kDepth, kTile), k == 0 ? 0.0 : 1.0,
-               &out[i * b.columns + j], b.columns);
-        }
-      });
+  return independent_tasks(divide_up(a.rows, kTile) * across,
+                           [=](size_t task, const Cancellation& cancellation) {
+                             const size_t i = task / across * kTile;
+                             const size_t j = task % across * kTile;
+                             for (size_t k = 0; k < a.columns; k += kDepth) {
+                               cancellation.check();
+                               gemm(a.part(i, k, kTile, kDepth), b.part(k, j, kDepth, kTile),
+                                    k == 0 ? 0.0 : 1.0, &out[i * b.columns + j], b.columns);
+                             }
+                           });
 }
 
 Work symmetric_eigen(std::span<double> matrix, std::span<double> values, bool vectors) {
@@ -117,9 +78,9 @@ Work symmetric_eigen(std::span<double> matrix, std::span<double> values, bool ve
     // LAPACK reports success on infinite input.
     require(std::ranges::all_of(matrix, [](double x) { return std::isfinite(x); }),
             "a matrix of finite numbers");
-    const lapack_int status = LAPACKE_dsyevd(LAPACK_COL_MAJOR, vectors ? 'V' : 'N', 'L',
-                                             narrow(size), matrix.data(), narrow(size),
-                                             values.data());
+    const lapack_int status =
+        LAPACKE_dsyevd(LAPACK_COL_MAJOR, vectors ? 'V' : 'N', 'L', narrow(size), matrix.data(),
+                       narrow(size), values.data());
     if (status == LAPACK_WORK_MEMORY_ERROR) throw std::bad_alloc();
     if (status != 0) throw Failure("NUMERICAL_FAILURE", "The eigensolver did not converge.");
   });

@@ -29,11 +29,8 @@ void multiply(const MatrixView& a, const MatrixView& b, double* out, size_t out_
 // out += a b
 void add_product(const MatrixView& a, const MatrixView& b, double* out, size_t out_stride);
 
-// out += the first `leading` rows of x' x, on and above the diagonal. Entries below it are left
-// undefined, until mirror_upper fills them.
-void add_gram(const MatrixView& x, size_t leading, double* out, size_t out_stride);
-
-void mirror_upper(double* matrix, size_t size, size_t stride);
+// out += x' x, on and above the diagonal
+void add_upper_gram(const MatrixView& x, double* out, size_t out_stride);
 
 // out = a b, in tiles.
 Work tiled_product(const MatrixView& a, const MatrixView& b, std::span<double> out);

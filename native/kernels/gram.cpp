@@ -2,6 +2,7 @@
 #include <cmath>
 #include <utility>
 
+#include "kernels/gram_tiles.h"
 #include "kernels/pass.h"
 #include "kernels/passes.h"
 
@@ -12,7 +13,7 @@ TENSOMICS_VECTORIZED void add_column_sums(const MatrixView& x, double* sums) {
   for (size_t i = 0; i < x.rows; ++i) {
     const double* row = x.values + i * x.stride;
 #pragma omp simd
-    for (size_t j = 0; j < x.columns; ++j) sums[j] += row[j];
+    for (size_t j = 0; j < x.stride; ++j) sums[j] += row[j];
   }
 }
 
@@ -30,10 +31,10 @@ Work gram_pass(std::vector<Block> blocks, const GramSums& sums) {
     require(blocks[t].columns() == size, "blocks of equal width");
     require(sums.grams[t].size() == size * size, "a columns by columns Gram matrix");
     require(sums.column_sums[t].size() == size, "one sum for each column");
-    pass.sums.insert(pass.sums.end(), {sums.grams[t], sums.column_sums[t]});
+    pass.sums.insert(pass.sums.end(), {{sums.grams[t], size}, {sums.column_sums[t], size}});
   }
-  pass.sums.push_back(sums.inner_products);
-  pass.chunk_rows = chunk_rows_for(blocks);
+  pass.sums.push_back({sums.inner_products, count});
+
   pass.blocks = std::move(blocks);
 
   pass.make_kernel = [=] {
@@ -42,12 +43,14 @@ Work gram_pass(std::vector<Block> blocks, const GramSums& sums) {
         const MatrixView x = view_of(chunks[t]);
         double* const column_sums = partials[2 * t + 1];
         add_column_sums(x, column_sums);
-        if (!std::all_of(column_sums, column_sums + size, [](double s) { return std::isfinite(s); })) {
+        if (!std::all_of(column_sums, column_sums + size,
+                         [](double s) { return std::isfinite(s); })) {
           throw Failure("NOT_FINITE", "A block holds missing or infinite values.");
         }
-        add_gram(x, size, partials[2 * t], size);
+        add_gram(x, size, partials[2 * t]);
         for (size_t u = 0; u < t; ++u) {
-          partials.back()[u * count + t] += dot(chunks[u].row(0), x.values, x.rows * x.stride);
+          partials.back()[u * padded(count) + t] +=
+              dot(chunks[u].row(0), x.values, x.rows * x.stride);
         }
       }
     };

@@ -6,13 +6,15 @@
 #include <memory>
 #include <utility>
 
+#include "kernels/gram_tiles.h"
 #include "kernels/pass.h"
 #include "kernels/passes.h"
 
 namespace tensomics {
 namespace {
 
-constexpr size_t kLane = 128;
+// A typical study's tensors then fit the first-level cache.
+constexpr size_t kLane = 64;
 // Values of a lane that are summed in registers at once.
 constexpr size_t kStrip = 32;
 
@@ -47,11 +49,36 @@ TENSOMICS_VECTORIZED void lane_dot(const double* a, std::span<const size_t> a_at
   }
 }
 
+// Transposes kLine lanes into as many columns. Three rounds of interleaving turn an 8 by 8 tile.
+TENSOMICS_VECTORIZED void lanes_to_rows(const double* lanes, double* rows, size_t stride) {
+  for (size_t first = 0; first < kLane; first += kLine) {
+    Line tile[kLine];
+    for (size_t q = 0; q < kLine; ++q) {
+      tile[q] = *reinterpret_cast<const Line*>(lanes + q * kLane + first);
+    }
+#pragma GCC unroll 3
+    for (int round = 0; round < 3; ++round) {
+      Line next[kLine];
+      for (size_t q = 0; q < kLine / 2; ++q) {
+        next[2 * q] = __builtin_shufflevector(tile[q], tile[q + 4], 0, 8, 1, 9, 2, 10, 3, 11);
+        next[2 * q + 1] = __builtin_shufflevector(tile[q], tile[q + 4], 4, 12, 5, 13, 6, 14, 7, 15);
+      }
+      for (size_t q = 0; q < kLine; ++q) tile[q] = next[q];
+    }
+    for (size_t i = 0; i < kLine; ++i)
+      *reinterpret_cast<Line*>(rows + (first + i) * stride) = tile[i];
+  }
+}
+
 TENSOMICS_VECTORIZED double sum_of_fourth_powers(const double* lane) {
   double sum = 0;
 #pragma omp simd reduction(+ : sum)
   for (size_t i = 0; i < kLane; ++i) sum += (lane[i] * lane[i]) * (lane[i] * lane[i]);
   return sum;
+}
+
+size_t sum_columns(const Mode& mode, Moment moment) {
+  return moment == Moment::kPairProducts ? 1 + mode.pairs.size() / 2 : mode.size;
 }
 
 struct Plan {
@@ -73,17 +100,18 @@ class MomentKernel {
         products_(tensor_.size()),
         all_lanes_(unfold(plan_->entries(), 1, plan_->entries()).rows) {
     size_t after = plan_->entries();
-    size_t most_pairs = 0;
+    size_t widest = 0;
     for (const Mode& mode : plan_->modes) {
       after /= mode.size;
       afters_.push_back(after);
       unfoldings_.push_back(unfold(mode.size, after, plan_->entries()));
-      most_pairs = std::max(most_pairs, mode.pairs.size() / 2);
+      widest = std::max(widest, sum_columns(mode, plan_->moment));
     }
-    pair_rows_ = Buffer(padded(most_pairs) * kLane);
+    pair_rows_ = Buffer(padded(widest) * kLane);
   }
 
   void add(std::span<const Chunk> chunks, std::span<double* const> sums) {
+    rows_ = chunks.front().rows();
     transform(chunks);
     if (plan_->moment == Moment::kNormWeighted) weight_by_norm();
     for (size_t m = 0; m < sums.size(); ++m) {
@@ -113,7 +141,7 @@ class MomentKernel {
   void transform(std::span<const Chunk> chunks) {
     const size_t slab = plan_->right.columns * kLane;
     // Zero tensors fill a short chunk, and add nothing to any sum.
-    if (chunks.front().rows() < kLane) stacked_.clear();
+    if (rows_ < kLane) stacked_.clear();
     for (size_t t = 0; t < chunks.size(); ++t) {
       multiply(plan_->right.t(), view_of(chunks[t]).t(), stacked_.data() + t * slab, kLane);
     }
@@ -152,26 +180,34 @@ class MomentKernel {
     const size_t width = afters_[m] * kLane;
     for (size_t at = 0; at < tensor_.size(); at += size * width) {
       add_product({n.data() + at, size, width, width},
-                  MatrixView{tensor_.data() + at, size, width, width}.t(), sum, size);
+                  MatrixView{tensor_.data() + at, size, width, width}.t(), sum, padded(size));
     }
   }
 
   void add_pair_products(size_t m, double* sum) {
     const Mode& mode = plan_->modes[m];
     const Unfolding& y = unfoldings_[m];
-    const size_t pairs = mode.pairs.size() / 2;
-    const size_t stride = padded(pairs);
-    for (size_t q = 0; q < pairs; ++q) {
-      lane_dot(tensor_.data() + y.rows[mode.pairs[2 * q]], y.columns,
-               tensor_.data() + y.rows[mode.pairs[2 * q + 1]], y.columns, products_.data());
-      for (size_t i = 0; i < kLane; ++i) pair_rows_.data()[i * stride + q] = products_.data()[i];
+    const size_t width = sum_columns(mode, Moment::kPairProducts);
+    // add_gram wants each row's products side by side, so lanes are turned a tile at a time.
+    for (size_t first = 0; first < width; first += kLine) {
+      for (size_t q = first; q < std::min(first + kLine, width); ++q) {
+        double* const lane = tile_.data() + (q - first) * kLane;
+        if (q == 0) {
+          std::fill_n(lane, kLane, 1.0);
+        } else {
+          lane_dot(tensor_.data() + y.rows[mode.pairs[2 * q - 2]], y.columns,
+                   tensor_.data() + y.rows[mode.pairs[2 * q - 1]], y.columns, lane);
+        }
+      }
+      lanes_to_rows(tile_.data(), pair_rows_.data() + first, padded(width));
     }
-    add_gram({pair_rows_.data(), kLane, pairs, stride}, mode.sum.size() / pairs, sum, pairs);
+    add_gram({pair_rows_.data(), rows_, width, padded(width)}, mode.sum.size() / width, sum);
   }
 
   void add_fourth_powers(const Unfolding& y, double* sum) const {
     for (size_t a = 0; a < y.rows.size(); ++a) {
-      for (const size_t o : y.columns) sum[a] += sum_of_fourth_powers(tensor_.data() + y.rows[a] + o);
+      for (const size_t o : y.columns)
+        sum[a] += sum_of_fourth_powers(tensor_.data() + y.rows[a] + o);
     }
   }
 
@@ -180,22 +216,25 @@ class MomentKernel {
   Buffer tensor_;
   Buffer weighted_;
   Buffer products_;
+  Buffer tile_{kLine * kLane};
   Buffer pair_rows_;
+
+  size_t rows_ = 0;
   std::vector<size_t> all_lanes_;
   std::vector<size_t> afters_;
   std::vector<Unfolding> unfoldings_;
 };
 
 void validate(const Mode& mode, Moment moment) {
-  if (moment != Moment::kPairProducts) {
-    const size_t columns = moment == Moment::kFourthPowers ? 1 : mode.size;
-    return require(mode.sum.size() == mode.size * columns, "a sum of the mode's size");
-  }
-  const size_t pairs = mode.pairs.size() / 2;
-  require(pairs > 0 && mode.pairs.size() % 2 == 0 && all_below(mode.pairs, mode.size),
+  const size_t columns = sum_columns(mode, moment);
+  require(columns > 0, "modes that are not empty");
+  const size_t rows = mode.sum.size() / columns;
+  const bool has_its_rows = moment == Moment::kPairProducts
+                                ? rows > 0 && rows <= columns
+                                : rows == (moment == Moment::kFourthPowers ? 1 : columns);
+  require(has_its_rows && mode.sum.size() == rows * columns, "a sum of the moment's shape");
+  require(mode.pairs.size() % 2 == 0 && all_below(mode.pairs, mode.size),
           "pairs of indices inside the mode");
-  require(!mode.sum.empty() && mode.sum.size() % pairs == 0 && mode.sum.size() / pairs <= pairs,
-          "a sum with one column for each pair");
 }
 
 }  // namespace
@@ -213,22 +252,20 @@ Work mode_moments_pass(std::vector<Block> blocks, const MatrixView& left, const 
   for (const Mode& mode : plan->modes) {
     entries = checked_product(entries, mode.size);
     validate(mode, moment);
-    pass.sums.push_back(mode.sum);
+    pass.sums.push_back({mode.sum, sum_columns(mode, moment)});
   }
   require(entries == plan->entries(), "modes whose sizes multiply to the tensor's");
   pass.blocks = std::move(blocks);
+
   pass.chunk_rows = kLane;
   pass.make_kernel = [plan] {
     return [kernel = std::make_shared<MomentKernel>(plan)](auto chunks, auto sums) {
       kernel->add(chunks, sums);
     };
   };
-  pass.finish = [plan] {
-    if (plan->moment != Moment::kPairProducts) return;
-    for (const Mode& mode : plan->modes) {
-      const size_t pairs = mode.pairs.size() / 2;
-      mirror_upper(mode.sum.data(), mode.sum.size() / pairs, pairs);
-    }
+  pass.finish = [moment, sums = pass.sums] {
+    if (moment != Moment::kPairProducts) return;
+    for (const Sum& sum : sums) mirror_upper(sum.total.data(), sum.rows(), sum.columns);
   };
   return schedule(std::move(pass));
 }

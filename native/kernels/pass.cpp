@@ -12,8 +12,9 @@ namespace {
 // From the shape alone: ranges fix the order of summation, so the threads must have no say.
 size_t range_rows_for(const Pass& pass) {
   constexpr size_t kRangesWanted = 128;
-  const size_t chunks = divide_up(pass.blocks.front().rows(), pass.chunk_rows);
-  return pass.chunk_rows * std::clamp<size_t>(chunks / kRangesWanted, 4, 32);
+
+  return kRangeUnit *
+         std::clamp<size_t>(pass.blocks.front().rows() / kRangesWanted / kRangeUnit, 1, 4);
 }
 
 TENSOMICS_VECTORIZED void move_into(double* total, double* partial, size_t count) {
@@ -31,7 +32,9 @@ class RangeWorker final : public Worker {
     for (const Block& block : pass_->blocks) {
       chunks_.emplace_back(block, std::min(pass_->chunk_rows, block.rows()));
     }
-    for (const auto& sum : pass_->sums) partials_.push_back(buffers_.emplace_back(sum.size()).data());
+    for (const Sum& sum : pass_->sums) {
+      partials_.push_back(buffers_.emplace_back(padded(sum.rows()) * padded(sum.columns)).data());
+    }
   }
 
   void run(size_t task, const Cancellation& cancellation) override {
@@ -39,14 +42,18 @@ class RangeWorker final : public Worker {
     const size_t end = std::min((task + 1) * range, pass_->blocks.front().rows());
     for (size_t first = task * range; first < end; first += pass_->chunk_rows) {
       cancellation.check();
-      for (Chunk& chunk : chunks_) chunk.load(first, std::min(pass_->chunk_rows, end - first));
+      for (Chunk& chunk : chunks_)
+        chunk.load(first, std::min(pass_->chunk_rows, end - first), staging_);
       kernel_(chunks_, partials_);
     }
   }
 
   void commit() override {
     for (size_t s = 0; s < partials_.size(); ++s) {
-      move_into(pass_->sums[s].data(), partials_[s], pass_->sums[s].size());
+      const Sum& sum = pass_->sums[s];
+      for (size_t i = 0; i < sum.rows(); ++i) {
+        move_into(&sum.total[i * sum.columns], partials_[s] + i * padded(sum.columns), sum.columns);
+      }
     }
   }
 
@@ -54,17 +61,12 @@ class RangeWorker final : public Worker {
   std::shared_ptr<const Pass> pass_;
   Kernel kernel_;
   std::vector<Chunk> chunks_;
+  Buffer staging_;
   std::vector<Buffer> buffers_;
   std::vector<double*> partials_;
 };
 
 }  // namespace
-
-size_t chunk_rows_for(const std::vector<Block>& blocks) {
-  size_t widest = 0;
-  for (const Block& block : blocks) widest = std::max(widest, block.columns());
-  return widest <= 640 ? 128 : 256;
-}
 
 Work schedule(Pass pass) {
   require(!pass.blocks.empty(), "at least one block");

@@ -43,7 +43,7 @@ enum class Moment {
   kSecond,        // M
   kSquared,       // M M
   kNormWeighted,  // trace(M) M
-  kPairProducts,  // m m', where m lists the entries of M at `pairs`; the leading rows only
+  kPairProducts,  // the leading rows of m m', where m lists 1, then M's entries at `pairs`
   kFourthPowers,  // the row sums of Y's entries to the fourth power
 };
 

@@ -1,7 +1,11 @@
 // The passes that turn each row of one block into a row of the result.
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <utility>
 
 #include "kernels/pass.h"
@@ -10,13 +14,28 @@
 namespace tensomics {
 namespace {
 
-Work map_rows(Block block, std::vector<std::span<double>> sums, const Kernel& kernel) {
+Work map_rows(Block block, std::vector<Sum> sums, const Kernel& kernel) {
   Pass pass;
   pass.blocks.push_back(std::move(block));
   pass.sums = std::move(sums);
-  pass.chunk_rows = chunk_rows_for(pass.blocks);
+
   pass.make_kernel = [=] { return kernel; };
   return schedule(std::move(pass));
+}
+
+// Mapping a range's fresh pages in one call is cheaper than a fault for each. Huge pages would be
+// cheaper still at best, but stall the pass whenever the system has none at hand.
+void prefault_ahead([[maybe_unused]] std::span<double> out, [[maybe_unused]] size_t row,
+                    [[maybe_unused]] size_t columns) {
+#ifdef __linux__
+  constexpr int kPopulateWrite =
+      23;  // Newer than the headers we build with. Old kernels refuse it.
+  static const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  if (row % kRangeUnit != 0) return;
+  void* start = &out[row * columns];
+  size_t bytes = std::min(kRangeUnit * columns, out.size() - row * columns) * sizeof(double);
+  if (std::align(page, page, start, bytes) != nullptr) madvise(start, bytes, kPopulateWrite);
+#endif
 }
 
 struct Moments {
@@ -53,6 +72,7 @@ Work projection_pass(Block block, const MatrixView& basis, std::span<double> out
   require(out.size() == block.rows() * basis.columns, "room for the projected rows");
   return map_rows(std::move(block), {}, [=](std::span<const Chunk> chunks, auto) {
     const Chunk& chunk = chunks.front();
+    prefault_ahead(out, chunk.first(), basis.columns);
     multiply(view_of(chunk), basis, &out[chunk.first() * basis.columns], basis.columns);
   });
 }
@@ -72,7 +92,8 @@ Work row_moments_pass(Block block, const RowMoments& moments) {
     require(list.size() == block.rows(), "one moment for each row");
   }
   require(moments.missing_by_column.size() == block.columns(), "one count for each column");
-  return map_rows(std::move(block), {moments.missing_by_column},
+  const Sum counts{moments.missing_by_column, block.columns()};
+  return map_rows(std::move(block), {counts},
                   [=](std::span<const Chunk> chunks, std::span<double* const> sums) {
                     const Chunk& chunk = chunks.front();
                     for (size_t i = 0; i < chunk.rows(); ++i) {

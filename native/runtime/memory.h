@@ -10,10 +10,10 @@
 #include "runtime/failure.h"
 
 // Compiles a function once for each instruction set; the loader picks one for the CPU at hand.
-// Sanitizer runtimes start after the loader has to choose.
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && \
-    !defined(__SANITIZE_THREAD__)
-#define TENSOMICS_VECTORIZED __attribute__((target_clones("avx512f", "avx2", "default")))
+// Clang cannot do so for templates, and ThreadSanitizer starts after the loader has to choose.
+#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12 && !defined(__SANITIZE_THREAD__)
+#define TENSOMICS_VECTORIZED \
+  __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
 #define TENSOMICS_VECTORIZED
 #endif
@@ -22,12 +22,16 @@ namespace tensomics {
 
 constexpr size_t kCacheLine = 64;
 
+// The doubles of one cache line, as a vector.
+constexpr size_t kLine = kCacheLine / sizeof(double);
+using Line = double __attribute__((vector_size(kCacheLine), may_alias));
+
 constexpr size_t divide_up(size_t count, size_t unit) { return (count + unit - 1) / unit; }
 
-// The row length, in doubles, at which every row starts on a cache line.
+// A row length at which rows start on cache lines, and do not all compete for the same few sets.
 constexpr size_t padded(size_t length) {
-  constexpr size_t kUnit = kCacheLine / sizeof(double);
-  return divide_up(length, kUnit) * kUnit;
+  const size_t lines = divide_up(length, kLine);
+  return (lines % 16 == 0 ? lines + 1 : lines) * kLine;
 }
 
 inline size_t checked_product(size_t a, size_t b) {
@@ -40,7 +44,7 @@ class Buffer {
  public:
   explicit Buffer(size_t size = 0)
       : values_(static_cast<double*>(
-            ::operator new(checked_product(size, sizeof(double)), std::align_val_t{kCacheLine}))),
+            ::operator new (checked_product(size, sizeof(double)), std::align_val_t{kCacheLine}))),
         size_(size) {
     clear();
   }
@@ -49,10 +53,15 @@ class Buffer {
   [[nodiscard]] size_t size() const { return size_; }
   void clear() { std::fill_n(data(), size_, 0.0); }
 
+  // Discards the values if it has to.
+  void grow(size_t size) {
+    if (size > size_) *this = Buffer(size);
+  }
+
  private:
   struct Release {
     void operator()(double* values) const {
-      ::operator delete(values, std::align_val_t{kCacheLine});
+      ::operator delete (values, std::align_val_t{kCacheLine});
     }
   };
 

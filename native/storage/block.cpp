@@ -10,13 +10,21 @@ namespace {
 // A run of rows is read whole, gaps included, unless it is this many times the rows wanted.
 constexpr size_t kSparsestRun = 4;
 
-template <typename Value>
-TENSOMICS_VECTORIZED void adjust_row(const Value* raw, size_t count, double fill, double center,
-                                     double scale, const double* shift, double* out) {
+// `raw_row(i)` gives row first + i of the block, before its adjustments.
+template <typename RawRow>
+TENSOMICS_VECTORIZED void adjust_rows(const Block& block, size_t first, size_t count,
+                                      const RawRow& raw_row, const double* shift, double* out) {
+  const size_t columns = block.columns();
+  for (size_t i = 0; i < count; ++i, out += padded(columns)) {
+    const double fill = block.fill.empty() ? NAN : block.fill[first + i];
+    const double center = block.center.empty() ? 0 : block.center[first + i];
+    const double scale = block.scale.empty() ? 1 : block.scale[first + i];
+    const auto* const raw = raw_row(i);
 #pragma omp simd
-  for (size_t j = 0; j < count; ++j) {
-    const double value = raw[j];
-    out[j] = ((std::isnan(value) ? fill : value) - center) * scale - shift[j];
+    for (size_t j = 0; j < columns; ++j) {
+      const double value = raw[j];
+      out[j] = ((std::isnan(value) ? fill : value) - center) * scale - shift[j];
+    }
   }
 }
 
@@ -53,21 +61,21 @@ Chunk::Chunk(const Block& block, size_t capacity)
   std::ranges::copy(block.shift, shift_.data());
 }
 
-void Chunk::load(size_t first, size_t count) {
+void Chunk::load(size_t first, size_t count, Buffer& staging) {
   first_ = first;
   stored_rows_.resize(count);
   for (size_t i = 0; i < count; ++i) {
     stored_rows_[i] = block_->row_index.empty() ? first + i : block_->row_index[first + i];
   }
   if (block_->storage.single_precision) {
-    load_as<float>();
+    load_as<float>(staging);
   } else {
-    load_as<double>();
+    load_as<double>(staging);
   }
 }
 
 template <typename Value>
-void Chunk::load_as() {
+void Chunk::load_as(Buffer& staging) {
   const Storage& storage = block_->storage;
   const auto convert_in_place = [&](const std::byte* start) {
     convert(reinterpret_cast<const Value*>(start + storage.offset), 0);
@@ -79,10 +87,13 @@ void Chunk::load_as() {
   const size_t row_bytes = storage.columns * sizeof(Value);
   const bool close_together = run <= kSparsestRun * rows();
   if (close_together && !storage.column_major) {
-    const size_t doubles = divide_up(run * row_bytes, sizeof(double));
-    if (staging_.size() < doubles) staging_ = Buffer(doubles);
-    storage.file->copy(storage.offset + lowest * row_bytes, run * row_bytes, staging_.data());
-    convert(reinterpret_cast<const Value*>(staging_.data()), lowest);
+    // Rows that are laid out as ours are read straight into place.
+    const bool in_place = std::is_same_v<Value, double> && storage.columns == stride() &&
+                          block_->row_index.empty() && block_->column_index.empty();
+    if (!in_place) staging.grow(divide_up(run * row_bytes, sizeof(double)));
+    double* const landing = in_place ? values_.data() : staging.data();
+    storage.file->copy(storage.offset + lowest * row_bytes, run * row_bytes, landing);
+    convert(reinterpret_cast<const Value*>(landing), lowest);
   } else {
     storage.file->visit(convert_in_place);
     // Shuffled rows return to the same pages throughout a pass, so theirs stay mapped.
@@ -97,32 +108,25 @@ void Chunk::convert(const Value* stored, size_t first_stored_row) {
   const size_t step = stride();
   double* const out = values_.data();
 
+  const auto stored_row = [&](size_t i) {
+    return stored + (stored_rows_[i] - first_stored_row) * storage.columns;
+  };
+
   if (storage.column_major) {
     for (size_t j = 0; j < width; ++j) {
       const Value* column = stored + stored_columns_[j] * storage.rows;
       for (size_t i = 0; i < rows(); ++i) out[i * step + j] = column[stored_rows_[i]];
     }
-    for (size_t i = 0; i < rows(); ++i) adjust(i, row(i));
-    return;
-  }
-  for (size_t i = 0; i < rows(); ++i) {
-    const Value* raw = stored + (stored_rows_[i] - first_stored_row) * storage.columns;
-    if (block_->column_index.empty()) {
-      adjust(i, raw);
-    } else {
+  } else if (!block_->column_index.empty()) {
+    for (size_t i = 0; i < rows(); ++i) {
+      const Value* raw = stored_row(i);
       for (size_t j = 0; j < width; ++j) out[i * step + j] = raw[stored_columns_[j]];
-      adjust(i, row(i));
     }
+  } else {
+    return adjust_rows(*block_, first_, rows(), stored_row, shift_.data(), out);
   }
-}
-
-template <typename Value>
-void Chunk::adjust(size_t i, const Value* raw) {
-  const auto at = [&](std::span<const double> list, double neutral) {
-    return list.empty() ? neutral : list[first_ + i];
-  };
-  adjust_row(raw, columns(), at(block_->fill, NAN), at(block_->center, 0), at(block_->scale, 1),
-             shift_.data(), values_.data() + i * stride());
+  adjust_rows(
+      *block_, first_, rows(), [=](size_t i) { return out + i * step; }, shift_.data(), out);
 }
 
 }  // namespace tensomics

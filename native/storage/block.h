@@ -54,7 +54,8 @@ class Chunk {
  public:
   Chunk(const Block& block, size_t capacity);
 
-  void load(size_t first, size_t count);
+  // `staging` is scratch memory, which chunks share so that it stays in the cache.
+  void load(size_t first, size_t count, Buffer& staging);
 
   [[nodiscard]] size_t first() const { return first_; }
   [[nodiscard]] size_t rows() const { return stored_rows_.size(); }
@@ -64,11 +65,9 @@ class Chunk {
 
  private:
   template <typename Value>
-  void load_as();
+  void load_as(Buffer& staging);
   template <typename Value>
   void convert(const Value* stored, size_t first_stored_row);
-  template <typename Value>
-  void adjust(size_t i, const Value* raw);
 
   const Block* block_;
   size_t first_ = 0;
@@ -76,7 +75,6 @@ class Chunk {
   std::vector<size_t> stored_columns_;
   Buffer shift_;
   Buffer values_;
-  Buffer staging_;
 };
 
 }  // namespace tensomics

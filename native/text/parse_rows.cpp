@@ -150,6 +150,8 @@ ParsedRows parse_rows(std::string_view text, const Dialect& dialect, std::span<d
     if (!fault && (content(id).empty() || id.find('\n') != std::string_view::npos)) {
       fault = fault_in("id", 0, {});
     }
+    if (fault && id.starts_with('"') && std::ranges::count(id, '"') % 2 == 1)
+      fault = fault_in("quote", 0, {});
     if (fault) {
       parsed.fault = std::move(fault);
       break;

@@ -43,7 +43,7 @@ export async function reduce(
 ): Promise<Reduction> {
   const axes = gridOf(dataset.blockNames, settings.modes);
   const ranks = ranksOf(axes, settings.ranks);
-  const selection = select(dataset, true);
+  const selection = await select(dataset, true, run);
   const names = [...blocksOf(axes)];
   const inGridOrder = selection.blocks.toSorted(
     (a, b) => names.indexOf(a.source.name) - names.indexOf(b.source.name),
@@ -61,14 +61,12 @@ export async function reduce(
   const pooled = scatter.within.reduce((total, own) => total.map((x, i, j) => x + own.get(i, j)));
   const entries = blocks.length * pooled.rows;
   const scatters = [...axes.map((_, m) => scatterAlong(axes, m, scatter.between)), pooled];
-  const modes = await stage.part(1, 2).map(
-    [...ranks, components].map((rank, m) => ({ rank, own: scatters[m] })),
-    async ({ rank, own }, quiet) => {
-      const { values, vectors } = await eigen(own, quiet, Math.min(rank, own.rows));
-      const count = (scatter.features * entries) / own.rows;
-      return { eigenvalues: values.map((x) => Math.max(x, 0) / count), basis: withSigns(vectors) };
-    },
-  );
+  const kept = [...ranks, Math.min(components, pooled.rows)];
+  const modes = await stage.part(1, 2).map(scatters, async (own, quiet, m) => {
+    const { values, vectors } = await eigen(own, quiet, kept[m]);
+    const count = (scatter.features * entries) / own.rows;
+    return { eigenvalues: values.map((x) => Math.max(x, 0) / count), basis: withSigns(vectors) };
+  });
   assertWithinRank(components, modes[axes.length].eigenvalues);
 
   const warnings = [...prepared.warnings, ...warningsFor(blocks, scatter)];

@@ -1,7 +1,7 @@
 import { acrossBlocks } from "../../dataset/mode-moments.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { dot, range, sum } from "../../linalg/vector.js";
-import { type Decomposition, recordedOptions } from "../decomposition.js";
+import { blockFit, type Decomposition, recordedOptions } from "../decomposition.js";
 import type { Spectrum } from "../rmt.js";
 import { blocksOf } from "./grid.js";
 import type { TensorSettings } from "./options.js";
@@ -53,11 +53,12 @@ export function assemble(
   return {
     sampleIds,
     scores: samples.mixing,
-    blocks: byBlock((t) => ({
-      featureIds: blocks[t].featureIds,
-      loadings: loadings[t],
-      varianceExplained: explained[t].map((squares) => squares / totals[t]),
-    })),
+    blocks: byBlock((t) =>
+      blockFit(blocks[t].featureIds, {
+        loadings: loadings[t],
+        varianceExplained: explained[t].map((squares) => squares / totals[t]),
+      }),
+    ),
     varianceExplained: explained[0].map(
       (_, k) => sum(explained.map((own) => own[k])) / sum(totals),
     ),

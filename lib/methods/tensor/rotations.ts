@@ -4,12 +4,10 @@ import { InputError } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { optionName } from "../../core/words.js";
 import {
-  modeCovariances,
   modeFourthMoments,
   modeFourthPowers,
-  modePairProducts,
-  type Pair,
-  type PairList,
+  modePairMoments,
+  type PairMoments,
   type Tensor,
   unfoldedWidth,
 } from "../../dataset/mode-moments.js";
@@ -18,9 +16,9 @@ import {
   type Convergence,
   jointlyDiagonalize,
   type StoppingRule,
-  type SymmetricStack,
+  upperEntries,
 } from "../../linalg/joint-diagonalization.js";
-import type { Matrix } from "../../linalg/matrix.js";
+import { Matrix } from "../../linalg/matrix.js";
 import { decreasingOrder, range } from "../../linalg/vector.js";
 
 export interface Rotations extends Convergence {
@@ -37,7 +35,9 @@ const LARGEST_JADE_RANK = 100;
 /** The eigenvectors of each mode's fourth moments, by decreasing eigenvalue. */
 export async function fobi(whitened: Tensor, normed: boolean, run: Run): Promise<Rotations> {
   const moments = await modeFourthMoments(whitened, normed, run.stage("fourth moments"));
-  const rotations = (await run.map(moments, eigen)).map(({ vectors }) => vectors);
+  const rotations = (await run.map(moments, (moment, quiet) => eigen(moment, quiet))).map(
+    ({ vectors }) => vectors,
+  );
   return { rotations, converged: true, iterations: 0 };
 }
 
@@ -47,19 +47,17 @@ export async function jade(whitened: Tensor, settings: JadeSettings, run: Run): 
   const starts = band === undefined ? undefined : (await fobi(whitened, false, run)).rotations;
   const tensor = starts ? rotated(whitened, starts) : whitened;
 
-  const stage = run.stage("cumulants");
-  const lists = tensor.factors.map(({ rows }) => pairsByDiagonal(rows, band ?? rows));
-  const products = await modePairProducts(tensor, lists, stage);
-  const covariances = await modeCovariances(tensor, run);
+  const counts = tensor.factors.map(({ rows }) => pairCount(rows, band ?? rows));
+  const moments = await modePairMoments(tensor, counts, run.stage("cumulants"));
 
   const sweeping = run.stage("joint diagonalisation");
-  const fits = [];
-  for (const [m, list] of lists.entries()) {
-    const stack = cumulants(products[m], covariances[m], unfoldedWidth(tensor, m), list);
-    fits.push(await jointlyDiagonalize(stack, settings, sweeping));
-  }
+  const fits = await sweeping.part(0, 2).map(moments, (own, quiet, m) => {
+    const stack = cumulants(own, unfoldedWidth(tensor, m), counts[m]);
+    return jointlyDiagonalize(stack, own.covariance.rows, settings, quiet);
+  });
+  const covariances = moments.map(({ covariance }) => covariance);
   const turns = fits.map(({ rotation }) => rotation);
-  const sorted = await byDecreasingKurtosis(tensor, turns, covariances, sweeping);
+  const sorted = await byDecreasingKurtosis(tensor, turns, covariances, sweeping.part(1, 2));
   return {
     rotations: sorted.map((turn, m) => starts?.[m].times(turn) ?? turn),
     converged: fits.every(({ converged }) => converged),
@@ -86,35 +84,25 @@ function pairCount(size: number, band: number): number {
   return diagonals * size - (diagonals * (diagonals - 1)) / 2;
 }
 
-/** Every pair a ≤ b, diagonal after diagonal, so that those inside the band come first. */
-function pairsByDiagonal(size: number, band: number): PairList {
-  const pairs = range(size).flatMap((gap) => range(size - gap).map((a): Pair => [a, a + gap]));
-  return { pairs, leading: pairCount(size, band) };
-}
-
 function rotated({ blocks, factors }: Tensor, rotations: readonly Matrix[]): Tensor {
   return { blocks, factors: factors.map((factor, m) => rotations[m].transposed().times(factor)) };
 }
 
 /** C_ab = E[M_ab·M]/ρ − Σ(E_ab + E_ba + δ_ab·ρ·I)Σ, where a < b also stands for its mirror image. */
 function cumulants(
-  products: Matrix,
-  sigma: Matrix,
+  { covariance: sigma, product }: PairMoments,
   rho: number,
-  { pairs, leading }: PairList,
-): SymmetricStack {
+  count: number,
+): Matrix {
   const sigmaSquared = sigma.times(sigma);
-  const stack = range(sigma.rows).map(() => new Array<Float64Array>(sigma.rows));
-  pairs.forEach(([i, j], entry) => {
-    stack[i][j] = new Float64Array(leading).map((_, matrix) => {
-      const [a, b] = pairs[matrix];
-      const gaussian = sigma.get(i, a) * sigma.get(b, j) + sigma.get(i, b) * sigma.get(a, j);
-      const excess = products.get(matrix, entry) - gaussian;
-      return a === b ? excess - rho * sigmaSquared.get(i, j) : excess * Math.SQRT2;
-    });
-    stack[j][i] = stack[i][j];
+  const entries = upperEntries(sigma.rows);
+  return Matrix.build(entries.length, count, (entry, matrix) => {
+    const [i, j] = entries[entry];
+    const [a, b] = entries[matrix];
+    const gaussian = sigma.get(i, a) * sigma.get(b, j) + sigma.get(i, b) * sigma.get(a, j);
+    const excess = product(matrix, entry) - gaussian;
+    return a === b ? excess - rho * sigmaSquared.get(i, j) : excess * Math.SQRT2;
   });
-  return stack;
 }
 
 /** Sorts each rotation's columns by the kurtosis of their sources, pooled over the other modes. */
@@ -127,7 +115,7 @@ async function byDecreasingKurtosis(
   const fourthPowers = await modeFourthPowers(rotated(tensor, rotations), run);
   return rotations.map((rotation, m) => {
     const variances = rotation.transposed().times(covariances[m]).times(rotation).diagonal();
-    const kurtosis = variances.map((variance, k) => fourthPowers[m].get(k, 0) / variance ** 2);
+    const kurtosis = variances.map((variance, k) => fourthPowers[m].get(0, k) / variance ** 2);
     return rotation.pickColumns(decreasingOrder(kurtosis));
   });
 }

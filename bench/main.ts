@@ -1,0 +1,131 @@
+/* Times each case beside its peers, turn by turn, and prints a Markdown table. */
+
+import { execFileSync } from "node:child_process";
+import { readFileSync, rmSync } from "node:fs";
+import { availableParallelism, cpus } from "node:os";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { loadResult } from "tensomics";
+import { dgemm, Matrix } from "tensomics/linalg";
+import { type Case, cases, inputsFor, python, workFolder } from "./cases.js";
+
+interface Timing {
+  readonly seconds: number;
+  readonly components: number;
+  readonly megabytes?: number;
+}
+
+const LARGEST_FOR_R = 20_000;
+const ourResult = join(workFolder, "ours");
+const peerResult = join(workFolder, "numpy");
+
+const { values: flags, positionals } = parseArgs({
+  options: { runs: { type: "string", default: "9" }, r: { type: "boolean", default: false } },
+  allowPositionals: true,
+});
+
+function timingOf(command: string, ...args: string[]): Timing {
+  return JSON.parse(execFileSync(command, args, { encoding: "utf8" }));
+}
+
+function median(values: readonly number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+/** The whole process, from start-up to the saved result. */
+function timeCli({ method }: Case, files: readonly string[]): number {
+  rmSync(ourResult, { recursive: true, force: true });
+  const command = method === "tpca" ? ["tpca"] : ["tica", "--algorithm", method.slice(2)];
+  const blocks = files.map((file, t) => `b${t}=${file}`);
+  const began = performance.now();
+  execFileSync(process.execPath, ["dist/cli/main.js", ...command, ...blocks, "--out", ourResult]);
+  return (performance.now() - began) / 1000;
+}
+
+/** 1 − |cos| between NumPy's scores and ours, for the component that agrees least. */
+async function disagreement(): Promise<number> {
+  const { scores } = await loadResult(ourResult);
+  const file = readFileSync(join(peerResult, "scores.npy"));
+  const values = new Uint8Array(file.subarray(-scores.data.byteLength));
+  const peer = new Matrix(scores.rows, scores.columns, new Float64Array(values.buffer));
+  const unit = (matrix: Matrix): Matrix => {
+    const squares = matrix.transposed().times(matrix).diagonal();
+    return matrix.map((x, _, k) => x / Math.sqrt(squares[k]));
+  };
+  const cosines = unit(peer).transposed().times(unit(scores)).map(Math.abs);
+  return Math.max(0, ...cosines.toRows().map((row) => 1 - Math.max(...row)));
+}
+
+async function dgemmRate(): Promise<number> {
+  const size = 3072;
+  const square = Matrix.build(size, size, (i, j) => Math.sin(i + j));
+  let best = Infinity;
+  for (let run = 0; run < 3; run++) {
+    const began = performance.now();
+    await dgemm(square, square);
+    best = Math.min(best, performance.now() - began);
+  }
+  return (2 * size ** 3) / best / 1e6;
+}
+
+async function measure(name: string, spec: Case): Promise<string[]> {
+  const { method, shape } = spec;
+  const files = inputsFor(shape);
+  const numpy = (...more: string[]): Timing =>
+    timingOf(python, "bench/peers/numpy_baseline.py", method, ...files, ...more);
+  const library = (): Timing => timingOf(process.execPath, "build/bench/fit.js", method, ...files);
+
+  // The first turn warms the page cache, and checks that both do the same job.
+  const [peer, own] = [numpy("--out", peerResult), library()];
+  if (peer.components !== own.components) throw new Error(`${name}: the dimensions differ.`);
+  const runs = Array.from({ length: Number(flags.runs) });
+  const turns = runs.map(() => ({ ours: library(), theirs: numpy() }));
+  const cli = median(runs.map(() => timeCli(spec, files)));
+  const r =
+    flags.r && shape.features <= LARGEST_FOR_R
+      ? timingOf("Rscript", "bench/peers/tensorbss.R", method, ...files).seconds
+      : undefined;
+
+  const ours = median(turns.map((turn) => turn.ours.seconds));
+  const theirs = median(turns.map((turn) => turn.theirs.seconds));
+  const ratios = turns.map((turn) => turn.theirs.seconds / turn.ours.seconds);
+  return [
+    name,
+    [shape.blocks, shape.samples, shape.features.toLocaleString("en")].join(" × "),
+    `${own.components}`,
+    ours.toFixed(3),
+    theirs.toFixed(3),
+    `${(theirs / ours).toFixed(2)}× (${Math.min(...ratios).toFixed(1)}–${Math.max(...ratios).toFixed(1)})`,
+    Math.max(...turns.map((turn) => turn.ours.megabytes ?? 0)).toFixed(0),
+    cli.toFixed(2),
+    r?.toFixed(1) ?? "",
+    (await disagreement()).toExponential(0),
+  ];
+}
+
+const names = positionals.length > 0 ? positionals : Object.keys(cases);
+if (!names.every((name) => name in cases)) {
+  throw new Error(`The cases are ${Object.keys(cases).join(", ")}.`);
+}
+const versions = execFileSync(python, ["-c", "import numpy; print(numpy.__version__)"]);
+console.log(
+  `${cpus()[0].model}, ${availableParallelism()} cores, dgemm at ${(await dgemmRate()).toFixed(0)} GFLOP/s.`,
+  `Node ${process.versions.node}, NumPy ${String(versions).trim()}. Medians of ${flags.runs} runs.\n`,
+);
+const header = [
+  "Case",
+  "Shape",
+  "Components",
+  "Library, s",
+  "NumPy, s",
+  "Ratio (range)",
+  "Peak MB",
+  "CLI, s",
+  "R, s",
+  "Disagreement",
+];
+const print = (cells: readonly string[]): void => console.log(`| ${cells.join(" | ")} |`);
+print(header);
+print(header.map(() => "---"));
+for (const name of names) print(await measure(name, cases[name]));

@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# usage: npm run bench -- [--runs N] [--r] [CASE...]
+# Uses the Python in $PYTHON, or else installs NumPy and SciPy from conda-forge.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/toolchain.sh
+
+if [ -z "${PYTHON:-}" ]; then
+  if [ -z "$conda_tool" ]; then
+    echo "Set PYTHON to a Python with NumPy and SciPy, or put micromamba or conda on PATH." >&2
+    exit 1
+  fi
+  conda_install "$cache/bench-python" python numpy scipy >&2
+  export PYTHON="$cache/bench-python/bin/python"
+fi
+npm run --silent build:lib
+npx tsc --project bench
+
+# Either would hold back the peers' OpenBLAS.
+unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE
+node build/bench/main.js "$@"

@@ -1,0 +1,108 @@
+import type { Run } from "../core/run.js";
+import { runJob } from "../native/jobs.js";
+import { addon } from "../native/load.js";
+
+export const ABSENT = -1;
+const LINE_FEED = 0x0a;
+
+/**
+ * IDs as UTF-8 text, a line each. As separate strings, a whole genome's IDs take as long to create
+ * and compare as its decomposition does, so they are split only for a caller who asks.
+ */
+export class IdList {
+  private cachedBytes?: Buffer;
+  private cachedStarts?: Int32Array;
+  private cachedArray?: readonly string[];
+
+  private constructor(
+    readonly length: number,
+    private readonly makeBytes: () => Buffer,
+    /** The IDs are 1, 2, 3, … because none were given. */
+    readonly isPositional = false,
+  ) {}
+
+  /** Each line must end in a line feed. */
+  static fromLines(text: Buffer): IdList {
+    return new IdList(addon().countLines({ text }), () => text);
+  }
+
+  /** No ID may hold a line feed. */
+  static of(ids: readonly string[]): IdList {
+    return IdList.fromLines(Buffer.from(ids.length > 0 ? `${ids.join("\n")}\n` : ""));
+  }
+
+  static positions(length: number): IdList {
+    return new IdList(length, () => countingLines(length), true);
+  }
+
+  get bytes(): Buffer {
+    this.cachedBytes ??= this.makeBytes();
+    return this.cachedBytes;
+  }
+
+  at(index: number): string {
+    if (this.isPositional) return `${index + 1}`;
+    return this.bytes.toString("utf8", this.starts[index], this.starts[index + 1] - 1);
+  }
+
+  /** The same array on every call. */
+  toArray(): readonly string[] {
+    this.cachedArray ??= this.bytes.toString().split("\n", this.length);
+    return this.cachedArray;
+  }
+
+  pick(indices: Int32Array): IdList {
+    return new IdList(indices.length, () => {
+      const { bytes, starts } = this;
+      const picked = Buffer.alloc(indices.reduce((size, i) => size + starts[i + 1] - starts[i], 0));
+      let end = 0;
+      for (const i of indices) {
+        for (let at = starts[i]; at < starts[i + 1]; at++) picked[end++] = bytes[at];
+      }
+      return picked;
+    });
+  }
+
+  lowerCased(): IdList {
+    return new IdList(this.length, () => Buffer.from(this.bytes.toString().toLowerCase()));
+  }
+
+  equals(other: IdList): boolean {
+    if (this.length !== other.length) return false;
+    return (this.isPositional && other.isPositional) || this.bytes.equals(other.bytes);
+  }
+
+  /** For each ID, where `other` first has it, or ABSENT. */
+  async positionsIn(other: IdList, run: Run): Promise<Int32Array> {
+    const positions = new Int32Array(this.length);
+    await runJob("matchLines", { wanted: this.bytes, among: other.bytes, positions }, run.quiet());
+    return positions;
+  }
+
+  private get starts(): Int32Array {
+    if (this.cachedStarts) return this.cachedStarts;
+    const { bytes } = this;
+    const starts = new Int32Array(this.length + 1);
+    for (let at = 0, line = 0; at < bytes.length; at++) {
+      if (bytes[at] === LINE_FEED) starts[++line] = at + 1;
+    }
+    this.cachedStarts = starts;
+    return starts;
+  }
+}
+
+function countingLines(count: number): Buffer {
+  const batches: Buffer[] = [];
+  // A few strings at a time die young, and cost the garbage collector nothing.
+  for (let start = 0; start < count; start += 1024) {
+    let text = "";
+    for (let i = start; i < Math.min(start + 1024, count); i++) text += `${i + 1}\n`;
+    batches.push(Buffer.from(text));
+  }
+  return Buffer.concat(batches);
+}
+
+/** Whether no line is empty or holds anything but visible ASCII, so none needs a closer look. */
+export function hasPlainLines(text: Buffer): boolean {
+  return addon().hasPlainLines({ text });
+}

@@ -1,0 +1,110 @@
+#include "text/lines.h"
+
+#include <array>
+#include <bit>
+#include <functional>
+#include <vector>
+
+#include "runtime/memory.h"
+
+namespace tensomics {
+namespace {
+
+constexpr int32_t kAbsent = -1;
+
+// Open addressing over line numbers: several times faster than a map with a node for each line.
+class LineTable {
+ public:
+  explicit LineTable(std::string_view text) : text_(text) {
+    const size_t lines = count_lines(text);
+    entries_.reserve(lines);
+    slots_.assign(std::bit_ceil(2 * lines + 1), kAbsent);
+  }
+
+  // Calls visit(index, line, hash). Lines keep their line feed, so none is the start of another.
+  template <typename Visit>
+  void for_each_line(std::string_view text, const Cancellation& cancellation, const Visit& visit) {
+    // Hashing a batch ahead hides the wait for its slots.
+    std::array<std::pair<std::string_view, uint32_t>, 32> batch;
+    for (size_t index = 0; !text.empty();) {
+      cancellation.check();
+      size_t count = 0;
+      for (; count < batch.size() && !text.empty(); ++count) {
+        const std::string_view line = text.substr(0, text.find('\n') + 1);
+        const auto hash = static_cast<uint32_t>(std::hash<std::string_view>()(line));
+        __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]);
+        batch[count] = {line, hash};
+        text.remove_prefix(line.size());
+      }
+      for (size_t i = 0; i < count; ++i) visit(index++, batch[i].first, batch[i].second);
+    }
+  }
+
+  // The slot that holds this line's index, or the empty one where it belongs.
+  int32_t& slot_of(std::string_view line, uint32_t hash) {
+    for (size_t at = hash;; ++at) {
+      int32_t& slot = slots_[at & (slots_.size() - 1)];
+      if (slot == kAbsent) return slot;
+      const Entry& entry = entries_[slot];
+      if (entry.hash == hash && text_.substr(entry.start).starts_with(line)) return slot;
+    }
+  }
+
+  // Takes the table's own lines in turn, and returns the index of the first equal one.
+  int32_t add(std::string_view line, uint32_t hash) {
+    int32_t& slot = slot_of(line, hash);
+    if (slot == kAbsent) slot = static_cast<int32_t>(entries_.size());
+    entries_.push_back({static_cast<uint32_t>(line.data() - text_.data()), hash});
+    return slot;
+  }
+
+ private:
+  struct Entry {
+    uint32_t start;
+    uint32_t hash;
+  };
+
+  std::string_view text_;
+  std::vector<Entry> entries_;
+  std::vector<int32_t> slots_;
+};
+
+}  // namespace
+
+TENSOMICS_VECTORIZED size_t count_lines(std::string_view text) {
+  size_t lines = 0;
+  for (size_t i = 0; i < text.size(); ++i) lines += text[i] == '\n' ? 1 : 0;
+  return lines;
+}
+
+TENSOMICS_VECTORIZED bool has_plain_lines(std::string_view text) {
+  const auto is_visible = [](unsigned char c) { return c > ' ' && c <= '~'; };
+  uint8_t flawed = !text.empty() && !is_visible(text.front());
+  for (size_t i = 1; i < text.size(); ++i) {
+    const uint8_t ends_line = (text[i] == '\n') & (text[i - 1] != '\n');
+    flawed |= !is_visible(text[i]) & !ends_line;
+  }
+  return flawed == 0;
+}
+
+void match_lines(std::string_view wanted, std::string_view among, std::span<int32_t> positions,
+                 const Cancellation& cancellation) {
+  for (const std::string_view text : {wanted, among}) {
+    require(text.size() <= INT32_MAX, "less than 2 GiB of IDs");
+    require(text.empty() || text.back() == '\n', "a line feed after the last line");
+  }
+  require(positions.size() == count_lines(wanted), "one position for each line");
+  LineTable table(among);
+  const bool with_itself = wanted.data() == among.data() && wanted.size() == among.size();
+  table.for_each_line(among, cancellation, [&](size_t index, std::string_view line, uint32_t hash) {
+    const int32_t first = table.add(line, hash);
+    if (with_itself) positions[index] = first;
+  });
+  if (with_itself) return;
+  table.for_each_line(wanted, cancellation,
+                      [&](size_t index, std::string_view line, uint32_t hash) {
+                        positions[index] = table.slot_of(line, hash);
+                      });
+}
+
+}  // namespace tensomics

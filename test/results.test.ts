@@ -1,0 +1,141 @@
+import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, truncateSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { loadResult, saveResult, tica, topFeatures, tpca } from "../lib/index.js";
+import { readJson, scratch, write } from "./support/files.js";
+import { analyze, mapBlocks, planted, range } from "./support/matrices.js";
+
+const inputs = mapBlocks(planted().inputs, (block) => ({
+  ...block,
+  sampleIds: ["=cmd|x", "007", 'a "b"', "'+1", "#1", "é", ...block.sampleIds.slice(6)],
+}));
+const fit = await analyze(tica, inputs, { algorithm: "jade" });
+const older = await analyze(tpca, { old: inputs.b1 });
+const tree = (folder) => readdirSync(folder, { recursive: true }).sort();
+const lines = (file) =>
+  readFileSync(file, "utf8")
+    .trimEnd()
+    .split("\n")
+    .map((line) => line.split("\t"));
+
+async function saved(result = fit) {
+  const path = scratch();
+  await saveResult(result, path("out"));
+  return path;
+}
+
+describe("a result folder", () => {
+  test("holds the documented files, and loads as the fit that was saved", async () => {
+    const path = await saved();
+    expect(readdirSync(path())).toEqual(["out"]);
+    expect(tree(path("out"))).toEqual([
+      "loadings",
+      "loadings/b1.features.txt",
+      "loadings/b1.npy",
+      "loadings/b2.features.txt",
+      "loadings/b2.npy",
+      "result.json",
+      "scores.tsv",
+      "top-features.tsv",
+    ]);
+    expect(await loadResult(path("out"))).toEqual(fit);
+    expect(readJson(path("out/result.json"))).toMatchObject({ formatVersion: 1, method: "tica" });
+  });
+
+  test("keeps IDs as text for a spreadsheet", async () => {
+    const [header, first] = lines((await saved())("out/scores.tsv"));
+    expect(header).toEqual(["sample", ...fit.componentNames]);
+    expect(first).toEqual([
+      "'=cmd|x",
+      ...Array.from(fit.scores.row(0), (x) => expect.toSatisfy((text) => Number(text) === x)),
+    ]);
+  });
+
+  test("lists the features of largest absolute loading", async () => {
+    const { loadings, featureIds } = fit.blocks.b2;
+    const sorted = range(600)
+      .map((i) => ({ id: featureIds[i], loading: loadings.get(i, 1) }))
+      .sort((a, b) => Math.abs(b.loading) - Math.abs(a.loading));
+    for (const count of [1, 7, 1000]) {
+      expect(topFeatures(fit.blocks.b2, count)[1]).toEqual(sorted.slice(0, count));
+    }
+    const rows = lines((await saved())("out/top-features.tsv"));
+    expect(rows.filter(([component, block]) => component === "IC2" && block === "b2")).toEqual(
+      sorted.slice(0, 50).map(({ id, loading }, i) => ["IC2", "b2", `${i + 1}`, id, `${loading}`]),
+    );
+  });
+
+  test("can be saved from a copy of the fit", async () => {
+    const blocks = mapBlocks(fit.blocks, (block) => ({ ...block }));
+    expect(await loadResult((await saved({ ...fit, blocks }))("out"))).toEqual(fit);
+  });
+});
+
+describe("where it may go", () => {
+  test("into new parents, an empty folder, or through a link", async () => {
+    const path = scratch();
+    mkdirSync(path("empty"));
+    mkdirSync(path("real"));
+    symlinkSync(path("real"), path("link"));
+    for (const folder of ["a/b/c", "empty", "link"]) await saveResult(fit, path(folder));
+    for (const folder of ["a/b/c", "empty", "real"])
+      expect(await loadResult(path(folder))).toEqual(fit);
+  });
+
+  test("over an older result only when forced, keeping what the user added", async () => {
+    const path = await saved(older);
+    write(path("out/notes.txt"), "mine");
+    write(path("out/loadings/b1.npy"), "also mine");
+    await expect(saveResult(fit, path("out"))).rejects.toThrow(/--force/);
+    expect(await loadResult(path("out"))).toEqual(older);
+
+    await saveResult(fit, path("out"), { force: true });
+    expect(await loadResult(path("out"))).toEqual(fit);
+    expect(readdirSync(path())).toEqual(["out"]);
+    expect(tree(path("out"))).not.toContain("loadings/old.npy");
+    expect(readFileSync(path("out/notes.txt"), "utf8")).toBe("mine");
+    expect(readFileSync(path("out/loadings/b1.npy.old"), "utf8")).toBe("also mine");
+  });
+
+  test("never over anything else", async () => {
+    const path = scratch();
+    mkdirSync(path("work"));
+    write(path("work/result.json"), '{"from": "another program"}');
+    for (const target of [path("work"), write(path("file"), "text")]) {
+      await expect(saveResult(fit, target, { force: true })).rejects.toMatchObject({
+        code: "OUTPUT_EXISTS",
+      });
+    }
+    expect(tree(path())).toEqual(["file", "work", "work/result.json"]);
+  });
+
+  test("a save that is aborted leaves the older result and nothing else", async () => {
+    const path = await saved(older);
+    const controller = new AbortController();
+    const onProgress = ({ fraction }) => fraction > 0 && controller.abort();
+    const saving = saveResult(fit, path("out"), {
+      force: true,
+      signal: controller.signal,
+      onProgress,
+    });
+    await expect(saving).rejects.toMatchObject({ name: "AbortError" });
+    expect(readdirSync(path())).toEqual(["out"]);
+    expect(await loadResult(path("out"))).toEqual(older);
+  });
+});
+
+describe("a damaged result", () => {
+  const edit = (change) => (file) => write(file, JSON.stringify({ ...readJson(file), ...change }));
+  const outside = { blocks: [{ name: "../x", features: 1, varianceExplained: [] }] };
+  test.each([
+    ["result.json", rmSync, /no readable result.json/],
+    ["result.json", edit({ formatVersion: 2 }), /Upgrade/],
+    ["result.json", edit(outside), /blocks.0.name/],
+    ["scores.tsv", (file) => truncateSync(file, readFileSync(file).length - 4), /scores/],
+    ["loadings/b2.npy", (file) => truncateSync(file, 500), /b2.npy/],
+    ["loadings/b2.features.txt", rmSync, /b2.features.txt: It is absent/],
+  ])("is refused: %s (case %#)", async (file, damage, message) => {
+    const path = await saved();
+    damage(path("out", file));
+    await expect(loadResult(path("out"))).rejects.toThrow(message);
+  });
+});
