@@ -1,5 +1,6 @@
 /* One fit through the library, in a process of its own. usage: fit.js METHOD FILE... */
 
+import { readFileSync } from "node:fs";
 import { openDataset, tica, tpca } from "tensomics";
 
 const [method, ...files] = process.argv.slice(2);
@@ -11,5 +12,10 @@ const fit = await (method === "tpca"
   : tica(dataset, { algorithm: method === "twjade" ? "jade" : "fobi" }));
 const seconds = (performance.now() - began) / 1000;
 
-const megabytes = (process.resourceUsage().maxRSS * 1024) / 1e6;
+// On Linux, maxRSS starts from the parent's size.
+const kibibytes =
+  process.platform === "linux"
+    ? Number(/VmHWM:\s*(\d+)/.exec(readFileSync("/proc/self/status", "utf8"))?.[1])
+    : process.resourceUsage().maxRSS;
+const megabytes = (kibibytes * 1024) / 1e6;
 console.log(JSON.stringify({ seconds, megabytes, components: fit.scores.columns }));

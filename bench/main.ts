@@ -61,7 +61,7 @@ async function dgemmRate(): Promise<number> {
   const size = 3072;
   const square = Matrix.build(size, size, (i, j) => Math.sin(i + j));
   let best = Infinity;
-  for (let run = 0; run < 3; run++) {
+  for (let run = 0; run < 8; run++) {
     const began = performance.now();
     await dgemm(square, square);
     best = Math.min(best, performance.now() - began);

@@ -28,7 +28,12 @@ const requests = {
     sums: [{ gram: doubles(4), columnSums: doubles(2) }],
     innerProducts: doubles(1),
   }),
-  project: () => ({ block: view(), basis: dense(2, 3), out: doubles(12) }),
+  project: () => ({
+    blocks: [view()],
+    basis: dense(2, 3),
+    targets: [{ offset: doubles(3), out: doubles(12) }],
+    innerProducts: doubles(1),
+  }),
   copy: () => ({ block: view(), out: doubles(8) }),
   rowMoments: () => ({
     block: view(),

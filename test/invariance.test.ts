@@ -13,7 +13,7 @@ import {
   shuffled,
 } from "./support/matrices.js";
 
-// 24 columns are read straight into place, and 21 are not. Both span several ranges of features.
+// Rows of 24 values fill whole vectors, and rows of 21 do not. The features span several ranges.
 describe.each([
   ["tPCA", tpca, {}, 21],
   ["tWFOBI", tica, {}, 24],

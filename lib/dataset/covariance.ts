@@ -4,6 +4,7 @@ import { Run, runOptions } from "../core/run.js";
 import type { Matrix } from "../linalg/matrix.js";
 import { contentsOf, type Dataset } from "./dataset.js";
 import { preparationOptions } from "./options.js";
+import { wholeMeans } from "./passes.js";
 import { prepareWithScatter } from "./prepare.js";
 import { select } from "./selection.js";
 
@@ -31,7 +32,7 @@ export async function covariance(
   const { features, means, within, between } = scatter;
   const blocks = dataset.blockNames.map((name, t) => [
     name,
-    { means: means[t], covariance: within[t].scaled(1 / (features - 1)) },
+    { means: wholeMeans(means[t]), covariance: within[t].scaled(1 / (features - 1)) },
   ]);
   return {
     features,

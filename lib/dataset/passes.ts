@@ -3,18 +3,31 @@
 import { InputError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { Matrix } from "../linalg/matrix.js";
-import { dot, mean } from "../linalg/vector.js";
+import { dot } from "../linalg/vector.js";
 import type { View } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
-import { columnCount, readView, rowCount, rowRange } from "../native/storage.js";
+import { columnCount, readView, rowCount, rowRange, viewOf } from "../native/storage.js";
 
 const PILOT_ROWS = 32;
+/** A mean of this many deviations costs two digits if it is subtracted only from the sums. */
+const HARMLESS_OFFSET = 8;
+
+/** In two parts, so that a large offset costs no accuracy. */
+export interface ColumnMeans {
+  /** A rough mean, subtracted before any product. Absent where the means are small enough. */
+  readonly pilot?: Float64Array;
+  readonly rest: Float64Array;
+}
+
+export function wholeMeans({ pilot, rest }: ColumnMeans): Float64Array {
+  return rest.map((value, j) => value + (pilot?.[j] ?? 0));
+}
 
 /** Second moments over the features, of blocks X₁, X₂, … whose columns are centred. */
 export interface Scatter {
   readonly features: number;
   /** For each block, the means that were subtracted from its columns. */
-  readonly means: readonly Float64Array[];
+  readonly means: readonly ColumnMeans[];
   /** For each block, XᵀX: samples × samples. */
   readonly within: readonly Matrix[];
   /** Blocks × blocks: the trace of XₜᵀXᵤ. */
@@ -25,7 +38,7 @@ export interface Scatter {
 export async function scatterOf(views: readonly View[], run: Run): Promise<Scatter> {
   const features = rowCount(views[0]);
   const samples = columnCount(views[0]);
-  // Squares are taken about a rough mean, so a large offset costs no accuracy.
+
   const pilots = await run.quiet().map(views, pilotMeans);
   const sums = views.map(() => ({
     gram: new Float64Array(samples ** 2),
@@ -46,7 +59,7 @@ export async function scatterOf(views: readonly View[], run: Run): Promise<Scatt
   });
   return {
     features,
-    means: pilots.map((pilot, t) => pilot.map((value, j) => value + gaps[t][j])),
+    means: pilots.map((pilot, t) => ({ pilot, rest: gaps[t] })),
     within,
     between: inner.map((value, t, u) => value - features * dot(gaps[t], gaps[u])),
   };
@@ -57,22 +70,67 @@ export function valuesTooLarge(place = {}): InputError {
   return new InputError("INFINITE_VALUE", problem, "Rescale them, or take logarithms.", place);
 }
 
-async function pilotMeans(view: View, run: Run): Promise<Float64Array> {
+async function pilotMeans(view: View, run: Run): Promise<Float64Array | undefined> {
   const { rows, columns, data } = await readView(rowRange(view, 0, PILOT_ROWS), run);
-  const head = new Matrix(rows, columns, data);
   // Measured from its first value, a constant column's mean is exact.
-  return head.row(0).map((first, j) => first + mean(head.column(j).map((x) => x - first)));
+  const [offsets, squares] = [new Float64Array(columns), new Float64Array(columns)];
+  for (let at = 0; at < data.length; at++) {
+    const j = at % columns;
+    offsets[j] += (data[at] - data[j]) / rows;
+    squares[j] += (data[at] - data[j]) ** 2 / rows;
+  }
+  const means = offsets.map((offset, j) => data[j] + offset);
+  const isHarmless = (mean: number, j: number): boolean =>
+    mean ** 2 <= HARMLESS_OFFSET ** 2 * (squares[j] - offsets[j] ** 2);
+  return means.every(isHarmless) ? undefined : means;
 }
 
-/** X·basis. A square basis may write over X's own memory, given as `out`. */
-export async function project(
-  view: View,
+export interface Projection {
+  /** For each block X: X·basis. */
+  readonly blocks: readonly Matrix[];
+  /** Blocks × blocks: their inner products. */
+  readonly between: Matrix;
+}
+
+/** Of blocks whose columns are centred on these means. */
+export function project(
+  views: readonly View[],
+  means: readonly ColumnMeans[],
   basis: Matrix,
   run: Run,
-  out = new Matrix(rowCount(view), basis.columns),
-): Promise<Matrix> {
-  await runJob("project", { block: view, basis, out: out.data }, run);
-  return out;
+): Promise<Projection> {
+  const parts = views.map((view, t) => ({
+    view: { ...view, shift: means[t].pilot },
+    offset: new Matrix(1, basis.rows, means[t].rest).times(basis).data,
+    out: new Matrix(rowCount(view), basis.columns),
+  }));
+  return projectInto(parts, basis, run);
+}
+
+/** Overwrites each block X with X·basis, for a square basis. */
+export async function projectInPlace(
+  blocks: readonly Matrix[],
+  basis: Matrix,
+  run: Run,
+): Promise<void> {
+  const offset = new Float64Array(basis.columns);
+  await projectInto(
+    blocks.map((out) => ({ view: viewOf(out), offset, out })),
+    basis,
+    run,
+  );
+}
+
+async function projectInto(
+  parts: readonly { view: View; offset: Float64Array; out: Matrix }[],
+  basis: Matrix,
+  run: Run,
+): Promise<Projection> {
+  const between = new Matrix(parts.length, parts.length);
+  const targets = parts.map(({ offset, out }) => ({ offset, out: out.data }));
+  const blocks = parts.map(({ view }) => view);
+  await runJob("project", { blocks, basis, targets, innerProducts: between.data }, run);
+  return { blocks: parts.map(({ out }) => out), between };
 }
 
 export interface FeatureMoments {

@@ -125,7 +125,7 @@ async function flatten(
   run: Run,
 ): Promise<Float64Array> {
   const columns = samples.ids.length;
-  const flat = new Float64Array(rows.length * columns);
+  const flat = new Float64Array(allocate(8 * rows.length * columns));
   const rowsPerStep = Math.ceil(VALUES_PER_STEP / columns);
   for (let i = 0; i < rows.length; i++) {
     const row = rows[i];

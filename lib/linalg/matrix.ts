@@ -1,13 +1,14 @@
 import { InputError } from "../core/errors.js";
 import type { Dense } from "../native/addon.js";
 import { addon } from "../native/load.js";
+import { allocate } from "../native/storage.js";
 
 /** A dense, row-major float64 matrix. Its methods are synchronous, and meant for small algebra. */
 export class Matrix implements Dense {
   constructor(
     readonly rows: number,
     readonly columns: number,
-    readonly data: Float64Array = new Float64Array(rows * columns),
+    readonly data: Float64Array = new Float64Array(allocate(8 * rows * columns)),
   ) {
     const isSize = (size: number): boolean => Number.isSafeInteger(size) && size > 0;
     if (!isSize(rows) || !isSize(columns)) throw shapeError(`No matrix is ${rows} × ${columns}.`);
@@ -62,7 +63,17 @@ export class Matrix implements Dense {
   }
 
   scaled(factor: number): Matrix {
-    return this.map((value) => value * factor);
+    const data = this.data.slice();
+    for (let at = 0; at < data.length; at++) data[at] *= factor;
+    return new Matrix(this.rows, this.columns, data);
+  }
+
+  plus(other: Matrix): Matrix {
+    if (other.rows !== this.rows || other.columns !== this.columns)
+      throw shapeError("The shapes differ.");
+    const data = this.data.slice();
+    for (let at = 0; at < data.length; at++) data[at] += other.data[at];
+    return new Matrix(this.rows, this.columns, data);
   }
 
   transposed(): Matrix {

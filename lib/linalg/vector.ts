@@ -1,10 +1,10 @@
-export function sum(values: Iterable<number>): number {
+export function sum(values: ArrayLike<number>): number {
   let total = 0;
-  for (const value of values) total += value;
+  for (let i = 0; i < values.length; i++) total += values[i];
   return total;
 }
 
-export function mean(values: Float64Array | readonly number[]): number {
+export function mean(values: ArrayLike<number>): number {
   return sum(values) / values.length;
 }
 

@@ -6,7 +6,7 @@ import { contentsOf, type Dataset } from "../dataset/dataset.js";
 import { complete } from "../dataset/missing.js";
 import { normalized } from "../dataset/normalize.js";
 import { type Preparation, preparationOptions } from "../dataset/options.js";
-import { type Scatter, scatterOf } from "../dataset/passes.js";
+import { type Scatter, scatterOf, wholeMeans } from "../dataset/passes.js";
 import { assertScatterFits } from "../dataset/prepare.js";
 import { type InputReport, select } from "../dataset/selection.js";
 import { eigenvalues } from "../linalg/eigen.js";
@@ -79,13 +79,7 @@ export async function rmt(dataset: Dataset, options: RmtOptions = {}): Promise<R
 /** The spectrum of a block with its features centred and then its samples standardised. */
 export async function spectrumOf(scatter: Matrix, features: number, run: Run): Promise<Spectrum> {
   const [p, n] = [features, scatter.rows];
-  const centered = centerFeatures(scatter);
-  const floor = ROUNDING * mean(scatter.diagonal());
-  const scale = centered.diagonal().map((x) => (x > floor ? Math.sqrt((p - 1) / p / x) : 0));
-  const values = await eigenvalues(
-    centered.map((x, i, j) => x * scale[i] * scale[j]),
-    run,
-  );
+  const values = await eigenvalues(sampleCorrelations(scatter, (p - 1) / p), run);
   const variance = ((p - 1) * n) / (p * n - 1);
   const upperEdge = variance * (1 + Math.sqrt(n / p)) ** 2;
   return {
@@ -95,23 +89,37 @@ export async function spectrumOf(scatter: Matrix, features: number, run: Run): P
   };
 }
 
-/** H·S·H, with H the centring matrix: the scatter that centring each feature would have given. */
-function centerFeatures(scatter: Matrix): Matrix {
-  const means = new Float64Array(scatter.rows).map((_, i) => mean(scatter.row(i)));
+/** H·S·H, with H the centring matrix, is the scatter of centred features. Scales it to `diagonal`. */
+function sampleCorrelations(scatter: Matrix, diagonal: number): Matrix {
+  const { rows: n, data } = scatter;
+  const means = new Float64Array(n).map((_, i) => mean(scatter.row(i)));
   const overall = mean(means);
-  return scatter.map((x, i, j) => x - (means[i] + means[j]) + overall);
+  const floor = ROUNDING * mean(scatter.diagonal());
+  const scale = scatter.diagonal().map((x, i) => {
+    const variance = x - 2 * means[i] + overall;
+    return variance > floor ? Math.sqrt(diagonal / variance) : 0;
+  });
+  const result = new Float64Array(n * n);
+  for (let i = 0, at = 0; i < n; i++) {
+    for (let j = 0; j < n; j++, at++) {
+      result[at] = (data[at] - (means[i] + means[j]) + overall) * scale[i] * scale[j];
+    }
+  }
+  return new Matrix(n, n, result);
 }
 
 /** The scatter of single blocks placed one above the other. */
 function stacked(parts: readonly Scatter[]): Pick<Scatter, "within" | "features"> {
-  const features = sum(parts.map((part) => part.features));
-  const overall = parts[0].means[0].map(
-    (_, j) => sum(parts.map((part) => part.features * part.means[0][j])) / features,
-  );
-  const samples = overall.length;
-  const total = parts.reduce((partial, { features: count, within: [own], means: [means] }) => {
-    const gap = means.map((value, j) => value - overall[j]);
-    return partial.map((x, i, j) => x + own.get(i, j) + count * (gap[i] * gap[j]));
-  }, new Matrix(samples, samples));
-  return { within: [total], features };
+  const counts = parts.map((part) => part.features);
+  const features = sum(counts);
+  const means = Matrix.fromRows(parts.map((part) => wholeMeans(part.means[0])));
+  const overall = Matrix.fromRows([counts])
+    .scaled(1 / features)
+    .times(means);
+  const gaps = means.map((x, t, j) => (x - overall.get(0, j)) * Math.sqrt(counts[t]));
+  const ofMeans = gaps.transposed().times(gaps);
+  return {
+    within: [parts.reduce((total, { within }) => total.plus(within[0]), ofMeans)],
+    features,
+  };
 }

@@ -9,18 +9,17 @@ import {
   wholeNumber,
 } from "../core/options.js";
 import { Run } from "../core/run.js";
-import { counted, optionName, quoted } from "../core/words.js";
+import { counted, optionName } from "../core/words.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
-import { modeCovariances } from "../dataset/mode-moments.js";
-import { project } from "../dataset/passes.js";
-import { type Eigen, eigen, matrixPower, numericalRank } from "../linalg/eigen.js";
-import { Matrix } from "../linalg/matrix.js";
-import { viewOf } from "../native/storage.js";
+import { projectInPlace } from "../dataset/passes.js";
+import { type Eigen, matrixPower } from "../linalg/eigen.js";
+import type { Matrix } from "../linalg/matrix.js";
 import { componentNames, signsOf, withSigns } from "./decomposition.js";
 import { tensorOptions } from "./tensor/options.js";
 import { projectSamples, reduce } from "./tensor/reduction.js";
 import { assemble, type Separation, type TensorDecomposition } from "./tensor/result.js";
 import { assertJadeFits, fobi, jade } from "./tensor/rotations.js";
+import { whiten } from "./tensor/whitening.js";
 
 export const ticaOptions = v.strictObject({
   algorithm: described(v.optional(oneOf(["fobi", "jade"]), "fobi"), "tWFOBI or tWJADE"),
@@ -49,41 +48,25 @@ export async function tica(
   const reduction = await reduce(dataset, settings, run);
   const bases = reduction.modes.map(({ basis }) => basis);
   const sampleMode = reduction.axes.length;
-  const components = bases[sampleMode].columns;
   if (usesJade) for (const basis of bases) assertJadeFits(basis.columns, settings.band);
-  const blocks = await projectSamples(reduction, run);
-
-  // Whiten every mode at once, by the inverse root of its covariance.
-  const toBases = bases.map((basis, m) =>
-    m === sampleMode ? Matrix.identity(components) : basis.transposed(),
+  const { tensor, covariances } = await whiten(
+    reduction,
+    await projectSamples(reduction, run),
+    run,
   );
-  const covariances = await run.map(
-    await modeCovariances({ blocks, factors: toBases }, run.stage("whitening")),
-    (covariance, quiet) => eigen(covariance, quiet),
-  );
-  covariances.forEach((covariance, m) => {
-    assertInvertible(covariance, reduction.axes[m]?.name);
-  });
-  const factors = covariances.map((covariance, m) =>
-    matrixPower(covariance, -0.5).times(toBases[m]),
-  );
-
   const { rotations, ...convergence } = usesJade
-    ? await jade({ blocks, factors }, settings, run)
-    : await fobi({ blocks, factors }, settings.normed, run);
+    ? await jade(tensor, settings, run)
+    : await fobi(tensor, settings.normed, run);
   const separations = bases.map((basis, m) => separation(basis, covariances[m], rotations[m]));
 
   // The loadings are the projections with only the sample mode unmixed, and take over their memory.
   const toLoadings = separations[sampleMode].unmixing.times(bases[sampleMode]).transposed();
-  const stage = run.stage("loadings");
-  for (const [t, block] of blocks.entries()) {
-    await project(viewOf(block), toLoadings, stage.part(t, blocks.length), block);
-  }
+  await projectInPlace(tensor.blocks, toLoadings, run.stage("loadings"));
 
-  const fit = assemble(reduction, separations, blocks, settings);
+  const fit = assemble(reduction, separations, tensor.blocks, settings);
   return {
     method: "tica",
-    componentNames: componentNames("IC", components),
+    componentNames: componentNames("IC", fit.scores.columns),
     ...fit,
     convergence,
     warnings: [...fit.warnings, ...(convergence.converged ? [] : [unconverged(settings)])],
@@ -106,18 +89,6 @@ function assertOptionsSuitAlgorithm({ algorithm, normed, band }: TicaOptions): v
     `${optionName(misplaced)} does not apply to ${algorithm}.`,
     `Leave it out, or change ${optionName("algorithm")}.`,
   );
-}
-
-/** The sample mode has no name. */
-function assertInvertible({ values }: Eigen, mode: string | undefined): void {
-  const rank = numericalRank(values);
-  if (rank === values.length) return;
-  const problem = `Mode ${quoted(mode ?? "sample")} has rank ${rank}, not ${values.length}, so it cannot be whitened.`;
-  const remedy =
-    mode === undefined
-      ? `Set ${optionName("components")} to ${rank} or fewer.`
-      : `Leave out a block that is a mixture of others, set ${optionName("normalize")} to "standardize" if their scales differ widely, or lower ${optionName("ranks")}.`;
-  throw new InputError("RANK_EXCEEDED", problem, remedy);
 }
 
 function unconverged({ maxIterations }: { maxIterations: number }): Warning {

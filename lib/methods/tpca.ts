@@ -18,7 +18,7 @@ export async function tpca(
   const run = Run.start(settings);
 
   const reduction = await reduce(dataset, settings, run);
-  const loadings = await projectSamples(reduction, run);
+  const { blocks: loadings } = await projectSamples(reduction, run);
   const separations = reduction.modes.map(({ basis }) => ({
     mixing: basis,
     unmixing: basis.transposed(),

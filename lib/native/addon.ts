@@ -72,7 +72,12 @@ export interface JobRequests {
     sums: readonly { gram: Float64Array; columnSums: Float64Array }[];
     innerProducts: Float64Array;
   };
-  project: { block: View; basis: Dense; out: Float64Array };
+  project: {
+    blocks: readonly View[];
+    basis: Dense;
+    targets: readonly { offset: Float64Array; out: Float64Array }[];
+    innerProducts: Float64Array;
+  };
   copy: { block: View; out: Float64Array };
   rowMoments: {
     block: View;

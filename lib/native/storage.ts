@@ -5,7 +5,7 @@ import { addon } from "./load.js";
 
 const LARGE_BYTES = 4 << 20;
 
-/** Zeroed memory for a copy. Huge pages make filling a large one several times faster. */
+/** Zeroed memory. Huge pages make filling a large one several times faster. */
 export function allocate(bytes: number): ArrayBuffer {
   const buffer = new ArrayBuffer(bytes);
   // Node 20 has no byte view of more than 4 GiB.
@@ -55,7 +55,7 @@ export function rowRange(view: View, first: number, count: number): View {
 
 export async function readView(view: View, run: Run): Promise<Dense> {
   const [rows, columns] = [rowCount(view), columnCount(view)];
-  const data = new Float64Array(rows * columns);
+  const data = new Float64Array(allocate(8 * rows * columns));
   await runJob("copy", { block: view, out: data }, run);
   return { rows, columns, data };
 }

@@ -39,8 +39,12 @@ Napi::Value js::gram(const Request& request) {
 }
 
 Napi::Value js::project(const Request& request) {
-  return start_job(request, projection_pass(read_block(request.child("block")),
-                                            request.matrix("basis"), request.doubles("out")));
+  std::vector<Projection> targets;
+  for (const Request& target : request.children("targets")) {
+    targets.push_back({target.doubles("offset"), target.doubles("out")});
+  }
+  return start_job(request, projection_pass(read_blocks(request), request.matrix("basis"), targets,
+                                            request.doubles("innerProducts")));
 }
 
 Napi::Value js::copy(const Request& request) {

@@ -9,11 +9,13 @@
 namespace tensomics {
 namespace {
 
+// Whole Lines, as in add_gram: what lies past a row goes into the padding of the sums.
 TENSOMICS_VECTORIZED void add_column_sums(const MatrixView& x, double* sums) {
+  const size_t columns = divide_up(x.columns, kLine) * kLine;
   for (size_t i = 0; i < x.rows; ++i) {
     const double* row = x.values + i * x.stride;
 #pragma omp simd
-    for (size_t j = 0; j < x.stride; ++j) sums[j] += row[j];
+    for (size_t j = 0; j < columns; ++j) sums[j] += row[j];
   }
 }
 

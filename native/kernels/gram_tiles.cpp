@@ -18,13 +18,13 @@ constexpr size_t kWidestTile = 3;
 template <size_t Width>
 __attribute__((target("avx512f"))) void add_tile(const MatrixView& x, size_t i, size_t j,
                                                  double* out) {
-  const size_t stride = x.stride;
+  const size_t stride = padded(x.columns);
   double* const corner = out + i * stride + j;
   Line sums[kLine][Width] = {};
   for (size_t r = 0; r < kLine; ++r) {
     for (size_t v = 0; v < Width; ++v) __builtin_prefetch(corner + r * stride + v * kLine, 1);
   }
-  for (const double* row = x.values; row != x.values + x.rows * stride; row += stride) {
+  for (const double* row = x.values; row != x.values + x.rows * x.stride; row += x.stride) {
 #pragma GCC unroll 8
     for (size_t r = 0; r < kLine; ++r) {
 #pragma GCC unroll 3
@@ -61,10 +61,10 @@ void add_gram(const MatrixView& x, size_t leading, double* out) {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx512f")) return add_gram_by_tiles(x, leading, out);
 #endif
-  add_upper_gram(x.part(0, 0, x.rows, leading), out, x.stride);
+  add_upper_gram(x.part(0, 0, x.rows, leading), out, padded(x.columns));
   if (leading == x.columns) return;
   add_product(x.part(0, 0, x.rows, leading).t(), x.part(0, leading, x.rows, x.columns),
-              out + leading, x.stride);
+              out + leading, padded(x.columns));
 }
 
 void mirror_upper(double* matrix, size_t size, size_t stride) {

@@ -7,7 +7,8 @@
 namespace tensomics {
 
 // out += the first `leading` rows of x' x, on and above the diagonal; mirror_upper fills the rest.
-// Both x and out start on a cache line and have padded rows, and out has a padded count of rows.
+// It reads up to a Line past each row of x, and writes what comes of that into the padding of out,
+// which must have padded(leading) rows of padded(x.columns).
 void add_gram(const MatrixView& x, size_t leading, double* out);
 
 void mirror_upper(double* matrix, size_t size, size_t stride);

@@ -12,6 +12,7 @@ namespace {
 // From the shape alone: ranges fix the order of summation, so the threads must have no say.
 size_t range_rows_for(const Pass& pass) {
   constexpr size_t kRangesWanted = 128;
+  constexpr size_t kRangeUnit = 1024;
 
   return kRangeUnit *
          std::clamp<size_t>(pass.blocks.front().rows() / kRangesWanted / kRangeUnit, 1, 4);

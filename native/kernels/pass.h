@@ -11,9 +11,6 @@
 
 namespace tensomics {
 
-// Each task takes a range of rows that is a multiple of this.
-constexpr size_t kRangeUnit = 1024;
-
 // A matrix that a pass adds to. A kernel's partial sum of it is padded both ways, for add_gram.
 struct Sum {
   std::span<double> total;

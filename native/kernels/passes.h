@@ -21,8 +21,15 @@ struct GramSums {
 // Stops with NOT_FINITE at the first chunk that holds NaN or infinity.
 Work gram_pass(std::vector<Block> blocks, const GramSums& sums);
 
-// out = X basis. `out` may be the block's own memory, if the basis is square.
-Work projection_pass(Block block, const MatrixView& basis, std::span<double> out);
+struct Projection {
+  std::span<const double> offset;
+  // May be the block's own memory, if the basis is square.
+  std::span<double> out;
+};
+
+// For each block X, out = X basis, less the offset in every row. Also the outs' inner products.
+Work projection_pass(std::vector<Block> blocks, const MatrixView& basis,
+                     const std::vector<Projection>& targets, std::span<double> inner_products);
 
 // out = X
 Work copy_pass(Block block, std::span<double> out);

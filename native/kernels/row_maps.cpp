@@ -1,11 +1,7 @@
 // The passes that turn each row of one block into a row of the result.
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
-#include <memory>
 #include <utility>
 
 #include "kernels/pass.h"
@@ -21,21 +17,6 @@ Work map_rows(Block block, std::vector<Sum> sums, const Kernel& kernel) {
 
   pass.make_kernel = [=] { return kernel; };
   return schedule(std::move(pass));
-}
-
-// Mapping a range's fresh pages in one call is cheaper than a fault for each. Huge pages would be
-// cheaper still at best, but stall the pass whenever the system has none at hand.
-void prefault_ahead([[maybe_unused]] std::span<double> out, [[maybe_unused]] size_t row,
-                    [[maybe_unused]] size_t columns) {
-#ifdef __linux__
-  constexpr int kPopulateWrite =
-      23;  // Newer than the headers we build with. Old kernels refuse it.
-  static const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  if (row % kRangeUnit != 0) return;
-  void* start = &out[row * columns];
-  size_t bytes = std::min(kRangeUnit * columns, out.size() - row * columns) * sizeof(double);
-  if (std::align(page, page, start, bytes) != nullptr) madvise(start, bytes, kPopulateWrite);
-#endif
 }
 
 struct Moments {
@@ -66,16 +47,6 @@ TENSOMICS_VECTORIZED Moments moments_of(const double* row, size_t count,
 }
 
 }  // namespace
-
-Work projection_pass(Block block, const MatrixView& basis, std::span<double> out) {
-  require(basis.rows == block.columns(), "one row of the basis for each column of the block");
-  require(out.size() == block.rows() * basis.columns, "room for the projected rows");
-  return map_rows(std::move(block), {}, [=](std::span<const Chunk> chunks, auto) {
-    const Chunk& chunk = chunks.front();
-    prefault_ahead(out, chunk.first(), basis.columns);
-    multiply(view_of(chunk), basis, &out[chunk.first() * basis.columns], basis.columns);
-  });
-}
 
 Work copy_pass(Block block, std::span<double> out) {
   require(out.size() == block.rows() * block.columns(), "room for the block");

@@ -24,14 +24,17 @@ constexpr size_t kCacheLine = 64;
 
 // The doubles of one cache line, as a vector.
 constexpr size_t kLine = kCacheLine / sizeof(double);
-using Line = double __attribute__((vector_size(kCacheLine), may_alias));
+using Line = double __attribute__((vector_size(kCacheLine), aligned(sizeof(double)), may_alias));
 
 constexpr size_t divide_up(size_t count, size_t unit) { return (count + unit - 1) / unit; }
 
-// A row length at which rows start on cache lines, and do not all compete for the same few sets.
+// Rows this far apart compete for the same few sets of the cache.
+constexpr bool is_crowding(size_t stride) { return stride % (16 * kLine) == 0; }
+
+// A row length at which rows start on cache lines, and do not crowd.
 constexpr size_t padded(size_t length) {
-  const size_t lines = divide_up(length, kLine);
-  return (lines % 16 == 0 ? lines + 1 : lines) * kLine;
+  const size_t rounded = divide_up(length, kLine) * kLine;
+  return is_crowding(rounded) ? rounded + kLine : rounded;
 }
 
 inline size_t checked_product(size_t a, size_t b) {

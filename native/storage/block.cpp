@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <numeric>
 
 namespace tensomics {
@@ -13,9 +14,10 @@ constexpr size_t kSparsestRun = 4;
 // `raw_row(i)` gives row first + i of the block, before its adjustments.
 template <typename RawRow>
 TENSOMICS_VECTORIZED void adjust_rows(const Block& block, size_t first, size_t count,
-                                      const RawRow& raw_row, const double* shift, double* out) {
+                                      const RawRow& raw_row, const double* shift, double* out,
+                                      size_t stride) {
   const size_t columns = block.columns();
-  for (size_t i = 0; i < count; ++i, out += padded(columns)) {
+  for (size_t i = 0; i < count; ++i, out += stride) {
     const double fill = block.fill.empty() ? NAN : block.fill[first + i];
     const double center = block.center.empty() ? 0 : block.center[first + i];
     const double scale = block.scale.empty() ? 1 : block.scale[first + i];
@@ -55,7 +57,7 @@ Chunk::Chunk(const Block& block, size_t capacity)
     : block_(&block),
       stored_columns_(block.columns()),
       shift_(block.columns()),
-      values_(checked_product(capacity, stride())) {
+      values_(checked_product(capacity, stride()) + kLine) {
   std::iota(stored_columns_.begin(), stored_columns_.end(), 0);
   std::ranges::copy(block.column_index, stored_columns_.begin());
   std::ranges::copy(block.shift, shift_.data());
@@ -63,6 +65,10 @@ Chunk::Chunk(const Block& block, size_t capacity)
 
 void Chunk::load(size_t first, size_t count, Buffer& staging) {
   first_ = first;
+  rows_ = count;
+  start_ = values_.data();
+  if (is_stored_as_needed()) return load_as_stored();
+
   stored_rows_.resize(count);
   for (size_t i = 0; i < count; ++i) {
     stored_rows_[i] = block_->row_index.empty() ? first + i : block_->row_index[first + i];
@@ -71,6 +77,29 @@ void Chunk::load(size_t first, size_t count, Buffer& staging) {
     load_as<float>(staging);
   } else {
     load_as<double>(staging);
+  }
+}
+
+bool Chunk::is_stored_as_needed() const {
+  const Block& block = *block_;
+  return !block.storage.single_precision && !block.storage.column_major && stride() == columns() &&
+         block.row_index.empty() && block.column_index.empty() && block.fill.empty() &&
+         block.center.empty() && block.scale.empty() && block.shift.empty();
+}
+
+void Chunk::load_as_stored() {
+  const Storage& storage = block_->storage;
+  const size_t offset = storage.offset + first_ * columns() * sizeof(double);
+  const size_t bytes = rows_ * columns() * sizeof(double);
+  if (storage.file) {
+    storage.file->copy(offset, bytes, values_.data());
+  } else if (offset + bytes + sizeof(Line) <= storage.memory.size()) {
+    start_ = reinterpret_cast<const double*>(&storage.memory[offset]);
+    // Kernels read in an order that the hardware cannot foresee.
+    for (size_t at = 0; at < bytes; at += kCacheLine)
+      __builtin_prefetch(&storage.memory[offset + at], 0, 2);
+  } else {
+    std::memcpy(values_.data(), &storage.memory[offset], bytes);
   }
 }
 
@@ -87,13 +116,9 @@ void Chunk::load_as(Buffer& staging) {
   const size_t row_bytes = storage.columns * sizeof(Value);
   const bool close_together = run <= kSparsestRun * rows();
   if (close_together && !storage.column_major) {
-    // Rows that are laid out as ours are read straight into place.
-    const bool in_place = std::is_same_v<Value, double> && storage.columns == stride() &&
-                          block_->row_index.empty() && block_->column_index.empty();
-    if (!in_place) staging.grow(divide_up(run * row_bytes, sizeof(double)));
-    double* const landing = in_place ? values_.data() : staging.data();
-    storage.file->copy(storage.offset + lowest * row_bytes, run * row_bytes, landing);
-    convert(reinterpret_cast<const Value*>(landing), lowest);
+    staging.grow(divide_up(run * row_bytes, sizeof(double)));
+    storage.file->copy(storage.offset + lowest * row_bytes, run * row_bytes, staging.data());
+    convert(reinterpret_cast<const Value*>(staging.data()), lowest);
   } else {
     storage.file->visit(convert_in_place);
     // Shuffled rows return to the same pages throughout a pass, so theirs stay mapped.
@@ -123,10 +148,10 @@ void Chunk::convert(const Value* stored, size_t first_stored_row) {
       for (size_t j = 0; j < width; ++j) out[i * step + j] = raw[stored_columns_[j]];
     }
   } else {
-    return adjust_rows(*block_, first_, rows(), stored_row, shift_.data(), out);
+    return adjust_rows(*block_, first_, rows(), stored_row, shift_.data(), out, step);
   }
   adjust_rows(
-      *block_, first_, rows(), [=](size_t i) { return out + i * step; }, shift_.data(), out);
+      *block_, first_, rows(), [=](size_t i) { return out + i * step; }, shift_.data(), out, step);
 }
 
 }  // namespace tensomics

@@ -49,7 +49,7 @@ struct Block {
   void validate() const;
 };
 
-// Holds a few consecutive rows of a block as doubles. The padding after each row is zero.
+// A few consecutive rows of a block, as doubles. A Line may be read past the end of any row.
 class Chunk {
  public:
   Chunk(const Block& block, size_t capacity);
@@ -58,19 +58,26 @@ class Chunk {
   void load(size_t first, size_t count, Buffer& staging);
 
   [[nodiscard]] size_t first() const { return first_; }
-  [[nodiscard]] size_t rows() const { return stored_rows_.size(); }
+  [[nodiscard]] size_t rows() const { return rows_; }
   [[nodiscard]] size_t columns() const { return block_->columns(); }
-  [[nodiscard]] size_t stride() const { return padded(columns()); }
-  [[nodiscard]] const double* row(size_t i) const { return values_.data() + i * stride(); }
+  // Whatever lies between two rows is zero.
+  [[nodiscard]] size_t stride() const {
+    return is_crowding(columns()) ? padded(columns()) : columns();
+  }
+  [[nodiscard]] const double* row(size_t i) const { return start_ + i * stride(); }
 
  private:
+  [[nodiscard]] bool is_stored_as_needed() const;
+  void load_as_stored();
   template <typename Value>
   void load_as(Buffer& staging);
   template <typename Value>
   void convert(const Value* stored, size_t first_stored_row);
 
   const Block* block_;
+  const double* start_ = nullptr;
   size_t first_ = 0;
+  size_t rows_ = 0;
   std::vector<size_t> stored_rows_;
   std::vector<size_t> stored_columns_;
   Buffer shift_;

@@ -6,7 +6,7 @@ import type { Run } from "../../core/run.js";
 import { counted, optionName, percent, quoted } from "../../core/words.js";
 import type { Dataset } from "../../dataset/dataset.js";
 import { sameBlockTwice } from "../../dataset/open.js";
-import { project, type Scatter } from "../../dataset/passes.js";
+import { type Projection, project, type Scatter } from "../../dataset/passes.js";
 import { prepareWithScatter } from "../../dataset/prepare.js";
 import { type SelectedBlock, type Selection, select } from "../../dataset/selection.js";
 import { eigen, numericalRank } from "../../linalg/eigen.js";
@@ -58,7 +58,7 @@ export async function reduce(
     .map(scatter.within, (within, quiet) => spectrumOf(within, scatter.features, quiet));
   const components = settings.components ?? dimensionFrom(spectra);
 
-  const pooled = scatter.within.reduce((total, own) => total.map((x, i, j) => x + own.get(i, j)));
+  const pooled = scatter.within.reduce((total, own) => total.plus(own));
   const entries = blocks.length * pooled.rows;
   const scatters = [...axes.map((_, m) => scatterAlong(axes, m, scatter.between)), pooled];
   const kept = [...ranks, Math.min(components, pooled.rows)];
@@ -74,7 +74,7 @@ export async function reduce(
 }
 
 /** For each block, its centred values on the sample mode's basis: features × components. */
-export async function projectSamples(reduction: Reduction, run: Run): Promise<Matrix[]> {
+export function projectSamples(reduction: Reduction, run: Run): Promise<Projection> {
   const { blocks, scatter, modes, axes } = reduction;
   const { basis } = modes[axes.length];
   assertFitsMemory(
@@ -82,13 +82,8 @@ export async function projectSamples(reduction: Reduction, run: Run): Promise<Ma
     `Holding the loadings of ${counted(basis.columns, "component")}`,
     `Lower ${optionName("components")}.`,
   );
-  const stage = run.stage("projection");
-  const projections: Matrix[] = [];
-  for (const [t, { view }] of blocks.entries()) {
-    const centered = { ...view, shift: scatter.means[t] };
-    projections.push(await project(centered, basis, stage.part(t, blocks.length)));
-  }
-  return projections;
+  const views = blocks.map(({ view }) => view);
+  return project(views, scatter.means, basis, run.stage("projection"));
 }
 
 function assertDistinctAndVarying(blocks: readonly SelectedBlock[], between: Matrix): void {
