@@ -41,6 +41,8 @@ install_from_conda() {
   # Linking against glibc 2.28 gives a binary that loads on old cluster systems.
   [ "$host_os" != linux ] || tools+=("gxx_impl_$conda_platform=14" "sysroot_$conda_platform=2.28")
   conda_install "$conda_compiler" "${tools[@]}" || return 1
+  # This compiler would write its own folder into every binary's library path.
+  [ "$host_os" != linux ] || sed -i -E 's/-rpath +[^ }]+//g' "$conda_compiler"/lib/gcc/*/*/specs
   [ -n "${TENSOMICS_OPENBLAS:-}" ] ||
     CONDA_SUBDIR="$conda_platform" conda_install "$conda_openblas" --no-deps \
       "openblas=$openblas_version=*pthreads*"

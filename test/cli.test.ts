@@ -2,6 +2,7 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { availableCores } from "../lib/core/machine.js";
 import { loadResult, rmt, tica } from "../lib/index.js";
 import {
   cellsOf,
@@ -106,19 +107,31 @@ describe("commands", () => {
     ).toBe(true);
   });
 
+  test("info says what a bug report needs", () => {
+    expect(JSON.parse(cli("info", "--json").stdout)).toMatchObject({
+      node: process.versions.node,
+      blas: expect.stringMatching(/^OpenBLAS \d/),
+      blasKernel: expect.stringMatching(/^\w+$/),
+      threads: availableCores(),
+    });
+  });
+
   test.each([1, 2])("the demo finds its exposure (seed %i)", (seed) => {
     const { finding } = JSON.parse(cli("demo", "--json", "--seed", `${seed}`).stdout);
     expect(finding.correlation).toBeGreaterThan(0.95);
     expect(Math.min(finding.recovered.buccal, finding.recovered.blood)).toBeGreaterThan(50);
   });
 
-  test.each(["", "demo", "rmt", "tpca", "tica", "convert"])("%s --help has examples", (command) => {
-    const { status, stdout } = cli(...[command, "--help"].filter(Boolean));
-    expect([status, stdout]).toEqual([
-      0,
-      expect.stringContaining(`Examples:\n  tensomics ${command}`),
-    ]);
-  });
+  test.each(["", "demo", "rmt", "tpca", "tica", "convert", "info"])(
+    "%s --help has examples",
+    (command) => {
+      const { status, stdout } = cli(...[command, "--help"].filter(Boolean));
+      expect([status, stdout]).toEqual([
+        0,
+        expect.stringContaining(`Examples:\n  tensomics ${command}`),
+      ]);
+    },
+  );
 });
 
 describe("failures", () => {

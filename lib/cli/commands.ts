@@ -15,8 +15,9 @@ import { checkDestination } from "../results/destination.js";
 import { manifestOf } from "../results/manifest.js";
 import { saveOptions, saveResult } from "../results/save.js";
 import { flagsFor } from "./flags.js";
+import { systemInfo } from "./info.js";
 import type { Outcome } from "./output.js";
-import { summarizeFit, summarizeRmt } from "./summary.js";
+import { summarizeFit, summarizeRmt, table } from "./summary.js";
 
 export interface Invocation {
   readonly operands: readonly string[];
@@ -157,6 +158,19 @@ const demoCommand: CommandSpec = {
   },
 };
 
+const infoCommand: CommandSpec = {
+  summary: "print the versions and the hardware, for a bug report",
+  schemas: [],
+  examples: ["info"],
+  async run() {
+    const info = systemInfo();
+    return {
+      json: info,
+      text: () => table(Object.entries(info).map((entry) => entry.map(String))),
+    };
+  },
+};
+
 export const commands: Readonly<Record<string, CommandSpec>> = {
   demo: demoCommand,
   rmt: rmtCommand,
@@ -164,4 +178,5 @@ export const commands: Readonly<Record<string, CommandSpec>> = {
     Object.entries(methods).map(([name, method]) => [name, methodCommand(name, method)]),
   ),
   convert: convertCommand,
+  info: infoCommand,
 };

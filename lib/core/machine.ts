@@ -39,9 +39,14 @@ export function cgroupCores(root: string): number {
   return least;
 }
 
+/** In bytes: the machine's, or the cgroup's limit if that is less. */
+export function availableMemory(): number {
+  return Math.min(totalmem(), process.constrainedMemory() || Infinity);
+}
+
 /** Refuses a step that the kernel would otherwise end by killing the host process. */
 export function assertFitsMemory(bytes: number, step: string, remedy: string): void {
-  const limit = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  const limit = availableMemory();
   if (bytes <= limit) return;
   const gigabytes = (size: number): string => `${(size / 1e9).toFixed(1)} GB`;
   throw new InputError(

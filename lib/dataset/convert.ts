@@ -101,7 +101,7 @@ async function writeMatrix(file: string, matrix: LabeledMatrix, run: Run): Promi
   const { storage, features, samples } = matrix;
   if (!isNpy(file)) {
     const labels = { header: ["feature", ...samples.ids.toArray()], rowIds: features.ids };
-    await writeTable(file, { storage }, labels, run);
+    await writeTable(file, storage, labels, run);
     return [file];
   }
   const lists = [
@@ -109,6 +109,6 @@ async function writeMatrix(file: string, matrix: LabeledMatrix, run: Run): Promi
     { path: idListPath(file, "feature"), ...features },
   ].filter(({ ids }) => !ids.isPositional);
   for (const { path, ids } of lists) await writeIdList(path, ids);
-  await writeNpy(file, { storage }, run);
+  await writeNpy(file, storage, run);
   return [...lists.map(({ path }) => path), file];
 }

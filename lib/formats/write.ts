@@ -3,14 +3,16 @@ import { writeFile } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import type { Run } from "../core/run.js";
-import type { View } from "../native/addon.js";
+import type { Dense, Storage } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
-import { columnCount, readView, rowCount, rowRange } from "../native/storage.js";
+import { readView, rowRange } from "../native/storage.js";
 import type { IdList } from "./id-list.js";
 import { npyHeader } from "./npy.js";
 import { toCell } from "./text.js";
 
 const VALUES_PER_PIECE = 1 << 17;
+
+type Source = Dense | Storage;
 
 export interface TableLabels {
   /** The name above the rows' IDs, then the columns' names. */
@@ -19,10 +21,14 @@ export interface TableLabels {
 }
 
 /** Float64, in C order. */
-export async function writeNpy(file: string, view: View, run: Run): Promise<void> {
+export async function writeNpy(file: string, source: Source, run: Run): Promise<void> {
   async function* bytes(): AsyncGenerator<Uint8Array> {
-    yield npyHeader(rowCount(view), columnCount(view));
-    yield* encodeRows(view, run, async (values) => new Uint8Array(values.buffer));
+    yield npyHeader(source.rows, source.columns);
+    yield* encodeRows(
+      source,
+      run,
+      async (values) => new Uint8Array(values.buffer, values.byteOffset, values.byteLength),
+    );
   }
   await pipeline(bytes, createWriteStream(file, { flush: true }));
 }
@@ -34,14 +40,14 @@ export async function writeIdList(file: string, ids: IdList): Promise<void> {
 /** Commas for a name in .csv and tabs for any other; gzipped if it ends in .gz. */
 export async function writeTable(
   file: string,
-  view: View,
+  source: Source,
   { header, rowIds }: TableLabels,
   run: Run,
 ): Promise<void> {
   const delimiter = /\.csv(\.gz)?$/i.test(file) ? "," : "\t";
   async function* bytes(): AsyncGenerator<Uint8Array> {
     yield Buffer.from(`${header.map(toCell).join(delimiter)}\n`);
-    yield* encodeRows(view, run, (values, first, count) => {
+    yield* encodeRows(source, run, (values, first, count) => {
       const labels = Array.from({ length: count }, (_, i) => toCell(rowIds.at(first + i)));
       return runJob("formatRows", { labels, values, delimiter }, run.quiet());
     });
@@ -52,19 +58,27 @@ export async function writeTable(
 
 /** Encodes a few runs of rows at a time, one for each thread. */
 async function* encodeRows(
-  view: View,
+  source: Source,
   run: Run,
   encode: (values: Float64Array, first: number, count: number) => Promise<Uint8Array>,
 ): AsyncGenerator<Uint8Array> {
-  const rows = rowCount(view);
-  const step = Math.ceil(VALUES_PER_PIECE / columnCount(view));
+  const { rows, columns } = source;
+  const step = Math.ceil(VALUES_PER_PIECE / columns);
   for (let next = 0; next < rows; ) {
     const starts: number[] = [];
     for (; next < rows && starts.length < run.threads; next += step) starts.push(next);
     yield* await run.quiet().map(starts, async (first, quiet) => {
-      const piece = await readView(rowRange(view, first, step), quiet);
+      const piece = await readRows(source, first, step, quiet);
       return encode(piece.data, first, piece.rows);
     });
     run.report(Math.min(1, next / rows));
   }
+}
+
+async function readRows(source: Source, first: number, count: number, run: Run): Promise<Dense> {
+  if (!("data" in source)) return readView(rowRange({ storage: source }, first, count), run);
+  run.signal?.throwIfAborted();
+  const { columns } = source;
+  const data = source.data.subarray(first * columns, (first + count) * columns);
+  return { rows: data.length / columns, columns, data };
 }

@@ -45,8 +45,7 @@ export function rowRange(view: View, first: number, count: number): View {
   return {
     ...view,
     rowIndex:
-      view.rowIndex?.subarray(first, end) ??
-      Int32Array.from({ length: end - first }, (_, i) => first + i),
+      view.rowIndex?.subarray(first, end) ?? new Int32Array(end - first).map((_, i) => first + i),
     fill: view.fill?.subarray(first, end),
     center: view.center?.subarray(first, end),
     scale: view.scale?.subarray(first, end),

@@ -9,7 +9,7 @@ import { idListPath } from "../formats/npy.js";
 import { toCell } from "../formats/text.js";
 import { writeIdList, writeNpy, writeTable } from "../formats/write.js";
 import { type Decomposition, featureIdsOf } from "../methods/decomposition.js";
-import { viewOf } from "../native/storage.js";
+
 import { checkDestination, moveIntoPlace } from "./destination.js";
 import { FILES, loadingsPath, manifestOf } from "./manifest.js";
 import { topFeatures } from "./top-features.js";
@@ -48,14 +48,14 @@ async function writeFiles(fit: Decomposition, folder: string, run: Run): Promise
   await write(FILES.manifest, `${JSON.stringify(manifestOf(fit), null, 2)}\n`);
 
   const labels = { header: ["sample", ...fit.componentNames], rowIds: IdList.of(fit.sampleIds) };
-  await writeTable(join(folder, FILES.scores), viewOf(fit.scores), labels, run.quiet());
+  await writeTable(join(folder, FILES.scores), fit.scores, labels, run.quiet());
   await write(FILES.topFeatures, topFeaturesTable(fit));
 
   const blocks = Object.entries(fit.blocks);
   for (const [t, [name, block]] of blocks.entries()) {
     const file = loadingsPath(folder, name);
     await writeIdList(idListPath(file, "feature"), featureIdsOf(block));
-    await writeNpy(file, viewOf(block.loadings), run.part(t, blocks.length));
+    await writeNpy(file, block.loadings, run.part(t, blocks.length));
   }
 }
 

@@ -24,13 +24,24 @@ export function topFeatures(block: BlockFit, count: number): RankedFeature[][] {
     thresholds[k] = size(best[best.length - 1]);
   };
   // One sweep in memory order; few features beat a component's threshold once it has settled.
-  for (let i = 0, at = 0; i < rows; i++) {
-    for (let k = 0; k < columns; k++, at++) {
-      if (Math.abs(data[at]) > thresholds[k] && candidates[k].push(i) >= 2 * count) prune(k);
+  for (let i = 0; i < rows; i = nextContender(data, i + 1, thresholds)) {
+    for (let k = 0; k < columns; k++) {
+      const contends = Math.abs(data[i * columns + k]) > thresholds[k];
+      if (contends && candidates[k].push(i) >= 2 * count) prune(k);
     }
   }
   return range(columns).map((k) => {
     prune(k);
     return candidates[k].map((i) => ({ id: ids.at(i), loading: loadings.get(i, k) }));
   });
+}
+
+/** The first row from `start` on that beats any column's threshold; past the end if none does. */
+function nextContender(data: Float64Array, start: number, thresholds: Float64Array): number {
+  const columns = thresholds.length;
+  let row = start;
+  for (let at = start * columns; at < data.length; at += columns, row++) {
+    for (let k = 0; k < columns; k++) if (Math.abs(data[at + k]) > thresholds[k]) return row;
+  }
+  return row;
 }
