@@ -13,8 +13,8 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # The Linux runner also cross-builds arm64.
-        runner: [ubuntu-24.04, macos-15, macos-15-intel]
+        # The Linux runner also cross-builds arm64. A fourth binary would pass the 20 MB limit.
+        runner: [ubuntu-24.04, macos-15]
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v4

@@ -1,6 +1,7 @@
 import type { Run } from "../core/run.js";
 import { runJob } from "../native/jobs.js";
 import { addon } from "../native/load.js";
+import { bufferOver } from "./text.js";
 
 export const ABSENT = -1;
 const LINE_FEED = 0x0a;
@@ -22,8 +23,8 @@ export class IdList {
   ) {}
 
   /** Each line must end in a line feed. */
-  static fromLines(text: Buffer): IdList {
-    return new IdList(addon().countLines({ text }), () => text);
+  static fromLines(text: Uint8Array): IdList {
+    return new IdList(addon().countLines({ text }), () => bufferOver(text));
   }
 
   /** No ID may hold a line feed. */
@@ -35,19 +36,18 @@ export class IdList {
     return new IdList(length, () => countingLines(length), true);
   }
 
-  get bytes(): Buffer {
-    this.cachedBytes ??= this.makeBytes();
-    return this.cachedBytes;
+  get bytes(): Uint8Array {
+    return this.buffer;
   }
 
   at(index: number): string {
     if (this.isPositional) return `${index + 1}`;
-    return this.bytes.toString("utf8", this.starts[index], this.starts[index + 1] - 1);
+    return this.buffer.toString("utf8", this.starts[index], this.starts[index + 1] - 1);
   }
 
   /** The same array on every call. */
   toArray(): readonly string[] {
-    this.cachedArray ??= this.bytes.toString().split("\n", this.length);
+    this.cachedArray ??= this.buffer.toString().split("\n", this.length);
     return this.cachedArray;
   }
 
@@ -64,12 +64,12 @@ export class IdList {
   }
 
   lowerCased(): IdList {
-    return new IdList(this.length, () => Buffer.from(this.bytes.toString().toLowerCase()));
+    return new IdList(this.length, () => Buffer.from(this.buffer.toString().toLowerCase()));
   }
 
   equals(other: IdList): boolean {
     if (this.length !== other.length) return false;
-    return (this.isPositional && other.isPositional) || this.bytes.equals(other.bytes);
+    return (this.isPositional && other.isPositional) || this.buffer.equals(other.bytes);
   }
 
   /** For each ID, where `other` first has it, or ABSENT. */
@@ -77,6 +77,11 @@ export class IdList {
     const positions = new Int32Array(this.length);
     await runJob("matchLines", { wanted: this.bytes, among: other.bytes, positions }, run.quiet());
     return positions;
+  }
+
+  private get buffer(): Buffer {
+    this.cachedBytes ??= this.makeBytes();
+    return this.cachedBytes;
   }
 
   private get starts(): Int32Array {
@@ -103,6 +108,6 @@ function countingLines(count: number): Buffer {
 }
 
 /** Whether no line is empty or holds anything but visible ASCII, so none needs a closer look. */
-export function hasPlainLines(text: Buffer): boolean {
+export function hasPlainLines(text: Uint8Array): boolean {
   return addon().hasPlainLines({ text });
 }

@@ -2,9 +2,17 @@ import { isUtf8 } from "node:buffer";
 import { InputError, type Place } from "../core/errors.js";
 import { addon } from "../native/load.js";
 
+/** Shares their memory. Signatures say Uint8Array, so that our types need none of Node's. */
+export function bufferOver({ buffer, byteOffset, byteLength }: ArrayBufferView): Buffer {
+  return Buffer.from(buffer, byteOffset, byteLength);
+}
+
 /** Drops a leading byte-order mark. */
-export function decodeText(bytes: Buffer, place: Place): string {
-  if (isUtf8(bytes)) return bytes.toString().replace(/^\uFEFF/, "");
+export function decodeText(bytes: Uint8Array, place: Place): string {
+  if (isUtf8(bytes))
+    return bufferOver(bytes)
+      .toString()
+      .replace(/^\uFEFF/, "");
   throw new InputError(
     "UNSUPPORTED_FORMAT",
     "It is not UTF-8 text.",

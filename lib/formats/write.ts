@@ -8,7 +8,7 @@ import { runJob } from "../native/jobs.js";
 import { readView, rowRange } from "../native/storage.js";
 import type { IdList } from "./id-list.js";
 import { npyHeader } from "./npy.js";
-import { toCell } from "./text.js";
+import { bufferOver, toCell } from "./text.js";
 
 const VALUES_PER_PIECE = 1 << 17;
 
@@ -24,11 +24,7 @@ export interface TableLabels {
 export async function writeNpy(file: string, source: Source, run: Run): Promise<void> {
   async function* bytes(): AsyncGenerator<Uint8Array> {
     yield npyHeader(source.rows, source.columns);
-    yield* encodeRows(
-      source,
-      run,
-      async (values) => new Uint8Array(values.buffer, values.byteOffset, values.byteLength),
-    );
+    yield* encodeRows(source, run, async (values) => bufferOver(values));
   }
   await pipeline(bytes, createWriteStream(file, { flush: true }));
 }

@@ -57,7 +57,7 @@ export interface RowFault {
 
 export interface ParsedRows {
   /** Each row's ID, followed by a line feed. */
-  readonly ids: Buffer;
+  readonly ids: Uint8Array;
   /** The line of each row, from 0. */
   readonly rowLines: Int32Array;
   /** Lines read; with a fault, the line that has it. */
