@@ -1,11 +1,18 @@
 #!/usr/bin/env bash
-# Formatting, lint and types. Needs clang-format, clang-tidy and shellcheck, and a built addon.
+# Formatting, lint and types. Needs a build, and the linters that .ci/run installs.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 files() { git ls-files --cached --others --exclude-standard "$@"; }
 
 npx biome ci --error-on-warnings
 npx tsc --noEmit
+npx tsc --noEmit --project bench
+actionlint
+ruff check --quiet --no-cache bench
+files '*.R' | xargs Rscript -e 'for (file in commandArgs(TRUE)) {
+  lints <- lintr::lint(file, lintr::linters_with_defaults(lintr::line_length_linter(100)))
+  if (length(lints) > 0) { print(lints); quit(status = 1) }
+}'
 files '*.sh' .ci/run | xargs shellcheck --external-sources
 files 'native/*.cpp' 'native/*.h' | xargs clang-format --dry-run --Werror
 

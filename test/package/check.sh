@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Packs what is built, and uses the package as its users would, outside the checkout.
-# Needs Linux x64, `npm run build:release`, a conda tool and qemu-user.
+# Needs Linux x64, `npm run build:release`, a conda tool, qemu-user and mmdebstrap.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source scripts/toolchain.sh
@@ -20,7 +20,7 @@ install_in() {
   cd "$work/$1"
   echo '{ "private": true }' >package.json
   npm install --no-audit --no-fund "${@:2}"
-  cp "$checkout/test/package/consumer.mts" .
+  cp "$checkout/test/package/"{consumer.mts,reference.mjs} .
   # No skipLibCheck and no @types/node: the package's types must stand alone.
   "$checkout/node_modules/.bin/tsc" --strict --module nodenext --target es2022 consumer.mts
 }
@@ -28,14 +28,16 @@ install_in() {
 # exercise NODE_COMMAND...
 exercise() {
   local cli=node_modules/.bin/tensomics
-  "$@" $cli info
+  "$@" $cli info | grep -E '^  (node|platform|blas) '
   printf 'id,a,b,c\nf1,1.5,2,0\nf2,3,1,NA\nf3,0,0.25,9\nf4,4,1,1\n' >table.csv
-  "$@" $cli tica table=table.csv --components 2 --max-missing 0.5 --out result --force
+  "$@" $cli tica table=table.csv --components 2 --max-missing 0.5 --out result --force --json \
+    2>progress.jsonl | grep -c '"imputedValues":1' >/dev/null || fail "the CLI: $(tail -n 1 progress.jsonl)"
   "$@" consumer.mjs
+  "$@" reference.mjs "$checkout/test/fixtures/tensor.json"
 }
 
 echo "== The tarball"
-tarball="${1:-$work/$(npm pack --ignore-scripts --silent --pack-destination "$work")}"
+tarball="$work/$(npm pack --ignore-scripts --silent --pack-destination "$work")"
 size="$(stat -c %s "$tarball")"
 echo "$size bytes"
 [ "$size" -lt 20000000 ] || fail "the tarball is over 20 MB"
@@ -70,7 +72,7 @@ for major in 24 26; do
   "$cache/node-$major/bin/node" --input-type=commonjs -e '
     const { openDataset, rmt } = require("tensomics");
     require("tensomics/linalg");
-    openDataset({ table: "table.csv" }).then(rmt).then(({ dimension }) => console.log(dimension));'
+    openDataset({ table: "table.csv" }).then(rmt).then(() => console.log("require() works"));'
 done
 
 for cpu in Nehalem Haswell; do
@@ -78,10 +80,19 @@ for cpu in Nehalem Haswell; do
   exercise qemu-x86_64 -cpu "$cpu" "$(command -v node)" 2> >(grep -v 'TCG doesn.t support' >&2)
 done
 
-echo "== arm64, emulated"
-select_target arm64
-CONDA_SUBDIR="$conda_platform" CONDA_OVERRIDE_GLIBC=2.28 conda_install "$cache/node-20-arm64" nodejs=20
-exercise qemu-aarch64 -L "$conda_compiler/$triple/sysroot" "$cache/node-20-arm64/bin/node"
+echo "== glibc 2.28"
+select_target x64
+old_libraries="$conda_compiler/$triple/sysroot/lib64"
+exercise "$old_libraries/ld-linux-x86-64.so.2" --library-path "$old_libraries" "$cache/node-24/bin/node"
+
+echo "== arm64, emulated, with Debian's Node"
+arm="$cache/debian-arm64"
+if [ ! -e "$arm/lib" ]; then
+  rm -rf "$arm"
+  mmdebstrap --quiet --variant=extract --architectures=arm64 --include=nodejs trixie "$arm"
+  ln -s usr/lib "$arm/lib"
+fi
+exercise qemu-aarch64 -L "$arm" "$arm/usr/bin/node"
 
 echo "== A platform with no binary"
 rm -r node_modules/tensomics/prebuilds
