@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 files() { git ls-files --cached --others --exclude-standard "$@"; }
 
-npx biome ci --error-on-warnings
+npx biome ci --colors=off --error-on-warnings
 npx tsc --noEmit
 npx tsc --noEmit --project bench
 actionlint
