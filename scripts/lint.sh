@@ -9,10 +9,12 @@ npx tsc --noEmit
 npx tsc --noEmit --project bench
 actionlint
 ruff check --quiet --no-cache bench
-files '*.R' | xargs Rscript -e 'for (file in commandArgs(TRUE)) {
-  lints <- lintr::lint(file, lintr::linters_with_defaults(lintr::line_length_linter(100)))
-  if (length(lints) > 0) { print(lints); quit(status = 1) }
-}'
+# The check of names would need the peers' R packages.
+files '*.R' | xargs Rscript -e '
+  linters <- lintr::linters_with_defaults(lintr::line_length_linter(100), object_usage_linter = NULL)
+  lints <- lapply(commandArgs(TRUE), lintr::lint, linters)
+  for (found in Filter(length, lints)) print(found)
+  quit(status = sum(lengths(lints)) > 0)'
 files '*.sh' .ci/run | xargs shellcheck --external-sources
 files 'native/*.cpp' 'native/*.h' | xargs clang-format --dry-run --Werror
 
