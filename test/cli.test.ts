@@ -14,7 +14,7 @@ import {
   write,
   writeNpy,
 } from "./support/files.js";
-import { analyze, planted } from "./support/matrices.js";
+import { analyze, planted, randomRows } from "./support/matrices.js";
 
 const { inputs } = planted({ blocks: 4 });
 const jsonLines = (text) =>
@@ -148,6 +148,8 @@ describe("failures", () => {
     ["INVALID_ARGUMENT", "tica a.tsv --out out"],
     ["INVALID_ARGUMENT", "tica a=a.tsv"],
     ["INVALID_ARGUMENT", "ica a=a.tsv"],
+    ["INVALID_ARGUMENT", "tica a=a.tsv --out --force"],
+    ["OUTPUT_EXISTS", "convert b.npy --out b.samples.txt --force"],
     ["OUTPUT_EXISTS", "tica a=a.tsv --out . --force"],
     ["WRITE_FAILED", "tica a=a.tsv --out a.tsv/out"],
   ])("%s: %s", (code, line) => {
@@ -169,12 +171,29 @@ describe("failures", () => {
     );
   });
 
-  test("Ctrl-C leaves nothing behind", async () => {
+  test.each([
+    ["SIGINT", "covariance"],
+    ["SIGHUP", "writing"],
+  ])("%s during %s leaves nothing behind", async (signal, stage) => {
     const path = scratch();
-    const child = spawn(process.execPath, [cliPath, "demo", "--json", "--out", path("out")]);
-    await once(child.stderr, "data");
-    child.kill("SIGINT");
-    expect(await once(child, "exit")).toEqual([130, null]);
+    const values = randomRows(20_000, 100);
+    const input = writeNpy(scratch()("large.npy"), { values });
+    const command =
+      stage === "writing"
+        ? ["convert", input]
+        : ["tica", `a=${input}`, "--components", "40", "--algorithm", "jade"];
+    const child = spawn(process.execPath, [
+      cliPath,
+      ...command,
+      "--json",
+      "--out",
+      path("new/out.tsv.gz"),
+    ]);
+    child.stderr.on(
+      "data",
+      (lines) => lines.includes(stage) && !child.killed && child.kill(signal),
+    );
+    expect(await once(child, "exit")).toEqual([null, signal]);
     expect(readdirSync(path())).toEqual([]);
   });
 });

@@ -69,6 +69,7 @@ describe("joining by ID", () => {
     const fit = await analyze(tpca, { b1: b1.values, b2: b2.values }, options);
     expect(fit.scores).toEqual((await analyze(tpca, inputs, options)).scores);
     expect(fit.blocks.b2.featureIds).toEqual(ids("", 600));
+    expect(codes(fit)).toEqual(["JOINED_BY_POSITION", "JOINED_BY_POSITION"]);
 
     const numbered = { ...b2, sampleIds: ids("", 20) };
     await expect(openDataset({ b1: b1.values, b2: numbered })).rejects.toMatchObject({

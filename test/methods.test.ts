@@ -133,6 +133,21 @@ describe("dimensions and convergence", () => {
     expect((await analyze(tica, noise, { components: 2 })).scores.columns).toBe(2);
   });
 
+  test("noise that the published edge counts is pointed out", async () => {
+    const noise = { noise: randomRows(20_000, 12) };
+    for (const method of [rmt, tica]) {
+      const { warnings } = await analyze(method, noise);
+      expect(warnings).toMatchObject([
+        { code: "NEAR_NOISE", message: expect.stringMatching(/only [01] stay/) },
+      ]);
+    }
+  });
+
+  test("a feature of vanishing variance can be standardised", async () => {
+    const faint = mapValues(inputs.b1, (x, i, j) => (i > 0 ? x : j === 0 ? 1e-158 : 0));
+    expect((await analyze(rmt, { faint })).joint.eigenvalues.every(Number.isFinite)).toBe(true);
+  });
+
   test("a fit that has not converged says so", async () => {
     const fit = await analyze(tica, inputs, { algorithm: "jade", maxIterations: 1 });
     expect(fit.convergence).toEqual({ converged: false, iterations: 1 });

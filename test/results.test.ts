@@ -1,4 +1,12 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, truncateSync } from "node:fs";
+import {
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+} from "node:fs";
 import { describe, expect, test } from "vitest";
 import { loadResult, saveResult, tica, topFeatures, tpca } from "../lib/index.js";
 import { readJson, scratch, write } from "./support/files.js";
@@ -94,6 +102,14 @@ describe("where it may go", () => {
     expect(tree(path("out"))).not.toContain("loadings/old.npy");
     expect(readFileSync(path("out/notes.txt"), "utf8")).toBe("mine");
     expect(readFileSync(path("out/loadings/b1.npy.old"), "utf8")).toBe("also mine");
+  });
+
+  test("a private folder stays private", async () => {
+    const path = scratch();
+    mkdirSync(path("out"), { mode: 0o700 });
+    await saveResult(fit, path("out"));
+    await saveResult(fit, path("out"), { force: true });
+    expect(statSync(path("out")).mode & 0o777).toBe(0o700);
   });
 
   test("never over anything else", async () => {

@@ -49,7 +49,7 @@ describe("a table as people save it", () => {
     ["a commented header", `# made today\n#${clean}`],
     ["a title", `Study 12\n\n${clean}`],
     ["a padded title", `Exported,2026,,\n,,,\n${csv}`],
-    ["comments", `# a,b,c,d\n${csv.replace("cg3", "# checked\ncg3")}# end\n`],
+    ["comments", `# a,b,c,d\n${csv.replace("cg3", "# checked\n# padded,,,\ncg3")}# end\n`],
     ["empty rows", `\n${csv.replace("cg2", ",,,\n\ncg2")}\n,,,\n`],
     ["trailing empty columns", csv.replaceAll("\n", ",,\n")],
     [
@@ -74,9 +74,11 @@ describe("a table as people save it", () => {
   });
 
   test("IDs keep their delimiters, quotes, zeros and accents", async () => {
-    const table = await readText('id,"a, b",007\n"say ""hi""",1.5,2\n 5\'UTR é ,3,4\n#3,5,6\n');
+    const table = await readText(
+      'id,"a, b",007\n"say ""hi""",1.5,2\n 5\'UTR é ,3,4\n"#3",5,6\n"R \\"style\\"",7,8\n',
+    );
     expect(table.sampleIds).toEqual(["a, b", "007"]);
-    expect(table.featureIds).toEqual(['say "hi"', "5'UTR é", "#3"]);
+    expect(table.featureIds).toEqual(['say "hi"', "5'UTR é", "#3", 'R "style"']);
   });
 
   test("numbers may be IDs under a corner that says so", async () => {
@@ -170,6 +172,14 @@ describe("a table that cannot be read", () => {
     ["BAD_HEADER", { line: 1 }, clean.replace("\tS3", "")],
     ["BAD_HEADER", { column: 1 }, tableText(cells.map((row) => row.slice(1)))],
     ["BAD_HEADER", { column: 4 }, clean.replace("S3", "S2.Detection Pval")],
+    ["AMBIGUOUS_FORMAT", { line: 3 }, clean.replace("cg2", "#cg2")],
+    ["AMBIGUOUS_FORMAT", { line: 3 }, clean.replace("cg2", "#NAME?").replace("20", "#DIV/0!")],
+    ["AMBIGUOUS_FORMAT", { line: 2 }, "id;a;b\nf1;1,328;365\nf2;3,368;12\n"],
+    ["BAD_HEADER", { column: 2 }, ",Unnamed: 0,a\n0,0,1.5\n1,1,2.5\n"],
+    ["BAD_HEADER", { column: 2 }, '"","gene_id","a"\n"1",7157,1.5\n"2",672,2.5\n'],
+    ["BAD_HEADER", { line: 3 }, csv.replace("cg1", "age,20,31,42\nprobe,,,\ncg1")],
+    ["BAD_HEADER", { line: 1 }, " A B C\nf1 1 2 \nf2 4 5 \n"],
+    ["BAD_HEADER", { line: 1 }, "0_protein,0.5,0.9\n1_protein,0.1,0.2\n"],
     ["EMPTY_INPUT", {}, ""],
     ["EMPTY_INPUT", {}, tableText(cells.slice(0, 1))],
     ["TRUNCATED_FILE", {}, gzipSync(clean).subarray(0, -6)],

@@ -136,9 +136,11 @@ const demoCommand: CommandSpec = {
   examples: ["demo", "demo --seed 7 --out result"],
   async run({ flags, controls }) {
     const { seed } = resolveOptions(demoOptions, flagsFor(demoOptions, flags));
+    const { out, force = false } = flags;
+    if (out !== undefined) await checkDestination(out, force);
     const { demo, STUDY } = await import("../evaluate/demo.js");
     const { fit, finding } = await demo(seed, controls);
-    const { out, force } = flags;
+
     if (out !== undefined) await saveResult(fit, out, { force, ...controls });
 
     const recovered = Object.entries(finding.recovered).map(

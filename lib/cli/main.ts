@@ -1,13 +1,13 @@
 #!/usr/bin/env node
-import { constants } from "node:os";
-import { Command, CommanderError, Option } from "commander";
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { codeOf, InputError, TensomicsError } from "../core/errors.js";
 import { version } from "../core/package.js";
+import { isStaging } from "../core/staging.js";
 import { type CommandSpec, commands } from "./commands.js";
 import { addFlags } from "./flags.js";
 import { jsonOutput, textOutput } from "./output.js";
 
-const EXIT = { failure: 1, badInput: 2, signalBase: 128 };
+const EXIT = { failure: 1, badInput: 2 };
 
 // Known before parsing, so that a parsing error is JSON too.
 const output = process.argv.includes("--json") ? jsonOutput() : textOutput();
@@ -17,13 +17,21 @@ function examplesText(examples: readonly string[]): string {
   return `\nExamples:\n${examples.map((example) => `  tensomics ${example}`.trimEnd()).join("\n")}`;
 }
 
+/** An empty shell variable would otherwise turn the next flag into a folder. */
+function toPath(text: string): string {
+  if (text.startsWith("--")) throw new InvalidArgumentError("A path is missing before it.");
+  return text;
+}
+
 function addCommand(program: Command, name: string, spec: CommandSpec): void {
   const command = program.command(name).description(spec.summary);
   if (spec.operand) command.argument(...spec.operand);
   if (spec.out) {
     const [placeholder, help, need] = spec.out;
     command.addOption(
-      new Option(`--out ${placeholder}`, help).makeOptionMandatory(need === "required"),
+      new Option(`--out ${placeholder}`, help)
+        .argParser(toPath)
+        .makeOptionMandatory(need === "required"),
     );
   }
   addFlags(command, ...spec.schemas);
@@ -73,24 +81,33 @@ function exitCodeFor(error: unknown): number {
   return error instanceof InputError ? EXIT.badInput : EXIT.failure;
 }
 
-// The first signal lets the work remove its staging folder. A second one ends the process.
+/** Ends by the signal itself, as shells expect, and without waiting for a step that cannot stop. */
+function endBy(signal: NodeJS.Signals): void {
+  output.fail(interruption.signal.reason);
+  process.kill(process.pid, signal);
+}
+
 let interruptedBy: NodeJS.Signals | undefined;
-for (const signal of ["SIGINT", "SIGTERM"] as const) {
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
   process.once(signal, () => {
     interruptedBy = signal;
     interruption.abort(
-      new TensomicsError("INTERRUPTED", `Stopped by ${signal}.`, "Nothing was saved."),
+      new TensomicsError("INTERRUPTED", `Stopped by ${signal}.`, "No partial output is left."),
     );
+    if (!isStaging()) endBy(signal);
   });
 }
-// A reader such as `head` may leave before we have finished.
+// A reader such as `head` may leave before we have finished, and a terminal may hang up.
+process.stderr.on("error", () => {});
 process.stdout.on("error", (error) => {
-  if (codeOf(error) !== "EPIPE") throw error;
+  if (codeOf(error) === "EPIPE") return;
+  const problem = `Standard output failed: ${error.message}.`;
+  process.exitCode = exitCodeFor(new TensomicsError("WRITE_FAILED", problem, "Send it elsewhere."));
 });
 
 try {
   await buildProgram().parseAsync();
 } catch (error) {
-  process.exitCode = exitCodeFor(error);
-  if (interruptedBy) process.exitCode = EXIT.signalBase + constants.signals[interruptedBy];
+  if (interruptedBy) endBy(interruptedBy);
+  else process.exitCode = exitCodeFor(error);
 }

@@ -1,3 +1,4 @@
+import { chmod, stat } from "node:fs/promises";
 import { getSystemErrorMap } from "node:util";
 import { codeOf, InputError, TensomicsError } from "./errors.js";
 
@@ -29,10 +30,19 @@ async function explaining<T>(
   } catch (error) {
     const { syscall, errno = 0 } = (error ?? {}) as NodeJS.ErrnoException;
     if (!syscall) throw error;
-    const reason = getSystemErrorMap().get(errno)?.[1] ?? codeOf(error);
+    const reason =
+      codeOf(error) === "EISDIR"
+        ? "it is a folder"
+        : (getSystemErrorMap().get(errno)?.[1] ?? codeOf(error));
     const Fault = MACHINE_FAULTS.includes(codeOf(error)) ? TensomicsError : InputError;
     throw new Fault(code, `It cannot be ${verb}: ${reason}.`, remedy, { file });
   }
+}
+
+/** Gives `fresh` the permissions of what it is about to replace, which may be private. */
+export async function inheritPermissions(fresh: string, replaced: string): Promise<void> {
+  const status = await ifPresent(stat(replaced));
+  if (status) await chmod(fresh, status.mode);
 }
 
 /** Resolves to undefined where the path does not exist. */

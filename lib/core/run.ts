@@ -1,6 +1,7 @@
+import { setMaxListeners } from "node:events";
 import { setImmediate } from "node:timers/promises";
 import * as v from "valibot";
-import { availableCores, MAX_THREADS } from "./machine.js";
+import { availableCores, availableMemory, MAX_THREADS } from "./machine.js";
 import { described, wholeNumber } from "./options.js";
 
 export interface Progress {
@@ -39,6 +40,8 @@ export class Run {
 
   static start({ threads = availableCores(), signal, onProgress }: RunOptions): Run {
     signal?.throwIfAborted();
+    // Each running job listens to it, and Node would print a warning at the eleventh.
+    if (signal) setMaxListeners(0, signal);
     return new Run(threads, signal, onProgress);
   }
 
@@ -53,6 +56,13 @@ export class Run {
   part(index: number, count: number): Run {
     const { onFraction } = this;
     return this.reporting(onFraction && ((fraction) => onFraction((index + fraction) / count)));
+  }
+
+  /** The same run, on no more threads than leave room for their partial sums of this size. */
+  summing(bytes: number): Run {
+    // A thread may hold two. Together they get a quarter of the memory.
+    const affordable = Math.max(1, Math.floor(availableMemory() / 4 / (2 * bytes)));
+    return new Run(Math.min(this.threads, affordable), this.signal, this.listener, this.onFraction);
   }
 
   /** The same run, for steps that do not move the bar. */

@@ -2,7 +2,7 @@ import { lstat, rename, rm, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import * as v from "valibot";
 import { InputError, type Warning } from "../core/errors.js";
-import { ifPresent, writing } from "../core/files.js";
+import { ifPresent, inheritPermissions, writing } from "../core/files.js";
 import { described, resolveOptions, toggle } from "../core/options.js";
 import { Run, runOptions } from "../core/run.js";
 import { withStaging } from "../core/staging.js";
@@ -48,9 +48,10 @@ export async function convert(
     const [matrix] = contentsOf(dataset).blocks;
     const files = await withStaging(out, async (staging) => {
       const written = await writeMatrix(join(staging, basename(out)), matrix, run.stage("writing"));
+      const placed = written.map((path) => join(dirname(out), basename(path)));
+      for (const [i, path] of written.entries()) await inheritPermissions(path, placed[i]);
       // The matrix goes first and comes last, so it never stands beside another's IDs.
       if (targets.length > 1) for (const target of targets) await rm(target, { force: true });
-      const placed = written.map((path) => join(dirname(out), basename(path)));
       for (const [i, path] of written.entries()) await rename(path, placed[i]);
       return placed.reverse();
     });
@@ -65,8 +66,12 @@ function isNpy(file: string): boolean {
   return /\.npy$/i.test(file);
 }
 
+function npyFiles(file: string): string[] {
+  return [file, idListPath(file, "feature"), idListPath(file, "sample")];
+}
+
 function targetsOf(out: string): string[] {
-  if (isNpy(out)) return [out, idListPath(out, "feature"), idListPath(out, "sample")];
+  if (isNpy(out)) return npyFiles(out);
   if (/\.(tsv|csv|txt)(\.gz)?$/i.test(out)) return [out];
   throw new InputError(
     "INVALID_OPTION",
@@ -81,11 +86,14 @@ async function assertReplaceable(
   input: string,
   force: boolean,
 ): Promise<void> {
-  const source = await stat(input).catch(() => undefined);
+  const parts = isNpy(input) ? npyFiles(input) : [input];
+  const sources = await Promise.all(parts.map((part) => stat(part).catch(() => undefined)));
   for (const file of targets) {
     const existing = await ifPresent(lstat(file));
     if (!existing) continue;
-    const isInput = existing.dev === source?.dev && existing.ino === source.ino;
+    const isInput = sources.some(
+      (source) => existing.dev === source?.dev && existing.ino === source.ino,
+    );
     if (isInput || existing.isDirectory()) {
       const problem = isInput ? "It is the input." : "It is a folder.";
       throw new InputError("OUTPUT_EXISTS", problem, "Choose another name.", { file });

@@ -22,7 +22,10 @@ export async function joinById(sides: readonly Side[], axis: Axis, run: Run): Pr
   assertJoinable(sides, axis);
   const { ids } = sides[0];
   if (sides.every((side) => side.ids.equals(ids))) {
-    return { ids, indices: sides.map(() => undefined), warnings: [] };
+    const message = `The blocks have no ${axis} IDs, so their ${axis}s were paired by position. X.npy takes its IDs from X.${axis}s.txt.`;
+    const warnings =
+      ids.isPositional && sides.length > 1 ? [{ code: "JOINED_BY_POSITION", message }] : [];
+    return { ids, indices: sides.map(() => undefined), warnings };
   }
 
   const matches = await run.quiet().map(sides, async (side) => {
@@ -34,7 +37,12 @@ export async function joinById(sides: readonly Side[], axis: Axis, run: Run): Pr
   const common = indicesWhere(ids.length, (i) =>
     matches.every(({ positions }) => positions[i] !== ABSENT),
   );
-  if (common.length === 0) throw nothingInCommon(sides, axis, "They have no IDs in common.");
+  if (common.length === 0)
+    throw nothingInCommon(
+      sides,
+      axis,
+      `This analysis needs ${axis}s that all blocks share, and there are none.`,
+    );
 
   const indices = matches.map(({ positions }, side) => {
     const index = common.map((i) => positions[i]);

@@ -92,6 +92,7 @@ async function modeMeans(
     moment,
     modes: outputs.map((output) => ({ ...output, sum: output.sum.data })),
   };
-  await runJob("modeMoments", request, run);
+  const bytes = outputs.reduce((total, { sum }) => total + sum.data.byteLength, 0);
+  await runJob("modeMoments", request, run.summing(bytes));
   return outputs.map(({ sum }, m) => sum.scaled(1 / (blocks[0].rows * unfoldedWidth(tensor, m))));
 }

@@ -9,6 +9,8 @@ export function normalized(block: CompleteBlock, how: Preparation["normalize"]):
   if (how === "center") return { ...block, view: centered };
   const degrees = columnCount(centered) - 1;
   // A constant feature becomes all zeros.
-  const scale = block.squares.map((squares) => (squares > 0 ? Math.sqrt(degrees / squares) : 0));
+  const scale = block.squares.map((squares) =>
+    squares > 0 ? Math.sqrt(degrees) / Math.sqrt(squares) : 0,
+  );
   return { ...block, view: { ...centered, scale } };
 }

@@ -46,7 +46,11 @@ export async function scatterOf(views: readonly View[], run: Run): Promise<Scatt
   }));
   const inner = new Matrix(views.length, views.length);
   const blocks = views.map((view, t) => ({ ...view, shift: pilots[t] }));
-  await runJob("gram", { blocks, sums, innerProducts: inner.data }, run);
+  await runJob(
+    "gram",
+    { blocks, sums, innerProducts: inner.data },
+    run.summing(8 * views.length * samples ** 2),
+  );
   if (!inner.data.every(Number.isFinite)) throw valuesTooLarge();
 
   const gaps = sums.map(({ columnSums }) => columnSums.map((total) => total / features));

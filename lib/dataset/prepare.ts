@@ -17,7 +17,7 @@ export async function prepareWithScatter(
   preparation: Preparation,
   run: Run,
 ): Promise<Selection & { scatter: Scatter }> {
-  assertScatterFits(selection, run);
+  assertScatterFits(selection);
   const withScatter = async (ready: Selection): Promise<Selection & { scatter: Scatter }> => {
     const views = ready.blocks.map(({ view }) => view);
     return { ...ready, scatter: await scatterOf(views, run.stage("covariance")) };
@@ -36,14 +36,14 @@ export async function prepareWithScatter(
 }
 
 /** Refuses, before any pass, samples × samples matrices that cannot be held or decomposed. */
-export function assertScatterFits({ blocks, sampleIds }: Selection, { threads }: Run): void {
+export function assertScatterFits({ blocks, sampleIds }: Selection): void {
   const samples = sampleIds.length;
-  const remedy = "Use fewer samples or threads, and check that features are in rows.";
+  const remedy = "Use fewer samples, and check that features are in rows.";
   if (samples > MAX_SAMPLES) {
     const problem = `There are ${counted(samples, "sample")}, and the limit is ${grouped(MAX_SAMPLES)}.`;
     throw new InputError("LIMIT_EXCEEDED", problem, remedy, blocks[0].source.place);
   }
-  // Each thread may hold two partial sums; the eigensolver needs four matrices more.
-  const matrices = blocks.length * (1 + 2 * threads) + 4;
+  // Each block has a total and at least one partial sum; the eigensolver needs four matrices more.
+  const matrices = 2 * blocks.length + 4;
   assertFitsMemory(8 * matrices * samples ** 2, `Comparing ${counted(samples, "sample")}`, remedy);
 }

@@ -31,13 +31,14 @@ export const DELIMITERS: Readonly<Record<string, string>> = {
 const NUMBER = /^[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?$/i;
 const FRACTIONAL = /^[+-]?\d*[.,]\d+(e[+-]?\d+)?$/i;
 const ID_COLUMN_NAME =
-  /^$|(^|[^a-z]|gene|probe|feature|sample|target|ilmn|row)(id|ref|mz|m\/z|index|name|feature|probe|gene|cpg|symbol|sample|protein)s?$/i;
+  /^$|^unnamed: \d+$|^(\D*[^a-z\d]|gene|probe|feature|sample|target|ilmn|row|entrez)?(id|id.ref|mz|m\/z|index|name|feature|probe|gene|entrez|cpg|symbol|sample|protein)s?$/i;
 const SUMMARY_NAME = /^((grand )?totals?|sum|mean|average)$/i;
 const ANNOTATION_COLUMN_NAME =
-  /detection.?p|(^|[^a-z])p.?val(ue)?$|^entrez|^(chr|chrom|chromosome|start|end|pos|position|mapinfo|length)$/i;
+  /detection.?p|(^|[^a-z])p.?val(ue)?$|^entrez|^unnamed: \d+$|^(chr|chrom|chromosome|start|end|position|mapinfo|length)$/i;
 
 interface Row {
   readonly line: number;
+  readonly text: string;
   readonly cells: readonly string[];
   /** Without the empty cells at its end. */
   readonly width: number;
@@ -55,10 +56,14 @@ export function detectLayout(
   const body = rows.filter((row) => row.line > header.line && isData(row));
   const place = { file, line: header.line };
 
-  const firstSampleColumn = lacksCorner(header, body, place) ? 1 : 2;
+  const firstSampleColumn = lacksCorner(header, body, delimiter, place) ? 1 : 2;
   const sampleIds = header.cells.slice(firstSampleColumn - 1, header.width).map(fromCells);
   assertHasIdColumn(header, body, firstSampleColumn, place);
-  assertOnlySamples(sampleIds, firstSampleColumn, place);
+  assertOnlySamples(sampleIds, body, firstSampleColumn, place);
+  assertOneHeader(
+    rows.filter((row) => row.line > header.line),
+    file,
+  );
   return {
     delimiter,
     decimal: decimal ?? detectDecimal(body, delimiter, file),
@@ -72,6 +77,7 @@ function toRow(text: string, line: number, delimiter: string): Row {
   const cells = splitCells(text, delimiter);
   return {
     line,
+    text,
     cells,
     width: cells.findLastIndex(Boolean) + 1,
     isComment: cells[0].startsWith("#"),
@@ -151,18 +157,23 @@ function findHeader(rows: readonly Row[], file: string): Row {
 }
 
 /** R's write.table puts no cell above the IDs. */
-function lacksCorner(header: Row, body: readonly Row[], place: Place): boolean {
+function lacksCorner(header: Row, body: readonly Row[], delimiter: string, place: Place): boolean {
   const [first] = header.cells;
   const isShort = median(body.map((row) => row.cells.length)) === header.cells.length + 1;
   const overhangs = body.filter((row) => row.width === header.width + 1).length;
-  if (!isShort && overhangs <= body.length / 2) return false;
-
   const isNamed = ID_COLUMN_NAME.test(first);
-  if (overhangs > 0 && isShort && !isNamed) return true;
-  if (overhangs === 0 && isNamed) return false;
+  // Between spaces, an empty corner and an empty last column both vanish.
+  const hidesCells =
+    delimiter === " " &&
+    header.text.startsWith(" ") &&
+    body.every(({ text }) => / \r?$/.test(text));
+  const isEven = !isShort && overhangs <= body.length / 2;
+  if (isEven && (isNamed || !hidesCells)) return false;
+  if (isShort && overhangs > 0 && !isNamed) return true;
+  if (isShort && overhangs === 0 && isNamed) return false;
   throw new InputError(
     "BAD_HEADER",
-    `The rows have one cell more than the header, so ${quoted(first)} could name the IDs or a sample.`,
+    `The header does not line up with the rows, so ${quoted(first)} could name the IDs or a sample.`,
     'Give every column a name, with "id" above the feature IDs.',
     place,
   );
@@ -185,8 +196,37 @@ function assertHasIdColumn(
   );
 }
 
-function assertOnlySamples(ids: readonly string[], firstColumn: number, place: Place): void {
-  const index = ids.findIndex((id) => ANNOTATION_COLUMN_NAME.test(id) || SUMMARY_NAME.test(id));
+/** A row that names the IDs again ends a header of several rows. */
+function assertOneHeader(below: readonly Row[], file: string): void {
+  const second = below
+    .slice(0, 5)
+    .find(
+      ({ cells: [name, ...rest] }) =>
+        /^[a-z]+$|id$/i.test(name) &&
+        ID_COLUMN_NAME.test(name) &&
+        rest.every((cell) => /^\d*$/.test(cell)),
+    );
+  if (!second) return;
+  throw new InputError(
+    "BAD_HEADER",
+    `The row ${quoted(second.cells[0])} looks like a further header.`,
+    "Keep one header, the sample IDs; if this row is a feature, rename it.",
+    { file, line: second.line },
+  );
+}
+
+function assertOnlySamples(
+  ids: readonly string[],
+  body: readonly Row[],
+  firstColumn: number,
+  place: Place,
+): void {
+  // After a column of row numbers come the real IDs, which may be numbers too.
+  const followsRowNumbers =
+    ids[0] && ID_COLUMN_NAME.test(ids[0]) && body.every(({ cells }) => /^\d+$/.test(cells[0]));
+  const index = followsRowNumbers
+    ? 0
+    : ids.findIndex((id) => ANNOTATION_COLUMN_NAME.test(id) || SUMMARY_NAME.test(id));
   if (index < 0) return;
   throw new InputError(
     "BAD_HEADER",
@@ -216,7 +256,11 @@ function detectDecimal(body: readonly Row[], delimiter: string, file: string): D
   if (marked.length === 0) return usual;
   const mark = commas.length > marked.length / 2 ? "," : ".";
   const couldGroup = marked.every(({ cell }) => /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/.test(cell));
-  if (mark === usual || !couldGroup) return mark;
+  // Where the comma is usual for decimals, whole numbers beside these suggest counts.
+  const hasCounts =
+    delimiter === ";" &&
+    body.some(({ cells }) => cells.slice(1).some((cell) => /^[1-9]\d{0,2}$/.test(cell)));
+  if (!couldGroup || (mark === usual && !hasCounts)) return mark;
   throw new InputError(
     "AMBIGUOUS_FORMAT",
     `In ${quoted(marked[0].cell)}, the ${quoted(mark)} could mark decimals or thousands.`,

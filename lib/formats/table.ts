@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { InputError, type Place, type Warning } from "../core/errors.js";
 import { writing } from "../core/files.js";
 import type { Run } from "../core/run.js";
-import { counted, quoted } from "../core/words.js";
+import { counted, optionName, quoted } from "../core/words.js";
 import type { ParsedRows, RowFault } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
 import { mapFile } from "../native/storage.js";
@@ -187,8 +187,10 @@ function rowError({ kind, column, cell }: RowFault, layout: TableLayout, row: Pl
     case "text":
       return new InputError(
         "NOT_A_NUMBER",
-        `${quoted(cell)} is not a number (the decimal mark here is ${quoted(layout.decimal)}).`,
-        "Write a plain number, or NA for a missing value; remove rows and columns of annotation.",
+        `${quoted(cell)} is not a number (the header is line ${layout.headerLine}, and the decimal mark is ${quoted(layout.decimal)}).`,
+        /^[+-]?\d*[.,]\d+$/.test(cell)
+          ? `Use one decimal mark throughout, and name it in ${optionName("decimal")}.`
+          : "Write a plain number, or NA for a missing value; remove rows and columns of annotation.",
         place,
       );
     case "infinite":
@@ -203,6 +205,13 @@ function rowError({ kind, column, cell }: RowFault, layout: TableLayout, row: Pl
         "BAD_ID",
         "The row has no feature ID.",
         "Put one in its first column, or remove the row.",
+        row,
+      );
+    case "comment":
+      return new InputError(
+        "AMBIGUOUS_FORMAT",
+        `The row ${quoted(cell)} could be a feature or commented out.`,
+        "Put its ID in quotes, or remove the row.",
         row,
       );
     case "quote":

@@ -1,4 +1,3 @@
-import { isUtf8 } from "node:buffer";
 import { InputError, type Place } from "../core/errors.js";
 import { addon } from "../native/load.js";
 
@@ -9,16 +8,16 @@ export function bufferOver({ buffer, byteOffset, byteLength }: ArrayBufferView):
 
 /** Drops a leading byte-order mark. */
 export function decodeText(bytes: Uint8Array, place: Place): string {
-  if (isUtf8(bytes))
-    return bufferOver(bytes)
-      .toString()
-      .replace(/^\uFEFF/, "");
-  throw new InputError(
-    "UNSUPPORTED_FORMAT",
-    "It is not UTF-8 text.",
-    'Save it as UTF-8 (in Excel: "CSV UTF-8"), or give a NumPy .npy file.',
-    place,
-  );
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new InputError(
+      "UNSUPPORTED_FORMAT",
+      "It is not UTF-8 text.",
+      'Give a table in UTF-8 (from Excel: "CSV UTF-8"), plain or gzipped, or an uncompressed .npy file that is not a pipe.',
+      place,
+    );
+  }
 }
 
 /** Unquoted and trimmed. A space as the delimiter stands for any run of blanks. */
@@ -27,12 +26,12 @@ export function splitCells(line: string, delimiter: string): string[] {
 }
 
 /** A spreadsheet would run such a cell, even in quotes. An apostrophe in front keeps it text. */
-const FORMULA = /^'*[=+\-@]/;
+const FORMULA = /^(?![+-][\d.]+$)'*[=+\-@]/;
 
 /** Text as a cell of a table. `fromCells` undoes it. */
 export function toCell(text: string): string {
   const inert = FORMULA.test(text) ? `'${text}` : text;
-  return /[",;]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
+  return /^#|[",;]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 
 /** Takes one unquoted cell, or one on each line. */

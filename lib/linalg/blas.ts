@@ -25,7 +25,7 @@ export async function dgemm(a: Dense, b: Dense, options: DgemmOptions = {}): Pro
   return product;
 }
 
-/** The eigendecomposition of a symmetric matrix, of which only the upper triangle is used. */
+/** The eigendecomposition of a finite symmetric matrix, from its upper triangle. */
 export async function dsyevd(matrix: Dense, options: RunOptions = {}): Promise<Eigen> {
   const run = Run.start(resolveOptions(runOptions, options));
   return eigen(asMatrix(matrix), run.stage("eigenvectors"));

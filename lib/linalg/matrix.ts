@@ -1,3 +1,4 @@
+import { types } from "node:util";
 import { InputError } from "../core/errors.js";
 import type { Dense } from "../native/addon.js";
 import { addon } from "../native/load.js";
@@ -5,14 +6,17 @@ import { allocate } from "../native/storage.js";
 
 /** A dense, row-major float64 matrix. Its methods are synchronous, and meant for small algebra. */
 export class Matrix implements Dense {
+  readonly data: Float64Array;
+
   constructor(
     readonly rows: number,
     readonly columns: number,
-    readonly data: Float64Array = new Float64Array(allocate(8 * rows * columns)),
+    data?: Float64Array,
   ) {
     const isSize = (size: number): boolean => Number.isSafeInteger(size) && size > 0;
     if (!isSize(rows) || !isSize(columns)) throw shapeError(`No matrix is ${rows} × ${columns}.`);
-    if (!(data instanceof Float64Array) || data.length !== rows * columns) {
+    this.data = data ?? new Float64Array(allocate(8 * rows * columns));
+    if (!types.isFloat64Array(this.data) || this.data.length !== rows * columns) {
       throw shapeError(`A ${rows} × ${columns} matrix needs a Float64Array of ${rows * columns}.`);
     }
   }

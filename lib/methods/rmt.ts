@@ -2,6 +2,7 @@ import * as v from "valibot";
 import type { Warning } from "../core/errors.js";
 import { resolveOptions } from "../core/options.js";
 import { Run, runOptions } from "../core/run.js";
+import { optionName, quoted } from "../core/words.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
 import { complete } from "../dataset/missing.js";
 import { normalized } from "../dataset/normalize.js";
@@ -46,7 +47,7 @@ export async function rmt(dataset: Dataset, options: RmtOptions = {}): Promise<R
   const settings = resolveOptions(rmtOptions, options, contentsOf(dataset).defaults);
   const run = Run.start(settings);
   const selection = await select(dataset, false, run);
-  assertScatterFits(selection, run);
+  assertScatterFits(selection);
   const { blocks, warnings } = await complete(selection, settings, run);
 
   const scattersOf = async (how: Preparation["normalize"], name: string): Promise<Scatter[]> => {
@@ -72,7 +73,12 @@ export async function rmt(dataset: Dataset, options: RmtOptions = {}): Promise<R
     joint,
     options: recordedOptions(settings),
     inputs: blocks.map(({ report }) => report),
-    warnings,
+    warnings: [
+      ...warnings,
+      ...blocks.flatMap(({ source, featureIds }, t) =>
+        edgeWarnings(source.name, spectra[t], featureIds.length),
+      ),
+    ],
   };
 }
 
@@ -87,6 +93,23 @@ export async function spectrumOf(scatter: Matrix, features: number, run: Run): P
     upperEdge,
     eigenvalues: Array.from(values, (value) => Math.max(value, 0)),
   };
+}
+
+/**
+ * The published edge ignores that centring leaves n − 1 dimensions to share the variance. With many
+ * features, few samples and little signal, it therefore counts noise.
+ */
+export function edgeWarnings(
+  block: string,
+  { dimension, eigenvalues }: Spectrum,
+  features: number,
+): Warning[] {
+  const n = eigenvalues.length;
+  const edge = (n / (n - 1)) * (1 + Math.sqrt((n - 1) / features)) ** 2;
+  const clear = eigenvalues.filter((value) => value > edge).length;
+  if (dimension - clear <= 1) return [];
+  const message = `RMT counts ${dimension} components in ${quoted(block)}, but only ${clear} stay above an edge that allows for centring. The rest may be noise; ${optionName("components")} sets the number.`;
+  return [{ code: "NEAR_NOISE", message }];
 }
 
 /** H·S·H, with H the centring matrix, is the scatter of centred features. Scales it to `diagonal`. */

@@ -48,7 +48,11 @@ export async function tica(
   const reduction = await reduce(dataset, settings, run);
   const bases = reduction.modes.map(({ basis }) => basis);
   const sampleMode = reduction.axes.length;
-  if (usesJade) for (const basis of bases) assertJadeFits(basis.columns, settings.band);
+  if (usesJade) {
+    for (const [m, { columns }] of bases.entries()) {
+      assertJadeFits(columns, m === sampleMode ? "components" : "ranks", settings.band);
+    }
+  }
   const { tensor, covariances } = await whiten(
     reduction,
     await projectSamples(reduction, run),

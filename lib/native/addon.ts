@@ -49,7 +49,7 @@ export interface Product {
 }
 
 export interface RowFault {
-  readonly kind: "ragged" | "text" | "infinite" | "id" | "quote";
+  readonly kind: "ragged" | "text" | "infinite" | "id" | "quote" | "comment";
   /** The index of the number at fault; for a ragged row, how many it has. */
   readonly column: number;
   readonly cell: string;

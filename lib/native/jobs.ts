@@ -25,7 +25,7 @@ export function explained(error: unknown): unknown {
   return new Fault(code, (error as Error).message, remedy);
 }
 
-/** Runs a job on the pool. An abort rejects at once; the job stops at its next chunk. */
+/** Runs a job on the pool. An abort rejects at once; a pass stops at its next chunk, dsyevd never. */
 export async function runJob<Name extends JobName>(
   name: Name,
   request: JobRequests[Name],

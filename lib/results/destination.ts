@@ -3,7 +3,7 @@
 import { access, constants, lstat, readdir, realpath, rename, rm, rmdir } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { codeOf, InputError } from "../core/errors.js";
-import { ifPresent, writing } from "../core/files.js";
+import { ifPresent, inheritPermissions, writing } from "../core/files.js";
 import { optionName } from "../core/words.js";
 import { idListPath } from "../formats/npy.js";
 import { FILES, loadingsPath, type Manifest, readManifest } from "./manifest.js";
@@ -20,6 +20,9 @@ export function checkDestination(folder: string, force: boolean): Promise<Destin
   const taken = (problem: string, remedy = "Choose a new or empty folder."): InputError =>
     new InputError("OUTPUT_EXISTS", problem, remedy, { file: folder });
 
+  if (typeof folder !== "string" || folder === "") {
+    throw new InputError("INVALID_ARGUMENT", "No folder was named.", "Give the result a path.");
+  }
   return writing(folder, async () => {
     const path = (await ifPresent(realpath(folder))) ?? resolve(folder);
     let parent = dirname(path);
@@ -53,6 +56,7 @@ export async function moveIntoPlace(
   { path, older }: Destination,
   aside: string,
 ): Promise<void> {
+  await inheritPermissions(built, path);
   // A rename replaces an empty folder, and fails if someone has filled it since the check.
   if (!older) return rename(built, path);
   await rename(path, aside);

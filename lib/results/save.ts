@@ -1,6 +1,7 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import * as v from "valibot";
+import { InputError } from "../core/errors.js";
 import { described, resolveOptions, toggle } from "../core/options.js";
 import { Run, runOptions } from "../core/run.js";
 import { withStaging } from "../core/staging.js";
@@ -30,6 +31,13 @@ export async function saveResult(
   options: SaveOptions = {},
 ): Promise<void> {
   const { force, ...controls } = resolveOptions(saveOptions, options);
+  if (!fit?.scores) {
+    throw new InputError(
+      "INVALID_ARGUMENT",
+      "This is not a decomposition.",
+      "Save what `await tpca(…)` or `await tica(…)` gives.",
+    );
+  }
   const run = Run.start(controls);
   const { path } = await checkDestination(folder, force);
   await withStaging(path, async (staging) => {

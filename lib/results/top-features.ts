@@ -9,8 +9,9 @@ export interface RankedFeature {
 
 /** For each component, the `count` features of largest absolute loading, largest first. */
 export function topFeatures(block: BlockFit, count: number): RankedFeature[][] {
-  if (!Number.isInteger(count) || count < 1) {
-    throw new InputError("INVALID_ARGUMENT", `The count cannot be ${count}.`, "Give 1 or more.");
+  if (!block?.loadings || !Number.isInteger(count) || count < 1) {
+    const remedy = "Give one of fit.blocks, and a count of 1 or more.";
+    throw new InputError("INVALID_ARGUMENT", "These are not a block and a count.", remedy);
   }
   const { loadings } = block;
   const ids = featureIdsOf(block);

@@ -188,6 +188,7 @@ class MomentKernel {
     const Mode& mode = plan_->modes[m];
     const Unfolding& y = unfoldings_[m];
     const size_t width = sum_columns(mode, Moment::kPairProducts);
+    const size_t leading = mode.sum.size() / width;
     // add_gram wants each row's products side by side, so lanes are turned a tile at a time.
     for (size_t first = 0; first < width; first += kLine) {
       for (size_t q = first; q < std::min(first + kLine, width); ++q) {
@@ -201,7 +202,7 @@ class MomentKernel {
       }
       lanes_to_rows(tile_.data(), pair_rows_.data() + first, padded(width));
     }
-    add_gram({pair_rows_.data(), rows_, width, padded(width)}, mode.sum.size() / width, sum);
+    add_gram({pair_rows_.data(), rows_, width, padded(width)}, leading, sum);
   }
 
   void add_fourth_powers(const Unfolding& y, double* sum) const {

@@ -108,12 +108,14 @@ std::optional<Fault> read_numbers(Cells& cells, const Dialect& dialect, double* 
   return found == dialect.columns ? bad_cell : fault_in("ragged", found, {});
 }
 
-// Inside quotes, a doubled quote stands for one.
+// Inside quotes, a quote is doubled or, by R, put after a backslash.
 void append_text(std::string& out, std::string_view cell) {
-  const std::string_view text = content(cell);
-  for (size_t i = 0; i < text.size(); ++i) {
-    out.push_back(text[i]);
-    if (text[i] == '"' && is_quoted(cell)) ++i;
+  const bool quoted = is_quoted(cell);
+  for (std::string_view text = content(cell); !text.empty(); text.remove_prefix(1)) {
+    const bool escapes =
+        text.starts_with(R"("")") || (text.starts_with(R"(\")") && !text.starts_with(R"(\"")"));
+    if (quoted && escapes) text.remove_prefix(1);
+    out.push_back(text.front());
   }
 }
 
@@ -145,13 +147,22 @@ ParsedRows parse_rows(std::string_view text, const Dialect& dialect, std::span<d
     if (is_empty_row(cells)) continue;
 
     const std::string_view id = cells.take();
+    const bool commented = id.starts_with('#');
+    if (commented && is_empty_row(cells)) continue;
     auto fault = read_numbers(cells, dialect, &values[parsed.row_lines.size() * dialect.columns]);
-    if (fault && content(id).starts_with('#')) continue;
+    if (commented) {
+      // With the table's numbers after it, this could as well be a feature.
+      const bool is_prose =
+          fault && (fault->column == 0 || std::string_view(fault->kind) == "ragged");
+      if (is_prose) continue;
+      fault = fault_in("comment", 0, id);
+    }
     if (!fault && (content(id).empty() || id.find('\n') != std::string_view::npos)) {
       fault = fault_in("id", 0, {});
     }
-    if (fault && id.starts_with('"') && std::ranges::count(id, '"') % 2 == 1)
+    if (fault && id.starts_with('"') && std::ranges::count(id, '"') % 2 == 1) {
       fault = fault_in("quote", 0, {});
+    }
     if (fault) {
       parsed.fault = std::move(fault);
       break;

@@ -21,7 +21,7 @@ struct Dialect {
 };
 
 struct Fault {
-  // "ragged", "text", "infinite", "id" or "quote".
+  // "ragged", "text", "infinite", "id", "quote" or "comment".
   const char* kind;
   // The index of the number at fault; for a ragged row, how many it has.
   size_t column;

@@ -13,7 +13,7 @@ import { eigen, numericalRank } from "../../linalg/eigen.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import { range, sum } from "../../linalg/vector.js";
 import { withSigns } from "../decomposition.js";
-import { type Spectrum, spectrumOf } from "../rmt.js";
+import { edgeWarnings, type Spectrum, spectrumOf } from "../rmt.js";
 import { type Axis, blocksOf, gridOf, ranksOf, scatterAlong } from "./grid.js";
 import type { TensorSettings } from "./options.js";
 
@@ -34,6 +34,7 @@ export interface Reduction extends Selection {
 }
 
 const DOMINANT_SHARE = 0.95;
+const CENTER_HINT = `If the features' levels dwarf their variation over samples, set ${optionName("normalize")} to "center".`;
 
 /** Every mode's covariance and leading eigenvectors, from one pass. */
 export async function reduce(
@@ -69,7 +70,14 @@ export async function reduce(
   });
   assertWithinRank(components, modes[axes.length].eigenvalues);
 
-  const warnings = [...prepared.warnings, ...warningsFor(blocks, scatter)];
+  const decisive = settings.components
+    ? -1
+    : spectra.findIndex(({ dimension }) => dimension === components);
+  const warnings = [
+    ...prepared.warnings,
+    ...warningsFor(blocks, scatter),
+    ...(decisive < 0 ? [] : edgeWarnings(names[decisive], spectra[decisive], scatter.features)),
+  ];
   return { ...prepared, warnings, spectra, axes, modes };
 }
 
@@ -112,7 +120,7 @@ function dimensionFrom(spectra: readonly Spectrum[]): number {
   throw new InputError(
     "NO_COMPONENTS",
     "RMT finds no component above the noise in any block.",
-    `To decompose the data all the same, set ${optionName("components")}.`,
+    `To decompose the data all the same, set ${optionName("components")}. ${CENTER_HINT}`,
   );
 }
 
@@ -122,7 +130,7 @@ function assertWithinRank(components: number, eigenvalues: Float64Array): void {
   throw new InputError(
     "RANK_EXCEEDED",
     `${components} components are more than the data's rank, which is ${rank} for these ${counted(eigenvalues.length, "sample")}.`,
-    `Set ${optionName("components")} to ${rank} or fewer.`,
+    `Set ${optionName("components")} to ${rank} or fewer. ${CENTER_HINT}`,
   );
 }
 

@@ -29,7 +29,7 @@ export interface JadeSettings extends StoppingRule {
   readonly band?: number;
 }
 
-/** Full JADE's cumulants grow as the fourth power of a mode's rank. At this one they take 200 MB. */
+/** Full JADE's cumulants grow as the fourth power of a mode's rank. Here each copy takes 200 MB. */
 const LARGEST_JADE_RANK = 100;
 
 /** The eigenvectors of each mode's fourth moments, by decreasing eigenvalue. */
@@ -65,7 +65,7 @@ export async function jade(whitened: Tensor, settings: JadeSettings, run: Run): 
   };
 }
 
-export function assertJadeFits(rank: number, band = rank): void {
+export function assertJadeFits(rank: number, option: string, band = rank): void {
   const size = (d: number, k: number): number => pairCount(d, k) * pairCount(d, d);
   const limit = size(LARGEST_JADE_RANK, LARGEST_JADE_RANK);
   if (size(rank, band) <= limit) return;
@@ -73,8 +73,8 @@ export function assertJadeFits(rank: number, band = rank): void {
   const narrow = widest ? `set ${optionName("band")} to ${widest} or less, ` : "";
   throw new InputError(
     "LIMIT_EXCEEDED",
-    `JADE on ${rank} components needs more cumulants than its limit, those of ${LARGEST_JADE_RANK}.`,
-    `Lower ${optionName("components")}, ${narrow}or use FOBI.`,
+    `JADE on a mode of ${rank} components needs more cumulants than its limit, those of ${LARGEST_JADE_RANK}.`,
+    `Lower ${optionName(option)}, ${narrow}or use FOBI.`,
   );
 }
 
