@@ -39,7 +39,9 @@ function timeCli({ method }: Case, files: readonly string[]): number {
   const command = method === "tpca" ? ["tpca"] : ["tica", "--algorithm", method.slice(2)];
   const blocks = files.map((file, t) => `b${t}=${file}`);
   const began = performance.now();
-  execFileSync(process.execPath, ["dist/cli/main.js", ...command, ...blocks, "--out", ourResult]);
+  execFileSync(process.execPath, ["dist/cli/main.js", ...command, ...blocks, "--out", ourResult], {
+    stdio: "pipe",
+  });
   return (performance.now() - began) / 1000;
 }
 
