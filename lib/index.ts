@@ -11,10 +11,17 @@ export { type Conversion, type ConvertOptions, convert } from "./dataset/convert
 export type { Dataset } from "./dataset/dataset.js";
 export { type BlockInput, type OpenOptions, openDataset } from "./dataset/open.js";
 export type { InputReport } from "./dataset/selection.js";
-export type { MatrixInput } from "./formats/memory.js";
+export type { MatrixInput, SparseInput } from "./formats/memory.js";
 export type { Convergence } from "./linalg/joint-diagonalization.js";
 export { Matrix } from "./linalg/matrix.js";
-export type { BlockFit, Decomposition } from "./methods/decomposition.js";
+export type { BlockFit, Decomposition, Predictor } from "./methods/decomposition.js";
+export {
+  globalLoadings,
+  type MciaDecomposition,
+  type MciaDetails,
+  type MciaOptions,
+  mcia,
+} from "./methods/mcia.js";
 export { type RmtOptions, type RmtResult, rmt, type Spectrum } from "./methods/rmt.js";
 export {
   type ModeDetails,
@@ -25,5 +32,11 @@ export {
 export { type TicaOptions, tica } from "./methods/tica.js";
 export { type TpcaOptions, tpca } from "./methods/tpca.js";
 export { loadResult } from "./results/load.js";
+export {
+  type Prediction,
+  type PredictionInput,
+  type PredictOptions,
+  predict,
+} from "./results/predict.js";
 export { type SaveOptions, saveResult } from "./results/save.js";
 export { type RankedFeature, topFeatures } from "./results/top-features.js";

@@ -8,7 +8,7 @@ npx biome ci --colors=off --error-on-warnings
 npx tsc --noEmit
 npx tsc --noEmit --project bench
 actionlint
-ruff check --quiet --no-cache bench
+ruff check --quiet --no-cache bench test
 # The check of names would need the peers' R packages.
 files '*.R' | xargs Rscript -e '
   linters <- lintr::linters_with_defaults(lintr::line_length_linter(100), object_usage_linter = NULL)

@@ -10,8 +10,17 @@ const view = () => ({
   fill: doubles(4),
   center: doubles(4),
   scale: doubles(4),
+  weight: doubles(4),
   shift: doubles(2),
 });
+const compressed = () => ({
+  pointers: Int32Array.of(0, 2, 2, 3, 3, 4),
+  indices: Int32Array.of(2, 0, 1, 2),
+  values: doubles(4),
+  singlePrecision: false,
+});
+const sparseView = () => ({ ...view(), storage: { ...view().storage, ...compressed() } });
+const raw = ({ center, scale, shift, ...rest }) => rest;
 const product = () => ({
   a: dense(2, 3),
   b: dense(3, 2),
@@ -35,8 +44,20 @@ const requests = {
     innerProducts: doubles(1),
   }),
   copy: () => ({ block: view(), out: doubles(8) }),
+  transposedProduct: () => ({ block: view(), factor: dense(4, 3), sum: doubles(12) }),
+  gramProduct: () => ({ block: sparseView(), factor: dense(2, 3), sum: doubles(12) }),
+  squares: () => ({ block: sparseView(), sum: doubles(1) }),
+  groupByRow: () => ({
+    rowOfEntry: Int32Array.of(4, 0, 0, 2),
+    entries: compressed(),
+    out: compressed(),
+    singlePrecision: false,
+  }),
+  mergeRepeats: () => ({ ...compressed(), columns: 3 }),
   rowMoments: () => ({
-    block: view(),
+    block: raw(sparseView()),
+    lowest: doubles(4),
+    columnSums: doubles(2),
     missing: doubles(4),
     means: doubles(4),
     squares: doubles(4),
@@ -49,7 +70,7 @@ const requests = {
     moment: "pairProducts",
     modes: [0, 1].map(() => ({ size: 2, pairs: Int32Array.of(0, 0, 0, 1), sum: doubles(9) })),
   }),
-  multiply: product,
+  addProduct: () => ({ ...product(), factor: -1 }),
   dgemm: product,
   dsyevd: () => ({ matrix: doubles(4), values: doubles(2), vectors: true }),
   jacobiSweep: () => ({
@@ -64,6 +85,7 @@ const requests = {
     delimiter: "\t",
     decimal: ".",
     newline: "\n",
+    hasIds: true,
     columns: 2,
     missingMarks: ["na"],
     values: doubles(14),

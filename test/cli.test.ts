@@ -122,7 +122,7 @@ describe("commands", () => {
     expect(Math.min(finding.recovered.buccal, finding.recovered.blood)).toBeGreaterThan(50);
   });
 
-  test.each(["", "demo", "rmt", "tpca", "tica", "convert", "info"])(
+  test.each(["", "demo", "rmt", "tpca", "tica", "mcia", "predict", "convert", "info"])(
     "%s --help has examples",
     (command) => {
       const { status, stdout } = cli(...[command, "--help"].filter(Boolean));

@@ -200,7 +200,7 @@ describe("opening", () => {
     ["BAD_ID", withFirstId("a\nb")],
     ["BAD_ID", withFirstId("a\u001b[2J")],
     ["READ_FAILED", { b1: "no-such-file.npy" }],
-    ["READ_FAILED", { b1: "." }],
+    ["UNSUPPORTED_FORMAT", { b1: "." }],
   ])("%s (case %#)", async (code, blocks) => {
     await expect(openDataset(blocks)).rejects.toMatchObject({ name: "InputError", code });
   });

@@ -44,6 +44,9 @@ describe("a result folder", () => {
       "result.json",
       "scores.tsv",
       "top-features.tsv",
+      "training",
+      "training/b1.npy",
+      "training/b2.npy",
     ]);
     expect(await loadResult(path("out"))).toEqual(fit);
     expect(readJson(path("out/result.json"))).toMatchObject({ formatVersion: 1, method: "tica" });

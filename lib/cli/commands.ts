@@ -12,12 +12,20 @@ import { seedOption } from "../methods/decomposition.js";
 import { type Method, methods } from "../methods/registry.js";
 import { rmt, rmtOptions } from "../methods/rmt.js";
 import { checkDestination } from "../results/destination.js";
+import { loadResult } from "../results/load.js";
 import { manifestOf } from "../results/manifest.js";
-import { saveOptions, saveResult } from "../results/save.js";
+import { predict, predictOptions } from "../results/predict.js";
+import {
+  predictionFolder,
+  predictionRecord,
+  resultFolder,
+  saveOptions,
+  saveResult,
+} from "../results/save.js";
 import { flagsFor } from "./flags.js";
 import { systemInfo } from "./info.js";
 import type { Outcome } from "./output.js";
-import { summarizeFit, summarizeRmt, table } from "./summary.js";
+import { summarizeFit, summarizePrediction, summarizeRmt, table } from "./summary.js";
 
 export interface Invocation {
   readonly operands: readonly string[];
@@ -28,7 +36,7 @@ export interface Invocation {
 
 export interface CommandSpec {
   readonly summary: string;
-  readonly operand?: readonly [syntax: string, help: string];
+  readonly operands?: readonly (readonly [syntax: string, help: string])[];
   readonly out?: readonly [placeholder: string, help: string, need: "required" | "optional"];
   readonly schemas: readonly OptionSchema[];
   /** Flags that are no option of the library: syntax and help. */
@@ -39,7 +47,7 @@ export interface CommandSpec {
 
 const BLOCKS = [
   "<NAME=FILE...>",
-  "a name and a features × samples matrix for each block: .npy, or a TSV or CSV table, gzipped or not",
+  "a name and a features × samples matrix for each block: a TSV or CSV table, .npy, .npz, .mtx or a 10x folder",
 ] as const;
 const EXAMPLE_BLOCKS = "buccal=buccal.tsv.gz blood=blood.tsv.gz";
 
@@ -77,19 +85,20 @@ async function analyze<Result>(
 function methodCommand(name: string, { summary, options, fit, examples }: Method): CommandSpec {
   return {
     summary,
-    operand: BLOCKS,
+    operands: [BLOCKS],
     out: ["<DIR>", "the result folder to write", "required"],
     schemas: [options, readOptions, saveOptions],
     extraFlags: [["--no-report", "write no report.html; this version writes none in any case"]],
     examples: ["", ...examples].map((more) => `${name} ${EXAMPLE_BLOCKS} --out result ${more}`),
     async run(invocation) {
       const { out, force = false, components } = invocation.flags;
-      await checkDestination(out, force);
+      await checkDestination(out, resultFolder, force);
       const result = await analyze(invocation, options, fit);
       await saveResult(result, out, { force, ...invocation.controls });
       return {
         json: { out, ...manifestOf(result) },
-        text: () => `${summarizeFit(result, components === undefined)}\n\nSaved to ${out}`,
+        text: () =>
+          `${summarizeFit(result, components === undefined && "rmt" in (result.details as object))}\n\nSaved to ${out}`,
         warnings: result.warnings,
       };
     },
@@ -98,7 +107,7 @@ function methodCommand(name: string, { summary, options, fit, examples }: Method
 
 const rmtCommand: CommandSpec = {
   summary: "count the components that stand out from noise",
-  operand: BLOCKS,
+  operands: [BLOCKS],
   schemas: [rmtOptions, readOptions],
   examples: [`rmt ${EXAMPLE_BLOCKS}`],
   async run(invocation) {
@@ -107,9 +116,33 @@ const rmtCommand: CommandSpec = {
   },
 };
 
+const predictCommand: CommandSpec = {
+  summary: "score new samples with a saved result",
+  operands: [["<DIR>", "the result folder of any method"], BLOCKS],
+  out: ["<DIR>", "the folder to write scores.tsv to", "required"],
+  schemas: [predictOptions, readOptions, saveOptions],
+  examples: ["predict result buccal=new-buccal.tsv blood=new-blood.tsv --out predicted"],
+  async run({ operands: [folder, ...blocks], flags, controls }) {
+    const { out, force = false } = flags;
+    await checkDestination(out, predictionFolder, force);
+    const fit = await loadResult(folder, controls);
+    const prediction = await analyze(
+      { operands: blocks, flags, controls },
+      predictOptions,
+      (dataset, options) => predict(fit, dataset, options),
+    );
+    await saveResult(prediction, out, { force, ...controls });
+    return {
+      json: { out, ...predictionRecord(prediction) },
+      text: () => `${summarizePrediction(prediction)}\n\nSaved to ${out}`,
+      warnings: prediction.warnings,
+    };
+  },
+};
+
 const convertCommand: CommandSpec = {
   summary: "turn a table into .npy, which opens at once, or back",
-  operand: ["<FILE>", "a .npy file, or a TSV or CSV table, gzipped or not"],
+  operands: [["<FILE>", "a matrix in any form that the other commands read"]],
   out: ["<FILE>", "the file to write: .npy, .tsv, .csv or .txt, a table also .gz", "required"],
   schemas: [convertOptions],
   examples: ["convert blood.tsv.gz --out blood.npy", "convert blood.npy --out blood.csv"],
@@ -137,7 +170,7 @@ const demoCommand: CommandSpec = {
   async run({ flags, controls }) {
     const { seed } = resolveOptions(demoOptions, flagsFor(demoOptions, flags));
     const { out, force = false } = flags;
-    if (out !== undefined) await checkDestination(out, force);
+    if (out !== undefined) await checkDestination(out, resultFolder, force);
     const { demo, STUDY } = await import("../evaluate/demo.js");
     const { fit, finding } = await demo(seed, controls);
 
@@ -179,6 +212,7 @@ export const commands: Readonly<Record<string, CommandSpec>> = {
   ...Object.fromEntries(
     Object.entries(methods).map(([name, method]) => [name, methodCommand(name, method)]),
   ),
+  predict: predictCommand,
   convert: convertCommand,
   info: infoCommand,
 };

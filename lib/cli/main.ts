@@ -25,7 +25,7 @@ function toPath(text: string): string {
 
 function addCommand(program: Command, name: string, spec: CommandSpec): void {
   const command = program.command(name).description(spec.summary);
-  if (spec.operand) command.argument(...spec.operand);
+  for (const operand of spec.operands ?? []) command.argument(...operand);
   if (spec.out) {
     const [placeholder, help, need] = spec.out;
     command.addOption(

@@ -2,6 +2,7 @@ import { counted, grouped, percent } from "../core/words.js";
 import type { InputReport } from "../dataset/selection.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import type { RmtResult, Spectrum } from "../methods/rmt.js";
+import type { Prediction } from "../results/predict.js";
 import { topFeatures } from "../results/top-features.js";
 
 const COMPONENTS_SHOWN = 15;
@@ -73,12 +74,19 @@ export function summarizeFit(fit: Decomposition, chosenByRmt: boolean): string {
     ];
   });
   const hidden = componentNames.length - rows.length;
-  const name = options.algorithm ? `${method} (${options.algorithm})` : method;
-  const size = `${counted(blocks[0].features, "feature")} × ${counted(sampleIds.length, "sample")}`;
+  const variant = options.algorithm ?? (options.deflation && `${options.deflation} deflation`);
+  const name = variant ? `${method} (${variant})` : method;
+  const features = [...new Set(blocks.map((block) => grouped(block.features)))].join(" + ");
+  const size = `${features} features × ${counted(sampleIds.length, "sample")}`;
   return [
     inputsTable(fit.inputs),
     `${name} on ${size}: ${counted(componentNames.length, "component")}${chosenByRmt ? ", by RMT" : ""}`,
     table([["", "variance", ...blocks.map((block) => block.name), "leading features"], ...rows]) +
       (hidden > 0 ? `\n  … and ${hidden} more` : ""),
   ].join("\n\n");
+}
+
+export function summarizePrediction({ inputs, method, scores }: Prediction): string {
+  const scored = `Scored ${counted(scores.rows, "sample")} on the ${counted(scores.columns, "component")} of ${method}.`;
+  return `${inputsTable(inputs)}\n\n${scored}`;
 }

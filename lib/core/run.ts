@@ -101,6 +101,17 @@ export class Run {
     return results;
   }
 
+  /** Runs one step for each item, one after the other, each as a part of this stage. */
+  async inTurn<Item, Result>(
+    items: readonly Item[],
+    step: (item: Item, run: Run, index: number) => Promise<Result>,
+  ): Promise<Result[]> {
+    const results: Result[] = [];
+    for (const [index, item] of items.entries())
+      results.push(await step(item, this.part(index, items.length), index));
+    return results;
+  }
+
   private reporting(onFraction: ((fraction: number) => void) | undefined): Run {
     return new Run(this.threads, this.signal, this.listener, onFraction);
   }

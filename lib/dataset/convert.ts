@@ -7,8 +7,8 @@ import { described, resolveOptions, toggle } from "../core/options.js";
 import { Run, runOptions } from "../core/run.js";
 import { withStaging } from "../core/staging.js";
 import { optionName } from "../core/words.js";
+import { idListPath } from "../formats/id-files.js";
 import type { LabeledMatrix } from "../formats/labeled-matrix.js";
-import { idListPath } from "../formats/npy.js";
 import { readOptions } from "../formats/read.js";
 import { writeIdList, writeNpy, writeTable } from "../formats/write.js";
 import { contentsOf } from "./dataset.js";
@@ -45,7 +45,15 @@ export async function convert(
 
   const dataset = await openDataset({ input: file }, opening);
   try {
-    const [matrix] = contentsOf(dataset).blocks;
+    const [matrix, ...others] = contentsOf(dataset).blocks;
+    if (others.length > 0) {
+      throw new InputError(
+        "UNSUPPORTED_FORMAT",
+        "It holds several types of features, and one file cannot.",
+        "Analyse it as it is: every command but convert reads it.",
+        { file },
+      );
+    }
     const files = await withStaging(out, async (staging) => {
       const written = await writeMatrix(join(staging, basename(out)), matrix, run.stage("writing"));
       const placed = written.map((path) => join(dirname(out), basename(path)));

@@ -1,11 +1,16 @@
 import { InputError, type Place, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { counted, examples, optionName, percent, quoted } from "../core/words.js";
-import { indicesWhere, sum } from "../linalg/vector.js";
+import { indicesWhere, pick, sum } from "../linalg/vector.js";
 import { readView, rowRange } from "../native/storage.js";
 import type { Preparation } from "./options.js";
 import { type FeatureMoments, featureMoments, valuesTooLarge } from "./passes.js";
-import { assertEnoughData, type SelectedBlock, type Selection } from "./selection.js";
+import {
+  assertEnoughData,
+  type InputReport,
+  type SelectedBlock,
+  type Selection,
+} from "./selection.js";
 
 /** A block whose view has no missing or infinite value. */
 export interface CompleteBlock extends SelectedBlock {
@@ -13,22 +18,22 @@ export interface CompleteBlock extends SelectedBlock {
   readonly means: Float64Array;
   /** Each feature's sum of squared deviations. */
   readonly squares: Float64Array;
+  /** The least value, or 0 if that is less. */
+  readonly lowest: number;
+  /** Known only if nothing was missing. */
+  readonly sampleSums?: Float64Array;
 }
 
 /** Reads every value once: refuses infinities, then drops or fills what is missing. */
 export async function complete(
   selection: Selection,
-  { missing: policy, maxMissing }: Preparation,
+  { missing: policy, maxMissing }: Omit<Preparation, "normalize">,
   run: Run,
 ): Promise<Selection<CompleteBlock>> {
   const { blocks, sampleIds, sharesFeatures } = selection;
-  const stage = run.stage("checking features");
-  const moments: FeatureMoments[] = [];
-  for (const [t, block] of blocks.entries()) {
-    moments.push(await featureMoments(block.view, stage.part(t, blocks.length)));
-    await assertFinite(block, moments[t], sampleIds, run);
-    if (policy === "fail") await assertNoneMissing(block, moments[t], sampleIds, run);
-  }
+  const moments = await run
+    .stage("checking features")
+    .inTurn(blocks, (block, part) => inspect(block, sampleIds, policy, part));
 
   const samples = sampleIds.length;
   const isUsable = (missing: number): boolean =>
@@ -38,12 +43,26 @@ export async function complete(
     keepFeatures(block, moments[t], common ?? usableFeatures([moments[t]], isUsable)),
   );
   for (const { featureIds, source } of completed) {
-    assertEnoughData(featureIds.length, samples, source);
+    assertEnoughData(featureIds.length, samples, source, sharesFeatures);
   }
-  const warnings = completed.flatMap((block, t) =>
-    warningsFor(block, moments[t], sampleIds, maxMissing),
-  );
+  const warnings = completed.flatMap((block, t) => [
+    ...dropWarnings(block.report, maxMissing),
+    ...missingValueWarnings(block.report, moments[t], sampleIds),
+  ]);
   return { ...selection, blocks: completed, warnings: [...selection.warnings, ...warnings] };
+}
+
+/** The block's moments, unless it holds an infinity or, under "fail", a gap. */
+export async function inspect(
+  block: SelectedBlock,
+  sampleIds: readonly string[],
+  policy: Preparation["missing"],
+  run: Run,
+): Promise<FeatureMoments> {
+  const moments = await featureMoments(block.view, run);
+  await assertFinite(block, moments, sampleIds, run.quiet());
+  if (policy === "fail") await assertNoneMissing(block, moments, sampleIds, run.quiet());
+  return moments;
 }
 
 async function assertFinite(
@@ -104,36 +123,39 @@ function usableFeatures(
 function keepFeatures(block: SelectedBlock, all: FeatureMoments, kept: Int32Array): CompleteBlock {
   const { view, featureIds, report } = block;
   const droppedFeatures = featureIds.length - kept.length;
-  const [missing, means, squares] = [all.missing, all.means, all.squares].map((values) =>
-    droppedFeatures > 0 ? new Float64Array(kept.length).map((_, i) => values[kept[i]]) : values,
+  const [missing, means, squares, lowest] = [all.missing, all.means, all.squares, all.lowest].map(
+    (values) => pick(values, kept),
   );
+  const imputedValues = sum(missing);
   return {
     ...block,
     featureIds: droppedFeatures > 0 ? featureIds.pick(kept) : featureIds,
     view: {
       ...view,
       rowIndex: droppedFeatures > 0 ? kept.map((i) => view.rowIndex?.[i] ?? i) : view.rowIndex,
-      fill: means,
+      fill: imputedValues > 0 ? means : undefined,
     },
-    report: { ...report, droppedFeatures, imputedValues: sum(missing) },
+    report: { ...report, droppedFeatures, imputedValues },
     means,
     squares,
+    lowest: lowest.reduce((a, b) => Math.min(a, b), 0),
+    sampleSums: droppedFeatures + imputedValues === 0 ? all.sampleSums : undefined,
   };
 }
 
-function warningsFor(
-  { report: { name, droppedFeatures, imputedValues } }: CompleteBlock,
+function dropWarnings({ name, droppedFeatures }: InputReport, maxMissing: number): Warning[] {
+  const message = `Dropped ${counted(droppedFeatures, "feature")} of ${quoted(name)} for missing values in over ${percent(maxMissing)} of a block's samples.`;
+  return droppedFeatures > 0 ? [{ code: "FEATURES_DROPPED", message }] : [];
+}
+
+export function missingValueWarnings(
+  { name, imputedValues }: InputReport,
   { missing, missingBySample }: FeatureMoments,
   sampleIds: readonly string[],
-  maxMissing: number,
 ): Warning[] {
   const block = quoted(name);
   const sparse = sampleIds.filter((_, j) => missingBySample[j] > missing.length / 2);
   const warnings = [
-    droppedFeatures > 0 && {
-      code: "FEATURES_DROPPED",
-      message: `Dropped ${counted(droppedFeatures, "feature")} of ${block} for missing values in over ${percent(maxMissing)} of a block's samples.`,
-    },
     imputedValues > 0 && {
       code: "VALUES_IMPUTED",
       message: `Filled ${counted(imputedValues, "missing value")} of ${block} with the feature's mean.`,

@@ -1,16 +1,77 @@
+import type { Run } from "../core/run.js";
+import { sum } from "../linalg/vector.js";
+import type { View } from "../native/addon.js";
 import { columnCount } from "../native/storage.js";
 import type { CompleteBlock } from "./missing.js";
-import type { Preparation } from "./options.js";
+import { featureMoments } from "./passes.js";
+
+export const NORMALIZATIONS = ["none", "center", "standardize", "colprofile"] as const;
+
+export type Normalization = (typeof NORMALIZATIONS)[number];
+
+/** All that normalising takes from the training samples. */
+export interface FeatureStatistics {
+  readonly normalize: Normalization;
+  readonly samples: number;
+  /** Subtracted from every value first: the floor of a negative minimum under colprofile, else 0. */
+  readonly offset: number;
+  readonly means: Float64Array;
+  /** Each feature's sum of squared deviations. Only for standardize. */
+  readonly squares?: Float64Array;
+}
+
+export interface NormalizedBlock extends CompleteBlock {
+  readonly statistics: FeatureStatistics;
+}
 
 /** Changes only the view: each chunk is normalised as a pass loads it. */
-export function normalized(block: CompleteBlock, how: Preparation["normalize"]): CompleteBlock {
-  if (how === "none") return block;
-  const centered = { ...block.view, center: block.means };
-  if (how === "center") return { ...block, view: centered };
-  const degrees = columnCount(centered) - 1;
-  // A constant feature becomes all zeros.
-  const scale = block.squares.map((squares) =>
-    squares > 0 ? Math.sqrt(degrees) / Math.sqrt(squares) : 0,
-  );
-  return { ...block, view: { ...centered, scale } };
+export async function normalized(
+  block: CompleteBlock,
+  normalize: Normalization,
+  run: Run,
+): Promise<NormalizedBlock> {
+  const { view, means, squares, lowest } = block;
+  const isProfile = normalize === "colprofile";
+  const statistics = {
+    normalize,
+    samples: columnCount(view),
+    offset: isProfile ? Math.floor(lowest) : 0,
+    means,
+    ...(normalize === "standardize" && { squares }),
+  };
+  const sampleSums = isProfile
+    ? (block.sampleSums ?? (await featureMoments(view, run.quiet())).sampleSums)
+    : undefined;
+  return { ...block, statistics, view: { ...view, ...normalizingMap(statistics, sampleSums) } };
+}
+
+/** The part of a view that normalises. Column profiles also need each sample's own sum. */
+export function normalizingMap(
+  { normalize, samples, offset, means, squares }: FeatureStatistics,
+  sampleSums?: Float64Array,
+): Pick<View, "center" | "scale" | "weight" | "shift"> {
+  switch (normalize) {
+    case "none":
+      return {};
+    case "center":
+      return { center: means };
+    case "standardize": {
+      // A constant feature becomes all zeros.
+      const scale = squares?.map((x) => (x > 0 ? Math.sqrt(samples - 1) / Math.sqrt(x) : 0));
+      return { center: means, scale };
+    }
+    case "colprofile": {
+      // (x/c − r/N)·√(c/N), with feature sums c, sample sums r and total N; 0 where c is.
+      const total = samples * (sum(means) - means.length * offset);
+      const [scale, weight] = [new Float64Array(means.length), new Float64Array(means.length)];
+      for (let i = 0; i < means.length; i++) {
+        const own = samples * (means[i] - offset);
+        if (own <= 0) continue;
+        weight[i] = Math.sqrt(own / total);
+        scale[i] = weight[i] / own;
+      }
+      const shift = sampleSums?.map((r) => (total > 0 ? (r - means.length * offset) / total : 0));
+      return { center: new Float64Array(means.length).fill(offset), scale, weight, shift };
+    }
+  }
 }

@@ -6,15 +6,15 @@ import { resolveOptions } from "../core/options.js";
 import { Run, runOptions } from "../core/run.js";
 import { quoted } from "../core/words.js";
 import { assertUsableIds } from "../formats/labeled-matrix.js";
-import { type MatrixInput, type Rows, readMemory } from "../formats/memory.js";
-import { readMatrixFile, readOptions } from "../formats/read.js";
+import { type MatrixInput, type Rows, readMemory, type SparseInput } from "../formats/memory.js";
+import { readMatrices, readOptions } from "../formats/read.js";
 import { closeStorage } from "../native/storage.js";
 import { type Block, createDataset, type Dataset } from "./dataset.js";
 import { joinById } from "./join.js";
 import { preparationOptions } from "./options.js";
 
-/** The path of a .npy file or of a table, plain or gzipped; or a matrix in memory. */
-export type BlockInput = string | MatrixInput | Rows;
+/** The path of a file or of a Cell Ranger folder, or a matrix in memory. */
+export type BlockInput = string | MatrixInput | SparseInput | Rows;
 
 const openOptions = v.strictObject({
   ...readOptions.entries,
@@ -47,12 +47,16 @@ export async function openDataset(
     for (const [name, input] of entries) {
       const stage = run.stage(`reading ${name}`);
       const isFile = typeof input === "string";
-      const matrix = isFile
-        ? await readMatrixFile(input, settings, stage)
-        : await readMemory(input, name, stage);
-      blocks.push({ ...matrix, name, place: { block: name, ...(isFile && { file: input }) } });
+      const matrices = isFile
+        ? await readMatrices(input, settings, stage)
+        : [await readMemory(input, name, stage)];
+      for (const matrix of matrices) {
+        const block = matrix.part ? `${name}.${matrix.part}` : name;
+        blocks.push({ ...matrix, name: block, place: { block, ...(isFile && { file: input }) } });
+      }
       stage.report(1);
     }
+    assertBlockNames(blocks.map(({ name }) => name));
     await assertIdsOf(blocks, run);
     const sides = blocks.map(({ name, samples: { ids } }) => ({ name, ids }));
     const samples = await joinById(sides, "sample", run);

@@ -3,10 +3,10 @@
 import { InputError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { Matrix } from "../linalg/matrix.js";
-import { dot } from "../linalg/vector.js";
+import { dot, mean } from "../linalg/vector.js";
 import type { View } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
-import { columnCount, readView, rowCount, rowRange, viewOf } from "../native/storage.js";
+import { allocate, columnCount, readView, rowCount, rowRange, viewOf } from "../native/storage.js";
 
 const PILOT_ROWS = 32;
 /** A mean of this many deviations costs two digits if it is subtracted only from the sums. */
@@ -84,8 +84,8 @@ async function pilotMeans(view: View, run: Run): Promise<Float64Array | undefine
     squares[j] += (data[at] - data[j]) ** 2 / rows;
   }
   const means = offsets.map((offset, j) => data[j] + offset);
-  const isHarmless = (mean: number, j: number): boolean =>
-    mean ** 2 <= HARMLESS_OFFSET ** 2 * (squares[j] - offsets[j] ** 2);
+  const isHarmless = (level: number, j: number): boolean =>
+    level ** 2 <= HARMLESS_OFFSET ** 2 * (squares[j] - offsets[j] ** 2);
   return means.every(isHarmless) ? undefined : means;
 }
 
@@ -96,19 +96,37 @@ export interface Projection {
   readonly between: Matrix;
 }
 
-/** Of blocks whose columns are centred on these means. */
-export function project(
+/** X·basis. */
+export async function times(view: View, basis: Matrix, run: Run): Promise<Matrix> {
+  const out = new Matrix(rowCount(view), basis.columns);
+  await projectInto([{ view, offset: new Float64Array(basis.columns), out }], basis, run);
+  return out;
+}
+
+/** Of blocks whose columns are centred on these means. Also gives each feature's uncentred mean. */
+export async function project(
   views: readonly View[],
   means: readonly ColumnMeans[],
   basis: Matrix,
   run: Run,
-): Promise<Projection> {
+): Promise<Projection & { featureMeans: Float64Array[] }> {
+  const { rows: samples, columns } = basis;
   const parts = views.map((view, t) => ({
     view: { ...view, shift: means[t].pilot },
-    offset: new Matrix(1, basis.rows, means[t].rest).times(basis).data,
-    out: new Matrix(rowCount(view), basis.columns),
+    offset: new Matrix(1, samples, means[t].rest).times(basis).data,
+    out: new Matrix(rowCount(view), columns),
+    aside: new Float64Array(allocate(8 * rowCount(view))),
   }));
-  return projectInto(parts, basis, run);
+  const withMean = Matrix.build(samples, columns + 1, (j, k) =>
+    k < columns ? basis.get(j, k) : 1 / samples,
+  );
+  const projection = await projectInto(parts, withMean, run);
+  const featureMeans = parts.map(({ aside }, t) => {
+    const { pilot } = means[t];
+    const level = pilot && mean(pilot);
+    return level ? aside.map((x) => x + level) : aside;
+  });
+  return { ...projection, featureMeans };
 }
 
 /** Overwrites each block X with X·basis, for a square basis. */
@@ -126,12 +144,12 @@ export async function projectInPlace(
 }
 
 async function projectInto(
-  parts: readonly { view: View; offset: Float64Array; out: Matrix }[],
+  parts: readonly { view: View; offset: Float64Array; out: Matrix; aside?: Float64Array }[],
   basis: Matrix,
   run: Run,
 ): Promise<Projection> {
   const between = new Matrix(parts.length, parts.length);
-  const targets = parts.map(({ offset, out }) => ({ offset, out: out.data }));
+  const targets = parts.map(({ offset, out, aside }) => ({ offset, aside, out: out.data }));
   const blocks = parts.map(({ view }) => view);
   await runJob("project", { blocks, basis, targets, innerProducts: between.data }, run);
   return { blocks: parts.map(({ out }) => out), between };
@@ -144,12 +162,19 @@ export interface FeatureMoments {
   readonly means: Float64Array;
   /** The sum of their squared deviations from that mean. */
   readonly squares: Float64Array;
+  /** Its least value, or 0 if that is less. */
+  readonly lowest: Float64Array;
   readonly missingBySample: Float64Array;
+  /** Of each sample's values that are present. */
+  readonly sampleSums: Float64Array;
 }
 
 export async function featureMoments(view: View, run: Run): Promise<FeatureMoments> {
-  const [missing, means, squares] = [0, 1, 2].map(() => new Float64Array(rowCount(view)));
-  const missingByColumn = new Float64Array(columnCount(view));
-  await runJob("rowMoments", { block: view, missing, means, squares, missingByColumn }, run);
-  return { missing, means, squares, missingBySample: missingByColumn };
+  const [missing, means, squares, lowest] = [0, 1, 2, 3].map(
+    () => new Float64Array(rowCount(view)),
+  );
+  const [missingByColumn, columnSums] = [0, 1].map(() => new Float64Array(columnCount(view)));
+  const byFeature = { missing, means, squares, lowest };
+  await runJob("rowMoments", { block: view, ...byFeature, missingByColumn, columnSums }, run);
+  return { ...byFeature, missingBySample: missingByColumn, sampleSums: columnSums };
 }

@@ -3,22 +3,27 @@ import { assertFitsMemory } from "../core/machine.js";
 import type { Run } from "../core/run.js";
 import { counted, grouped } from "../core/words.js";
 import { complete } from "./missing.js";
-import { normalized } from "./normalize.js";
+import { type NormalizedBlock, normalized } from "./normalize.js";
 import type { Preparation } from "./options.js";
 import { type Scatter, scatterOf } from "./passes.js";
-import type { Selection } from "./selection.js";
+import type { SelectedBlock, Selection } from "./selection.js";
 
 /** LAPACK's eigensolver counts its workspace in 32 bits. */
 const MAX_SAMPLES = 32_766;
+
+/** It has statistics unless it was used as it stands. */
+export type PreparedBlock = SelectedBlock & Partial<Pick<NormalizedBlock, "statistics">>;
 
 /** Completes and normalises blocks that share their features, and takes their scatter. */
 export async function prepareWithScatter(
   selection: Selection,
   preparation: Preparation,
   run: Run,
-): Promise<Selection & { scatter: Scatter }> {
+): Promise<Selection<PreparedBlock> & { scatter: Scatter }> {
   assertScatterFits(selection);
-  const withScatter = async (ready: Selection): Promise<Selection & { scatter: Scatter }> => {
+  const withScatter = async (
+    ready: Selection,
+  ): Promise<Selection<PreparedBlock> & { scatter: Scatter }> => {
     const views = ready.blocks.map(({ view }) => view);
     return { ...ready, scatter: await scatterOf(views, run.stage("covariance")) };
   };
@@ -31,7 +36,9 @@ export async function prepareWithScatter(
     }
   }
   const completed = await complete(selection, preparation, run);
-  const blocks = completed.blocks.map((block) => normalized(block, preparation.normalize));
+  const blocks = await run.inTurn(completed.blocks, (block) =>
+    normalized(block, preparation.normalize, run),
+  );
   return withScatter({ ...completed, blocks });
 }
 

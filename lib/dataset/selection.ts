@@ -50,28 +50,10 @@ export async function select(
   const features = sharesFeatures ? await joinById(sides, "feature", run) : undefined;
   const sampleIds = [...samples.ids.toArray()];
 
-  const selected = blocks.map((source, t): SelectedBlock => {
-    const { name, place, format, storage } = source;
+  const selected = blocks.map((source, t) => {
     const featureIds = features?.ids ?? source.features.ids;
-    const columnIndex = samples.indices[t];
-    const used = new Set(columnIndex ?? sampleIds.keys());
-    assertEnoughData(featureIds.length, sampleIds.length, source);
-    return {
-      source,
-      featureIds,
-      view: { storage, rowIndex: features?.indices[t], columnIndex },
-      report: {
-        name,
-        file: place.file ?? null,
-        format,
-        features: storage.rows,
-        samples: storage.columns,
-        unmatchedSamples: source.samples.ids.toArray().filter((_, j) => !used.has(j)),
-        unmatchedFeatures: storage.rows - featureIds.length,
-        droppedFeatures: 0,
-        imputedValues: 0,
-      },
-    };
+    assertEnoughData(featureIds.length, sampleIds.length, source, sharesFeatures);
+    return selectBlock(source, featureIds, features?.indices[t], samples.indices[t]);
   });
   return {
     blocks: selected,
@@ -85,17 +67,50 @@ export async function select(
   };
 }
 
-export function assertEnoughData(features: number, samples: number, { place }: Block): void {
-  if (features >= 2 && samples >= 2) return;
+/** Without an index, all rows or columns are taken. */
+export function selectBlock(
+  source: Block,
+  featureIds: IdList,
+  rowIndex: Int32Array | undefined,
+  columnIndex: Int32Array | undefined,
+): SelectedBlock {
+  const { name, place, format, storage, samples } = source;
+  const used = columnIndex && new Set(columnIndex);
+  return {
+    source,
+    featureIds,
+    view: { storage, rowIndex, columnIndex },
+    report: {
+      name,
+      file: place.file ?? null,
+      format,
+      features: storage.rows,
+      samples: storage.columns,
+      unmatchedSamples: used ? samples.ids.toArray().filter((_, j) => !used.has(j)) : [],
+      unmatchedFeatures: storage.rows - featureIds.length,
+      droppedFeatures: 0,
+      imputedValues: 0,
+    },
+  };
+}
+
+/** Where the features are the observations, one is too few. */
+export function assertEnoughData(
+  features: number,
+  samples: number,
+  { place }: Block,
+  sharesFeatures: boolean,
+): void {
+  if (features >= (sharesFeatures ? 2 : 1) && samples >= 2) return;
   throw new InputError(
     "EMPTY_INPUT",
-    `That leaves ${counted(features, "feature")} and ${counted(samples, "sample")} to analyse, and two of each are needed.`,
+    `That leaves ${counted(features, "feature")} and ${counted(samples, "sample")} to analyse, which is too few.`,
     "Check that the blocks' IDs match, and that their values are not missing.",
     place,
   );
 }
 
-function lossesOf({ name, unmatchedSamples, unmatchedFeatures }: InputReport): Warning[] {
+export function lossesOf({ name, unmatchedSamples, unmatchedFeatures }: InputReport): Warning[] {
   const losses: Warning[] = [];
   const leftOut = (count: number, noun: string): string =>
     `Left out ${counted(count, noun)} of ${quoted(name)} that another block lacks`;

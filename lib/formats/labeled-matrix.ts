@@ -24,6 +24,8 @@ export interface LabeledMatrix {
   /** How it was read, in words. */
   readonly format: string;
   readonly warnings: readonly Warning[];
+  /** Tells it from the other blocks of its file, if there are any. */
+  readonly part?: string;
 }
 
 export function assertWithinLimit(count: number, axis: Axis, place: Place): void {

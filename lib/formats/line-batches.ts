@@ -1,7 +1,7 @@
 import type { FileHandle } from "node:fs/promises";
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { codeOf, InputError } from "../core/errors.js";
+import { codeOf, InputError, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 
 const BATCH_BYTES = 1 << 20;
@@ -85,4 +85,16 @@ async function* unzipped(chunks: AsyncGenerator<Buffer>, file: string): AsyncGen
       { file },
     );
   }
+}
+
+export async function* prepend<T>(first: T, rest: AsyncIterable<T>): AsyncGenerator<T> {
+  yield first;
+  yield* rest;
+}
+
+export function noFinalNewline(file: string): Warning {
+  return {
+    code: "NO_FINAL_NEWLINE",
+    message: `${file} does not end in a newline; check that its last value was not cut short.`,
+  };
 }

@@ -12,6 +12,14 @@ import {
   labelsFrom,
   positionalLabels,
 } from "./labeled-matrix.js";
+import {
+  assertEntriesFit,
+  describeSparse,
+  fromCompressed,
+  malformed,
+  toIndices,
+  toValues,
+} from "./sparse.js";
 
 /** One array for each feature. NaN and null are missing values. */
 export type Rows = readonly ArrayLike<number | null>[];
@@ -26,14 +34,24 @@ export interface MatrixInput {
   readonly sampleIds?: readonly string[];
 }
 
+/** A sparse features × samples matrix in memory, with SciPy's names for its arrays. */
+export interface SparseInput extends Omit<MatrixInput, "values"> {
+  readonly format: "csr" | "csc";
+  readonly data: ArrayLike<number>;
+  /** From 0. */
+  readonly indices: ArrayLike<number> | ArrayLike<bigint>;
+  readonly indptr: ArrayLike<number> | ArrayLike<bigint>;
+}
+
 const FIELDS: readonly string[] = ["values", "shape", "featureIds", "sampleIds"];
 const VALUES_PER_STEP = 1 << 18;
 
 export async function readMemory(
-  input: MatrixInput | Rows,
+  input: MatrixInput | SparseInput | Rows,
   block: string,
   run: Run,
 ): Promise<LabeledMatrix> {
+  if (Object.hasOwn(input ?? {}, "indptr")) return readSparse(input as SparseInput, { block }, run);
   const matrix = (Array.isArray(input) ? { values: input } : input) as MatrixInput;
   const [rows, columns] = shapeOf(matrix, { block });
   const features = labelsOf(matrix.featureIds, rows, "feature", { block });
@@ -47,6 +65,40 @@ export async function readMemory(
     features,
     samples,
     format: `float${singlePrecision ? 32 : 64} in memory`,
+    warnings: [],
+  };
+}
+
+async function readSparse(input: SparseInput, place: Place, run: Run): Promise<LabeledMatrix> {
+  const { format, data, indices, indptr, shape, featureIds, sampleIds, ...others } = input;
+  const [rows, columns] = [shape?.[0] ?? featureIds?.length, shape?.[1] ?? sampleIds?.length];
+  const isList = (list: unknown): boolean =>
+    types.isTypedArray(list) || (Array.isArray(list) && list.every((x) => typeof x === "number"));
+  const isWhole =
+    ["csr", "csc"].includes(format) &&
+    [data, indices, indptr].every(isList) &&
+    Object.keys(others).length === 0;
+  if (!isWhole || !isCount(rows) || !isCount(columns)) {
+    throw malformed(
+      'It is not { format: "csr" or "csc", data, indices, indptr } with a shape or IDs.',
+      place,
+    );
+  }
+  const features = labelsOf(featureIds, rows, "feature", place);
+  const samples = labelsOf(sampleIds, columns, "sample", place);
+  assertEntriesFit(data.length, place);
+  const arrays = {
+    format,
+    pointers: toIndices(indptr),
+    indices: toIndices(indices),
+    values: toValues(data),
+  };
+  const storage = await fromCompressed(arrays, [rows, columns], place, run);
+  return {
+    storage,
+    features,
+    samples,
+    format: describeSparse(`${format} in memory`, storage),
     warnings: [],
   };
 }

@@ -1,18 +1,9 @@
-import { type FileHandle, readFile } from "node:fs/promises";
+import type { FileHandle } from "node:fs/promises";
 import { InputError } from "../core/errors.js";
-import { ifPresent, reading } from "../core/files.js";
 import { counted, quoted } from "../core/words.js";
 import { mapFile } from "../native/storage.js";
-import { hasPlainLines, IdList } from "./id-list.js";
-import {
-  type Axis,
-  assertIdCount,
-  assertWithinLimit,
-  type LabeledMatrix,
-  type Labels,
-  positionalLabels,
-} from "./labeled-matrix.js";
-import { decodeText } from "./text.js";
+import { readIdList } from "./id-files.js";
+import type { LabeledMatrix } from "./labeled-matrix.js";
 
 export const NPY_MAGIC: Buffer = Buffer.from("\x93NUMPY", "latin1");
 const LONGEST_HEADER = 65_536;
@@ -27,18 +18,13 @@ interface Header {
   readonly offset: number;
 }
 
-/** X.features.txt or X.samples.txt, for X.npy. */
-export function idListPath(file: string, axis: Axis): string {
-  return `${file.replace(/\.npy$/i, "")}.${axis}s.txt`;
-}
-
 /** Maps the file, and reads the lists of IDs beside it. */
 export async function readNpy(handle: FileHandle, file: string): Promise<LabeledMatrix> {
   const { size } = await handle.stat();
   const { buffer, bytesRead } = await handle.read(Buffer.alloc(LONGEST_HEADER), { position: 0 });
   const header = parseHeader(buffer.subarray(0, bytesRead), size, file);
-  const features = await readLabels(file, "feature", header.rows);
-  const samples = await readLabels(file, "sample", header.columns);
+  const features = await readIdList(file, "feature", header.rows);
+  const samples = await readIdList(file, "sample", header.columns);
   return {
     storage: { ...header, file: mapFile(handle.fd, file) },
     features,
@@ -48,23 +34,27 @@ export async function readNpy(handle: FileHandle, file: string): Promise<Labeled
   };
 }
 
-function parseHeader(start: Buffer, fileSize: number, file: string): Header {
-  const unsupported = (problem: string): InputError =>
-    new InputError(
-      "UNSUPPORTED_FORMAT",
-      problem,
-      'Write a features × samples array with numpy.save(path, x.astype("<f8")).',
-      { file },
-    );
-  const truncated = (problem: string): InputError =>
-    new InputError("TRUNCATED_FILE", problem, "Copy or write the file again.", { file });
+function unsupported(problem: string, file: string): InputError {
+  const remedy = 'Write a features × samples array with numpy.save(path, x.astype("<f8")).';
+  return new InputError("UNSUPPORTED_FORMAT", problem, remedy, { file });
+}
 
+function truncated(problem: string, file: string): InputError {
+  return new InputError("TRUNCATED_FILE", problem, "Copy or write the file again.", { file });
+}
+
+/** Of any array. */
+export function parseNpyHeader(
+  start: Buffer,
+  fileSize: number,
+  file: string,
+): { type: string; sizes: number[]; columnMajor: boolean; offset: number } {
   const version = start[NPY_MAGIC.length];
   const textStart = version === 1 ? 10 : 12;
-  if (start.length < textStart) throw truncated("It ends inside its header.");
-  if (version < 1 || version > 3) throw unsupported(`It is in .npy version ${version}.`);
+  if (start.length < textStart) throw truncated("It ends inside its header.", file);
+  if (version < 1 || version > 3) throw unsupported(`It is in .npy version ${version}.`, file);
   const offset = textStart + start.readUIntLE(8, textStart - 8);
-  if (offset > fileSize) throw truncated("It ends inside its header.");
+  if (offset > fileSize) throw truncated("It ends inside its header.", file);
 
   const text = start.toString("latin1", textStart, offset);
   const field = (name: string, value: string): string | undefined =>
@@ -73,12 +63,21 @@ function parseHeader(start: Buffer, fileSize: number, file: string): Header {
   const order = field("fortran_order", "(True|False)");
   const shape = field("shape", "\\(([\\d\\s,L]*)\\)");
   if (!type || !order || shape === undefined)
-    throw unsupported("Its header is not a plain array's.");
-  if (type !== "<f8" && type !== "<f4") {
-    throw unsupported(`Its values are ${quoted(type)}, not little-endian float64 or float32.`);
-  }
+    throw unsupported("Its header is not a plain array's.", file);
   const sizes = (shape.match(/\d+/g) ?? []).map(Number);
-  if (sizes.length !== 2) throw unsupported(`It has ${counted(sizes.length, "dimension")}, not 2.`);
+  return { type, sizes, columnMajor: order === "True", offset };
+}
+
+function parseHeader(start: Buffer, fileSize: number, file: string): Header {
+  const { type, sizes, columnMajor, offset } = parseNpyHeader(start, fileSize, file);
+  if (type !== "<f8" && type !== "<f4") {
+    throw unsupported(
+      `Its values are ${quoted(type)}, not little-endian float64 or float32.`,
+      file,
+    );
+  }
+  if (sizes.length !== 2)
+    throw unsupported(`It has ${counted(sizes.length, "dimension")}, not 2.`, file);
 
   const [rows, columns] = sizes;
   const valueBytes = type === "<f4" ? 4 : 8;
@@ -90,36 +89,16 @@ function parseHeader(start: Buffer, fileSize: number, file: string): Header {
       file,
     });
   }
-  if (found < wanted) throw truncated(`Its ${holds}`);
-  if (found > wanted) throw unsupported(`Its header does not cover its data: ${holds}`);
-  if (offset % valueBytes !== 0) throw unsupported("Its values are not aligned.");
+  if (found < wanted) throw truncated(`Its ${holds}`, file);
+  if (found > wanted) throw unsupported(`Its header does not cover its data: ${holds}`, file);
+  if (offset % valueBytes !== 0) throw unsupported("Its values are not aligned.", file);
   return {
     rows,
     columns,
     offset,
     singlePrecision: valueBytes === 4,
-    columnMajor: order === "True",
+    columnMajor,
   };
-}
-
-async function readLabels(matrixFile: string, axis: Axis, count: number): Promise<Labels> {
-  assertWithinLimit(count, axis, { file: matrixFile });
-  const file = idListPath(matrixFile, axis);
-  const bytes = await reading(file, () => ifPresent(readFile(file)));
-  if (!bytes) return positionalLabels(count, { file: matrixFile });
-
-  const lines = (): string[] =>
-    decodeText(bytes, { file })
-      .split(/\r\n?|\n/)
-      .map((line) => line.trim());
-  const isTidy = hasPlainLines(bytes) && bytes.at(-1) === 0x0a;
-  const ids = isTidy ? IdList.fromLines(bytes) : IdList.of(lines().filter(Boolean));
-  assertIdCount(ids.length, count, axis, { file });
-  const lineOf = (index: number): number => {
-    let seen = 0;
-    return 1 + lines().findIndex((line) => line && seen++ === index);
-  };
-  return { ids, locate: (index) => ({ file, line: lineOf(index) }) };
 }
 
 /** What precedes float64 values in C order. */

@@ -1,9 +1,12 @@
-import { open } from "node:fs/promises";
+import { type FileHandle, open, stat } from "node:fs/promises";
 import * as v from "valibot";
 import { reading } from "../core/files.js";
 import { described, oneOf } from "../core/options.js";
 import type { Run } from "../core/run.js";
+import { matrixFileIn } from "./cell-ranger.js";
 import type { LabeledMatrix } from "./labeled-matrix.js";
+import { lineBatches, prepend } from "./line-batches.js";
+import { isMatrixMarket, readMatrixMarket } from "./matrix-market.js";
 import { NPY_MAGIC, readNpy } from "./npy.js";
 import { readTable } from "./table.js";
 
@@ -14,24 +17,48 @@ export const readOptions = v.strictObject({
   ),
 });
 
-/** Tells the format from the content, so the file's name does not matter. */
-export function readMatrixFile(
-  file: string,
-  { decimal }: v.InferOutput<typeof readOptions>,
+type ReadOptions = v.InferOutput<typeof readOptions>;
+
+const ZIP_MAGIC = "PK\x03\x04";
+
+/** The blocks in a file or a Cell Ranger folder. The format is told from the content, not the name. */
+export async function readMatrices(
+  path: string,
+  options: ReadOptions,
   run: Run,
-): Promise<LabeledMatrix> {
+): Promise<LabeledMatrix[]> {
+  const status = await reading(path, () => stat(path));
+  const file = status.isDirectory() ? await reading(path, () => matrixFileIn(path)) : path;
   return reading(file, async () => {
     const handle = await open(file);
     try {
       const magic = Buffer.alloc(NPY_MAGIC.length);
       // A pipe can be read only once, and never mapped.
-      if ((await handle.stat()).isFile()) await handle.read(magic, { position: 0 });
-
-      return magic.equals(NPY_MAGIC)
-        ? await readNpy(handle, file)
-        : await readTable(handle, file, decimal, run);
+      if (status.isFile()) await handle.read(magic, { position: 0 });
+      if (magic.equals(NPY_MAGIC)) return [await readNpy(handle, file)];
+      if (!magic.toString("latin1").startsWith(ZIP_MAGIC))
+        return await readText(handle, file, options, run);
+      const { readNpz } = await import("./npz.js");
+      return [await readNpz(handle, file, run)];
     } finally {
       await handle.close();
     }
   });
+}
+
+async function readText(
+  handle: FileHandle,
+  file: string,
+  { decimal }: ReadOptions,
+  run: Run,
+): Promise<LabeledMatrix[]> {
+  const batches = lineBatches(handle, file, run);
+  try {
+    const first = (await batches.next()).value ?? { bytes: Buffer.alloc(0), newline: "\n" };
+    return isMatrixMarket(first)
+      ? await readMatrixMarket(first, batches, file, run)
+      : [await readTable(prepend(first, batches), file, decimal, run)];
+  } finally {
+    await batches.return(undefined);
+  }
 }

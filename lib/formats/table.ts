@@ -2,16 +2,17 @@ import { randomUUID } from "node:crypto";
 import { type FileHandle, open, unlink } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { InputError, type Place, type Warning } from "../core/errors.js";
+import { InputError, type Place } from "../core/errors.js";
 import { writing } from "../core/files.js";
 import type { Run } from "../core/run.js";
 import { counted, optionName, quoted } from "../core/words.js";
-import type { ParsedRows, RowFault } from "../native/addon.js";
-import { runJob } from "../native/jobs.js";
+import type { RowFault } from "../native/addon.js";
+
 import { mapFile } from "../native/storage.js";
 import { IdList } from "./id-list.js";
 import { assertWithinLimit, type LabeledMatrix, labelsFrom } from "./labeled-matrix.js";
-import { type LineBatch, lineBatches } from "./line-batches.js";
+import { type LineBatch, noFinalNewline, prepend } from "./line-batches.js";
+import { parsedBatches } from "./parsed-batches.js";
 import {
   assertNotSummary,
   DELIMITERS,
@@ -24,24 +25,22 @@ import { decodeText, fromCells, trimLines } from "./text.js";
 
 /** The layout is judged from the first lines: this many, or fewer if they are very long. */
 const HEAD = { lines: 200, leastLines: 8, bytes: 1 << 18 };
-const MOST_BATCHES_IN_FLIGHT = 16;
 
 interface Body {
   /** The feature IDs of each batch, a line each. */
   readonly ids: string[];
   /** The line of each feature. */
   readonly lines: number[];
-  endsInNewline: boolean;
+  isCutOff: boolean;
 }
 
 /** Streams a delimited table's numbers into a mapped temporary file. */
 export async function readTable(
-  handle: FileHandle,
+  batches: AsyncGenerator<LineBatch>,
   file: string,
   decimal: DecimalMark | undefined,
   run: Run,
 ): Promise<LabeledMatrix> {
-  const batches = lineBatches(handle, file, run);
   const scratch = await openScratchFile();
   try {
     const { layout, rest } = await readHead(batches, file, decimal);
@@ -51,7 +50,7 @@ export async function readTable(
       line: headerLine,
       column: firstSampleColumn + j,
     }));
-    const body = await readBody(prepend(rest, batches), layout, file, scratch, run.quiet());
+    const body = await readBody(prepend(rest, batches), layout, file, scratch, run);
     const ids = IdList.fromLines(Buffer.from(body.ids.join("")));
     assertNotSummary(ids.at(ids.length - 1), { file, line: body.lines.at(-1) });
     return {
@@ -69,10 +68,10 @@ export async function readTable(
       },
       samples,
       format: describeLayout(layout),
-      warnings: body.endsInNewline ? [] : [noFinalNewline(file)],
+      warnings: body.isCutOff ? [noFinalNewline(file)] : [],
     };
   } finally {
-    await Promise.all([scratch.close(), batches.return(undefined)]);
+    await scratch.close();
   }
 }
 
@@ -114,12 +113,6 @@ async function readHead(
   return { layout, rest: { ...head, bytes: head.bytes.subarray(lineEnds[layout.headerLine]) } };
 }
 
-async function* prepend<T>(first: T, rest: AsyncIterable<T>): AsyncGenerator<T> {
-  yield first;
-  yield* rest;
-}
-
-/** Parses several batches at a time, and stores them in order. */
 async function readBody(
   batches: AsyncIterable<LineBatch>,
   layout: TableLayout,
@@ -127,40 +120,24 @@ async function readBody(
   scratch: FileHandle,
   run: Run,
 ): Promise<Body> {
-  const { delimiter, decimal, sampleIds } = layout;
-  const columns = sampleIds.length;
-  const body: Body = { ids: [], lines: [], endsInNewline: true };
-  const inFlight: { parsing: Promise<ParsedRows>; values: Float64Array }[] = [];
-  let spare: Float64Array | undefined;
-  let nextLine = layout.headerLine + 1;
-
-  const storeOldest = async (): Promise<void> => {
-    const [{ parsing, values }] = inFlight.splice(0, 1);
-    const { ids, rowLines, lines, fault } = await parsing;
-    if (fault) throw rowError(fault, layout, { file, line: nextLine + lines });
-    body.ids.push(fromCells(trimLines(decodeText(ids, { file }))));
-    for (const line of rowLines) body.lines.push(nextLine + line);
-    assertWithinLimit(body.lines.length, "feature", { file });
-    nextLine += lines;
-    await inScratchFolder(() =>
-      appendValues(scratch, values.subarray(0, rowLines.length * columns)),
-    );
-    spare = values;
+  const { delimiter, decimal, sampleIds, headerLine } = layout;
+  const syntax = {
+    delimiter,
+    decimal,
+    hasIds: true,
+    columns: sampleIds.length,
+    missingMarks: MISSING_MARKS,
   };
-
-  for await (const { bytes: text, newline } of batches) {
-    if (inFlight.length > Math.min(run.threads, MOST_BATCHES_IN_FLIGHT)) await storeOldest();
-    const room = text.length + columns;
-    const values = spare && spare.length >= room ? spare : new Float64Array(2 * room);
-    spare = undefined;
-    const request = { text, delimiter, decimal, newline, columns, missingMarks: MISSING_MARKS };
-    const parsing = runJob("parseRows", { ...request, values }, run);
-    // An earlier batch's fault may end the reading before this one is awaited.
-    parsing.catch(() => {});
-    inFlight.push({ parsing, values });
-    if (text.length > 0) body.endsInNewline = text.at(-1) === newline.charCodeAt(0);
+  const body: Body = { ids: [], lines: [], isCutOff: false };
+  for await (const batch of parsedBatches(batches, syntax, headerLine + 1, run)) {
+    const { ids, rowLines, lines, fault, firstLine, values } = batch;
+    if (fault) throw rowError(fault, layout, { file, line: firstLine + lines });
+    body.ids.push(fromCells(trimLines(decodeText(ids, { file }))));
+    for (const line of rowLines) body.lines.push(firstLine + line);
+    body.isCutOff = batch.isCutOff;
+    assertWithinLimit(body.lines.length, "feature", { file });
+    await inScratchFolder(() => appendValues(scratch, values));
   }
-  while (inFlight.length > 0) await storeOldest();
 
   if (body.lines.length > 0) return body;
   throw new InputError("EMPTY_INPUT", "It has a header but no rows.", "Check the export.", {
@@ -231,11 +208,4 @@ function describeLayout({ delimiter, decimal, headerLine }: TableLayout): string
     headerLine > 1 && `header on line ${headerLine}`,
   ];
   return parts.filter(Boolean).join(", ");
-}
-
-function noFinalNewline(file: string): Warning {
-  return {
-    code: "NO_FINAL_NEWLINE",
-    message: `${file} does not end in a newline; check that its last value was not cut short.`,
-  };
 }

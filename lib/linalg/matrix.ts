@@ -33,7 +33,9 @@ export class Matrix implements Dense {
   static fromRows(rows: readonly ArrayLike<number>[]): Matrix {
     const columns = rows[0]?.length ?? 0;
     if (rows.some((row) => row.length !== columns)) throw shapeError("The rows differ in length.");
-    return Matrix.build(rows.length, columns, (i, j) => rows[i][j]);
+    const matrix = new Matrix(rows.length, columns);
+    for (const [i, row] of rows.entries()) matrix.data.set(row, i * columns);
+    return matrix;
   }
 
   static identity(size: number): Matrix {
@@ -81,7 +83,12 @@ export class Matrix implements Dense {
   }
 
   transposed(): Matrix {
-    return Matrix.build(this.columns, this.rows, (i, j) => this.get(j, i));
+    const { rows, columns, data } = this;
+    const turned = new Matrix(columns, rows);
+    for (let i = 0; i < rows; i++) {
+      for (let j = 0; j < columns; j++) turned.data[j * rows + i] = data[i * columns + j];
+    }
+    return turned;
   }
 
   /** The columns with these indices, in this order. */
@@ -89,16 +96,45 @@ export class Matrix implements Dense {
     return Matrix.build(this.rows, indices.length, (i, j) => this.get(i, indices[j]));
   }
 
+  /** Shares the matrix's memory. */
+  topRows(count: number): Matrix {
+    return new Matrix(count, this.columns, this.data.subarray(0, count * this.columns));
+  }
+
+  /** The rows with these rising indices. */
+  pickRows(indices: Int32Array): Matrix {
+    if (indices.length === this.rows) return this;
+    const { columns, data } = this;
+    const picked = new Matrix(indices.length, columns);
+    for (let i = 0; i < indices.length; i++) {
+      for (let j = 0; j < columns; j++)
+        picked.data[i * columns + j] = data[indices[i] * columns + j];
+    }
+    return picked;
+  }
+
   times(other: Matrix): Matrix {
-    const product = productOf(this, other);
-    addon().multiply({
+    return productOf(this, other).addProduct(this, other);
+  }
+
+  /** this·otherᵀ. */
+  timesTransposed(other: Matrix): Matrix {
+    const product = productOf(this, { rows: other.columns, columns: other.rows });
+    addon().addProduct({
       a: this,
       b: other,
       transposeA: false,
-      transposeB: false,
+      transposeB: true,
+      factor: 1,
       out: product.data,
     });
     return product;
+  }
+
+  /** Adds factor·a·b, in place. */
+  addProduct(a: Matrix, b: Matrix, factor = 1): this {
+    addon().addProduct({ a, b, transposeA: false, transposeB: false, factor, out: this.data });
+    return this;
   }
 
   kronecker(other: Matrix): Matrix {

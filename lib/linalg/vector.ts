@@ -31,3 +31,11 @@ export function indicesWhere(count: number, test: (index: number) => boolean): I
   for (let i = 0; i < count; i++) if (test(i)) indices[found++] = i;
   return indices.subarray(0, found);
 }
+
+/** The values at these rising indices. */
+export function pick(values: Float64Array, indices: Int32Array): Float64Array {
+  if (indices.length === values.length) return values;
+  const picked = new Float64Array(indices.length);
+  for (let i = 0; i < indices.length; i++) picked[i] = values[indices[i]];
+  return picked;
+}

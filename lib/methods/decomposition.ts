@@ -2,17 +2,27 @@ import * as v from "valibot";
 import type { Warning } from "../core/errors.js";
 import { described, wholeNumber } from "../core/options.js";
 import type { RunOptions } from "../core/run.js";
+import type { FeatureStatistics } from "../dataset/normalize.js";
 import type { InputReport } from "../dataset/selection.js";
 import { IdList } from "../formats/id-list.js";
 import type { Convergence } from "../linalg/joint-diagonalization.js";
 import type { Matrix } from "../linalg/matrix.js";
 import { range } from "../linalg/vector.js";
 
+/** A block adds Zᵀ·loadings·toScores to the scores of new samples Z, normalised by these statistics. */
+export interface Predictor extends FeatureStatistics {
+  /** Components × components. */
+  readonly toScores: readonly (readonly number[])[];
+}
+
 /** What one block contributes to the components. */
 export interface BlockFit {
   readonly featureIds: readonly string[];
   /** Features × components; rows follow `featureIds`. */
   readonly loadings: Matrix;
+  /** Samples × components: the block's own scores, for a method that has them. */
+  readonly scores?: Matrix;
+  readonly predictor: Predictor;
   /** For each component, its share of this block's variance. */
   readonly varianceExplained: readonly number[];
 }
@@ -75,7 +85,10 @@ export function componentNames(prefix: string, count: number): string[] {
  */
 export function signsOf(matrix: Matrix): number[] {
   return range(matrix.columns).map((k) => {
-    const extreme = matrix.column(k).reduce((a, b) => (Math.abs(b) > Math.abs(a) ? b : a));
+    let extreme = 0;
+    for (let i = 0; i < matrix.rows; i++) {
+      if (Math.abs(matrix.get(i, k)) > Math.abs(extreme)) extreme = matrix.get(i, k);
+    }
     return extreme < 0 ? -1 : 1;
   });
 }

@@ -1,6 +1,7 @@
 import type { OptionSchema } from "../core/options.js";
 import type { Dataset } from "../dataset/dataset.js";
 import type { Decomposition } from "./decomposition.js";
+import { mcia, mciaOptions } from "./mcia.js";
 import { tensorOptions } from "./tensor/options.js";
 import { tica, ticaOptions } from "./tica.js";
 import { tpca } from "./tpca.js";
@@ -28,6 +29,15 @@ export const methods: Readonly<Record<string, Method>> = {
     examples: [
       "--algorithm jade --normalize standardize",
       "--algorithm jade --components 80 --band 2",
+    ],
+  },
+  mcia: {
+    summary: "multiple co-inertia analysis, or consensus PCA: blocks with different features",
+    options: mciaOptions,
+    fit: mcia,
+    examples: [
+      "--deflation global --normalize standardize",
+      "--components 20 --block-scaling none",
     ],
   },
 };

@@ -9,7 +9,7 @@ import { normalized } from "../dataset/normalize.js";
 import { type Preparation, preparationOptions } from "../dataset/options.js";
 import { type Scatter, scatterOf, wholeMeans } from "../dataset/passes.js";
 import { assertScatterFits } from "../dataset/prepare.js";
-import { type InputReport, select } from "../dataset/selection.js";
+import { assertEnoughData, type InputReport, select } from "../dataset/selection.js";
 import { eigenvalues } from "../linalg/eigen.js";
 import { Matrix } from "../linalg/matrix.js";
 import { mean, sum } from "../linalg/vector.js";
@@ -48,16 +48,16 @@ export async function rmt(dataset: Dataset, options: RmtOptions = {}): Promise<R
   const run = Run.start(settings);
   const selection = await select(dataset, false, run);
   assertScatterFits(selection);
+  for (const { featureIds, source } of selection.blocks)
+    assertEnoughData(featureIds.length, selection.sampleIds.length, source, true);
   const { blocks, warnings } = await complete(selection, settings, run);
 
-  const scattersOf = async (how: Preparation["normalize"], name: string): Promise<Scatter[]> => {
-    const stage = run.stage(name);
-    const scatters: Scatter[] = [];
-    for (const [t, block] of blocks.entries()) {
-      scatters.push(await scatterOf([normalized(block, how).view], stage.part(t, blocks.length)));
-    }
-    return scatters;
-  };
+  const scattersOf = (how: Preparation["normalize"], name: string): Promise<Scatter[]> =>
+    run
+      .stage(name)
+      .inTurn(blocks, async (block, part) =>
+        scatterOf([(await normalized(block, how, part)).view], part),
+      );
   const standardized = await scattersOf("standardize", "joint covariance");
   const separate =
     settings.normalize === "standardize" ? standardized : await scattersOf("center", "covariance");

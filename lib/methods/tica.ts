@@ -53,11 +53,8 @@ export async function tica(
       assertJadeFits(columns, m === sampleMode ? "components" : "ranks", settings.band);
     }
   }
-  const { tensor, covariances } = await whiten(
-    reduction,
-    await projectSamples(reduction, run),
-    run,
-  );
+  const projection = await projectSamples(reduction, run);
+  const { tensor, covariances } = await whiten(reduction, projection, run);
   const { rotations, ...convergence } = usesJade
     ? await jade(tensor, settings, run)
     : await fobi(tensor, settings.normed, run);
@@ -65,9 +62,9 @@ export async function tica(
 
   // The loadings are the projections with only the sample mode unmixed, and take over their memory.
   const toLoadings = separations[sampleMode].unmixing.times(bases[sampleMode]).transposed();
-  await projectInPlace(tensor.blocks, toLoadings, run.stage("loadings"));
+  await projectInPlace(projection.blocks, toLoadings, run.stage("loadings"));
 
-  const fit = assemble(reduction, separations, tensor.blocks, settings);
+  const fit = assemble(reduction, separations, projection, settings);
   return {
     method: "tica",
     componentNames: componentNames("IC", fit.scores.columns),

@@ -18,15 +18,15 @@ export async function tpca(
   const run = Run.start(settings);
 
   const reduction = await reduce(dataset, settings, run);
-  const { blocks: loadings } = await projectSamples(reduction, run);
+  const projection = await projectSamples(reduction, run);
   const separations = reduction.modes.map(({ basis }) => ({
     mixing: basis,
     unmixing: basis.transposed(),
   }));
   return {
     method: "tpca",
-    componentNames: componentNames("PC", loadings[0].columns),
-    ...assemble(reduction, separations, loadings, settings),
+    componentNames: componentNames("PC", projection.blocks[0].columns),
+    ...assemble(reduction, separations, projection, settings),
     convergence: { converged: true, iterations: 0 },
   };
 }

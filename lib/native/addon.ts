@@ -16,15 +16,24 @@ interface Layout {
   readonly columnMajor: boolean;
 }
 
-/** A dense matrix where it lies. An array must be one that no other code can detach. */
-export type Storage = Layout &
-  (
-    | { readonly file: FileHandle; readonly offset: number }
-    | { readonly values: Float64Array | Float32Array }
-  );
+/** Row i's entries run from pointers[i] to pointers[i + 1]. No row has a column twice. */
+export interface SparseStorage extends Layout {
+  readonly pointers: Int32Array;
+  readonly indices: Int32Array;
+  readonly values: Float64Array | Float32Array;
+}
+
+/** A matrix where it lies. An array must be one that no other code can detach. */
+export type Storage =
+  | SparseStorage
+  | (Layout &
+      (
+        | { readonly file: FileHandle; readonly offset: number }
+        | { readonly values: Float64Array | Float32Array }
+      ));
 
 /**
- * A stored matrix as a pass sees it. Entry (i, j) is (x − center[i])·scale[i] − shift[j], where x
+ * A stored matrix as a pass sees it. Entry (i, j) is (x − center[i])·scale[i] − weight[i]·shift[j], where x
  * is stored at (rowIndex[i], columnIndex[j]), or is fill[i] where that is NaN.
  */
 export interface View {
@@ -34,6 +43,7 @@ export interface View {
   readonly fill?: Float64Array;
   readonly center?: Float64Array;
   readonly scale?: Float64Array;
+  readonly weight?: Float64Array;
   readonly shift?: Float64Array;
 }
 
@@ -75,16 +85,28 @@ export interface JobRequests {
   project: {
     blocks: readonly View[];
     basis: Dense;
-    targets: readonly { offset: Float64Array; out: Float64Array }[];
+    targets: readonly { offset: Float64Array; out: Float64Array; aside?: Float64Array }[];
     innerProducts: Float64Array;
   };
+  transposedProduct: { block: View; factor: Dense; sum: Float64Array };
+  gramProduct: { block: View; factor: Dense; sum: Float64Array };
+  squares: { block: View; sum: Float64Array };
+  groupByRow: {
+    rowOfEntry: Int32Array;
+    entries: Pick<SparseStorage, "indices" | "values">;
+    out: Pick<SparseStorage, "pointers" | "indices" | "values">;
+    singlePrecision: boolean;
+  };
+  mergeRepeats: Omit<SparseStorage, "rows" | "columnMajor">;
   copy: { block: View; out: Float64Array };
   rowMoments: {
     block: View;
     missing: Float64Array;
     means: Float64Array;
     squares: Float64Array;
+    lowest: Float64Array;
     missingByColumn: Float64Array;
+    columnSums: Float64Array;
   };
   modeMoments: {
     blocks: readonly View[];
@@ -107,6 +129,7 @@ export interface JobRequests {
     delimiter: string;
     decimal: string;
     newline: string;
+    hasIds: boolean;
     columns: number;
     missingMarks: readonly string[];
     values: Float64Array;
@@ -139,7 +162,7 @@ export interface Addon extends Jobs {
   mapFile(request: { descriptor: number; name: string }): FileHandle;
   closeFile(request: { file: FileHandle }): void;
   adviseLarge(request: { bytes: Uint8Array }): void;
-  multiply(request: Product): void;
+  addProduct(request: Product & { factor: number }): void;
   countLines(request: { text: Uint8Array }): number;
   hasPlainLines(request: { text: Uint8Array }): boolean;
   splitCells(request: { line: string; delimiter: string }): string[];

@@ -49,6 +49,7 @@ export function rowRange(view: View, first: number, count: number): View {
     fill: view.fill?.subarray(first, end),
     center: view.center?.subarray(first, end),
     scale: view.scale?.subarray(first, end),
+    weight: view.weight?.subarray(first, end),
   };
 }
 

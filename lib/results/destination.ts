@@ -1,22 +1,62 @@
 /* Where a result may go, and how it takes an older one's place without losing anything else. */
 
-import { access, constants, lstat, readdir, realpath, rename, rm, rmdir } from "node:fs/promises";
+import {
+  access,
+  constants,
+  lstat,
+  mkdir,
+  readdir,
+  realpath,
+  rename,
+  rm,
+  rmdir,
+} from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { codeOf, InputError } from "../core/errors.js";
 import { ifPresent, inheritPermissions, writing } from "../core/files.js";
+import type { Run } from "../core/run.js";
+import { withStaging } from "../core/staging.js";
 import { optionName } from "../core/words.js";
-import { idListPath } from "../formats/npy.js";
-import { FILES, loadingsPath, type Manifest, readManifest } from "./manifest.js";
 
-export interface Destination {
-  /** Absolute, with links followed. */
-  readonly path: string;
-  /** Of the result that is there now. */
-  readonly older?: Manifest;
+/** A kind of folder that we write. One replaces only an older one of its own kind. */
+export interface FolderKind {
+  readonly noun: string;
+  /** The paths, relative to it, of the files that we wrote. Throws BAD_RESULT for any other folder. */
+  readonly filesIn: (folder: string) => Promise<string[]>;
 }
 
-/** Accepts a new path or an empty folder, and with `force` an older result. Changes nothing. */
-export function checkDestination(folder: string, force: boolean): Promise<Destination> {
+interface Destination {
+  /** Absolute, with links followed. */
+  readonly path: string;
+  /** Our files in the folder that is there now. */
+  readonly older?: readonly string[];
+}
+
+/** Has `write` fill a new folder, and puts that in place whole or not at all. */
+export async function writeFolder(
+  folder: string,
+  kind: FolderKind,
+  force: boolean,
+  run: Run,
+  write: (built: string) => Promise<void>,
+): Promise<void> {
+  const { path } = await checkDestination(folder, kind, force);
+  await withStaging(path, async (staging) => {
+    const built = join(staging, "new");
+    await mkdir(built);
+    await write(built);
+    run.signal?.throwIfAborted();
+    // The older folder waits outside the staging folder, which is removed whatever happens.
+    await moveIntoPlace(built, await checkDestination(folder, kind, force), `${staging}.old`);
+  });
+}
+
+/** Accepts a new path or an empty folder, and with `force` an older one of its kind. Changes nothing. */
+export function checkDestination(
+  folder: string,
+  { noun, filesIn }: FolderKind,
+  force: boolean,
+): Promise<Destination> {
   const taken = (problem: string, remedy = "Choose a new or empty folder."): InputError =>
     new InputError("OUTPUT_EXISTS", problem, remedy, { file: folder });
 
@@ -36,22 +76,22 @@ export function checkDestination(folder: string, force: boolean): Promise<Destin
     await access(parent, constants.W_OK);
     if (!status || (await readdir(path)).length === 0) return { path };
 
-    const older = await readManifest(path).catch((error: unknown) => {
+    const older = await filesIn(path).catch((error: unknown) => {
       if (codeOf(error) !== "BAD_RESULT") throw error;
       throw taken(
-        "It holds files that are not a whole result of this version, and is never replaced.",
+        `It holds files that are not a whole ${noun} of this version, and is never replaced.`,
       );
     });
     if (force) return { path, older };
     throw taken(
-      "It holds a result already.",
+      `It holds a ${noun} already.`,
       `Choose another folder, or set ${optionName("force")}.`,
     );
   });
 }
 
 /** Renames `built` into place. `aside` is a free path beside the destination. */
-export async function moveIntoPlace(
+async function moveIntoPlace(
   built: string,
   { path, older }: Destination,
   aside: string,
@@ -66,16 +106,12 @@ export async function moveIntoPlace(
     await rename(aside, path);
     throw error;
   }
-  for (const file of filesOf(older, aside)) await rm(file, { force: true });
+  for (const file of older) await rm(join(aside, file), { force: true });
+  // A folder of ours is now empty, unless the user has put something in it.
+  for (const folder of new Set(older.map(dirname))) {
+    if (folder !== ".") await rmdir(join(aside, folder)).catch(() => {});
+  }
   await carryOver(aside, path);
-}
-
-function filesOf({ blocks }: Manifest, folder: string): string[] {
-  const loadings = blocks.map(({ name }) => loadingsPath(folder, name));
-  return [
-    ...[FILES.manifest, FILES.scores, FILES.topFeatures].map((name) => join(folder, name)),
-    ...loadings.flatMap((file) => [file, idListPath(file, "feature")]),
-  ];
 }
 
 /** Moves what the user had added to the older result into the new one, and overwrites nothing. */

@@ -4,13 +4,12 @@ import { reading } from "../core/files.js";
 import { resolveOptions } from "../core/options.js";
 import { Run, type RunOptions, runOptions } from "../core/run.js";
 import type { IdList } from "../formats/id-list.js";
-import { idListPath } from "../formats/npy.js";
-import { readMatrixFile } from "../formats/read.js";
+import { readMatrices } from "../formats/read.js";
 import { decodeText, fromCells, splitCells } from "../formats/text.js";
 import { Matrix } from "../linalg/matrix.js";
 import { type BlockFit, blockFit, type Decomposition } from "../methods/decomposition.js";
 import { closeStorage, readView } from "../native/storage.js";
-import { damaged, FILES, loadingsPath, readManifest } from "./manifest.js";
+import { blockFiles, damaged, FILES, type Manifest, readManifest } from "./manifest.js";
 
 /** Reads a result folder back into the decomposition that was saved. */
 export async function loadResult<Details = unknown>(
@@ -22,14 +21,10 @@ export async function loadResult<Details = unknown>(
   const { method, componentNames, varianceExplained, inputs, convergence, warnings } = manifest;
 
   const scores = await readScores(join(folder, FILES.scores), manifest.samples, componentNames);
-  const stage = run.stage("loading");
-  const blocks: Record<string, BlockFit> = {};
-  for (const [t, block] of manifest.blocks.entries()) {
-    const shape = [block.features, componentNames.length] as const;
-    const part = stage.part(t, manifest.blocks.length);
-    const { ids, loadings } = await readLoadings(loadingsPath(folder, block.name), shape, part);
-    blocks[block.name] = blockFit(ids, { loadings, varianceExplained: block.varianceExplained });
-  }
+  const fits = await run
+    .stage("loading")
+    .inTurn(manifest.blocks, (block, part) => readBlock(folder, block, manifest, part));
+  const blocks = Object.fromEntries(manifest.blocks.map(({ name }, t) => [name, fits[t]]));
   return {
     method,
     componentNames,
@@ -71,19 +66,48 @@ async function readScores(
   return { sampleIds: rows.map(([id]) => fromCells(id)), scores: Matrix.fromRows(values) };
 }
 
-async function readLoadings(
-  file: string,
-  [rows, columns]: readonly [number, number],
+async function readBlock(
+  folder: string,
+  { name, features, varianceExplained, hasScores, predictor }: Manifest["blocks"][number],
+  { samples, componentNames }: Manifest,
   run: Run,
-): Promise<{ ids: IdList; loadings: Matrix }> {
-  const { storage, features } = await readMatrixFile(file, {}, run.quiet());
+): Promise<BlockFit> {
+  const files = blockFiles(folder, name);
+  const { ids, matrix: loadings } = await readStored(
+    files.loadings,
+    features,
+    componentNames.length,
+    run,
+  );
+  if (ids.isPositional) throw damaged(files.features, "It is absent.");
+  const hasSquares = predictor.normalize === "standardize";
+  const { matrix } = await readStored(files.training, features, hasSquares ? 2 : 1, run.quiet());
+  const statistics = matrix.transposed();
+  return blockFit(ids, {
+    loadings,
+    varianceExplained,
+    ...(hasScores && { scores: (await readScores(files.scores, samples, componentNames)).scores }),
+    predictor: {
+      ...predictor,
+      means: statistics.row(0),
+      ...(hasSquares && { squares: statistics.row(1) }),
+    },
+  });
+}
+
+async function readStored(
+  file: string,
+  rows: number,
+  columns: number,
+  run: Run,
+): Promise<{ ids: IdList; matrix: Matrix }> {
+  const [{ storage, features }] = await readMatrices(file, {}, run.quiet());
   try {
-    if (features.ids.isPositional) throw damaged(idListPath(file, "feature"), "It is absent.");
     if (storage.rows !== rows || storage.columns !== columns) {
-      throw damaged(file, `It does not hold the ${rows} × ${columns} loadings that were saved.`);
+      throw damaged(file, `It does not hold the ${rows} × ${columns} values that were saved.`);
     }
     const { data } = await readView({ storage }, run);
-    return { ids: features.ids, loadings: new Matrix(rows, columns, data) };
+    return { ids: features.ids, matrix: new Matrix(rows, columns, data) };
   } finally {
     closeStorage(storage);
   }

@@ -6,7 +6,9 @@ import * as v from "valibot";
 import { InputError } from "../core/errors.js";
 import { ifPresent, reading } from "../core/files.js";
 import { version } from "../core/package.js";
+import { NORMALIZATIONS } from "../dataset/normalize.js";
 import { BLOCK_NAME } from "../dataset/open.js";
+import { idListPath } from "../formats/id-files.js";
 import type { Decomposition } from "../methods/decomposition.js";
 
 export const FILES = {
@@ -14,6 +16,8 @@ export const FILES = {
   scores: "scores.tsv",
   topFeatures: "top-features.tsv",
   loadings: "loadings",
+  blockScores: "block-scores",
+  training: "training",
 } as const;
 
 const FORMAT = "tensomics-result";
@@ -32,7 +36,20 @@ const manifestSchema = v.object({
   componentNames: v.array(v.string()),
   samples: count,
   varianceExplained: shares,
-  blocks: v.array(v.object({ name: blockName, features: count, varianceExplained: shares })),
+  blocks: v.array(
+    v.object({
+      name: blockName,
+      features: count,
+      varianceExplained: shares,
+      hasScores: v.boolean(),
+      predictor: v.object({
+        normalize: v.picklist(NORMALIZATIONS),
+        samples: count,
+        offset: v.number(),
+        toScores: v.array(v.array(v.number())),
+      }),
+    }),
+  ),
   options: v.record(v.string(), v.unknown()),
   inputs: v.array(
     v.object({
@@ -61,16 +78,29 @@ export function manifestOf(fit: Decomposition): Manifest {
     formatVersion: FORMAT_VERSION,
     packageVersion: version,
     samples: fit.sampleIds.length,
-    blocks: Object.entries(fit.blocks).map(([name, { loadings, varianceExplained }]) => ({
-      name,
-      features: loadings.rows,
-      varianceExplained,
-    })),
+    blocks: Object.entries(fit.blocks).map(
+      ([name, { loadings, varianceExplained, scores, predictor }]) => ({
+        name,
+        hasScores: scores !== undefined,
+        predictor,
+        features: loadings.rows,
+        varianceExplained,
+      }),
+    ),
   });
 }
 
-export function loadingsPath(folder: string, block: string): string {
-  return join(folder, FILES.loadings, `${block}.npy`);
+export function blockFiles(
+  folder: string,
+  block: string,
+): Record<"loadings" | "features" | "scores" | "training", string> {
+  const loadings = join(folder, FILES.loadings, `${block}.npy`);
+  return {
+    loadings,
+    features: idListPath(loadings, "feature"),
+    scores: join(folder, FILES.blockScores, `${block}.tsv`),
+    training: join(folder, FILES.training, `${block}.npy`),
+  };
 }
 
 export function damaged(file: string, problem: string): InputError {

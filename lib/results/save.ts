@@ -1,21 +1,47 @@
-import { mkdir, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import * as v from "valibot";
 import { InputError } from "../core/errors.js";
+import { ifPresent } from "../core/files.js";
 import { described, resolveOptions, toggle } from "../core/options.js";
+import { version } from "../core/package.js";
 import { Run, runOptions } from "../core/run.js";
-import { withStaging } from "../core/staging.js";
 import { IdList } from "../formats/id-list.js";
-import { idListPath } from "../formats/npy.js";
 import { toCell } from "../formats/text.js";
 import { writeIdList, writeNpy, writeTable } from "../formats/write.js";
+import { Matrix } from "../linalg/matrix.js";
 import { type Decomposition, featureIdsOf } from "../methods/decomposition.js";
-
-import { checkDestination, moveIntoPlace } from "./destination.js";
-import { FILES, loadingsPath, manifestOf } from "./manifest.js";
+import { type FolderKind, writeFolder } from "./destination.js";
+import { blockFiles, damaged, FILES, manifestOf, readManifest } from "./manifest.js";
+import type { Prediction } from "./predict.js";
 import { topFeatures } from "./top-features.js";
 
 const TOP_FEATURES = 50;
+const PREDICTION = { file: "prediction.json", format: "tensomics-prediction" };
+
+export const resultFolder: FolderKind = {
+  noun: "result",
+  async filesIn(folder) {
+    const { blocks } = await readManifest(folder);
+    const ofBlocks = blocks.flatMap(({ name }) => Object.values(blockFiles("", name)));
+    return [FILES.manifest, FILES.scores, FILES.topFeatures, ...ofBlocks];
+  },
+};
+
+export const predictionFolder: FolderKind = {
+  noun: "prediction",
+  async filesIn(folder) {
+    const file = join(folder, PREDICTION.file);
+    const text = await ifPresent(readFile(file, "utf8"));
+    const ours = v.pipe(
+      v.string(),
+      v.parseJson(),
+      v.object({ format: v.literal(PREDICTION.format) }),
+    );
+    if (!v.safeParse(ours, text).success) throw damaged(file, "It is not ours.");
+    return [PREDICTION.file, FILES.scores];
+  },
+};
 
 export const saveOptions = v.strictObject({
   force: described(toggle(), "replace an older result in that folder"),
@@ -24,47 +50,70 @@ export const saveOptions = v.strictObject({
 
 export type SaveOptions = v.InferInput<typeof saveOptions>;
 
-/** Writes a result folder, which appears whole or not at all. */
+/** Writes a fit or a prediction as a folder, which appears whole or not at all. */
 export async function saveResult(
-  fit: Decomposition,
+  result: Decomposition | Prediction,
   folder: string,
   options: SaveOptions = {},
 ): Promise<void> {
   const { force, ...controls } = resolveOptions(saveOptions, options);
-  if (!fit?.scores) {
+  if (!result?.scores) {
     throw new InputError(
       "INVALID_ARGUMENT",
-      "This is not a decomposition.",
-      "Save what `await tpca(…)` or `await tica(…)` gives.",
+      "This is not a fit or a prediction.",
+      "Save what a method or `predict` resolves to.",
     );
   }
   const run = Run.start(controls);
-  const { path } = await checkDestination(folder, force);
-  await withStaging(path, async (staging) => {
-    const built = join(staging, "result");
-    await writeFiles(fit, built, run.stage("saving"));
-    run.signal?.throwIfAborted();
-    // The older result waits outside the staging folder, which is removed whatever happens.
-    await moveIntoPlace(built, await checkDestination(folder, force), `${staging}.old`);
+  const isFit = "blocks" in result;
+  await writeFolder(folder, isFit ? resultFolder : predictionFolder, force, run, async (built) => {
+    const stage = run.stage("saving");
+    await writeScores(join(built, FILES.scores), result.scores, result, run);
+    if (isFit) await writeFit(result, built, stage);
+    else await writeJson(join(built, PREDICTION.file), predictionRecord(result));
   });
 }
 
-async function writeFiles(fit: Decomposition, folder: string, run: Run): Promise<void> {
-  const write = (name: string, text: string): Promise<void> =>
-    writeFile(join(folder, name), text, { flush: true });
-  await mkdir(join(folder, FILES.loadings), { recursive: true });
-  await write(FILES.manifest, `${JSON.stringify(manifestOf(fit), null, 2)}\n`);
+/** All of a prediction but its scores. */
+export function predictionRecord({ scores, sampleIds: _ids, ...rest }: Prediction): object {
+  return { format: PREDICTION.format, packageVersion: version, samples: scores.rows, ...rest };
+}
 
-  const labels = { header: ["sample", ...fit.componentNames], rowIds: IdList.of(fit.sampleIds) };
-  await writeTable(join(folder, FILES.scores), fit.scores, labels, run.quiet());
-  await write(FILES.topFeatures, topFeaturesTable(fit));
+function writeJson(file: string, value: object): Promise<void> {
+  return writeFile(file, `${JSON.stringify(value, null, 2)}\n`, { flush: true });
+}
 
-  const blocks = Object.entries(fit.blocks);
-  for (const [t, [name, block]] of blocks.entries()) {
-    const file = loadingsPath(folder, name);
-    await writeIdList(idListPath(file, "feature"), featureIdsOf(block));
-    await writeNpy(file, block.loadings, run.part(t, blocks.length));
-  }
+function writeScores(
+  file: string,
+  scores: Matrix,
+  { componentNames, sampleIds }: Decomposition | Prediction,
+  run: Run,
+): Promise<void> {
+  return writeTable(
+    file,
+    scores,
+    { header: ["sample", ...componentNames], rowIds: IdList.of(sampleIds) },
+    run,
+  );
+}
+
+async function writeFit(fit: Decomposition, folder: string, run: Run): Promise<void> {
+  await writeJson(join(folder, FILES.manifest), manifestOf(fit));
+  await writeFile(join(folder, FILES.topFeatures), topFeaturesTable(fit), { flush: true });
+  const inFolder = async (file: string): Promise<string> => {
+    await mkdir(dirname(file), { recursive: true });
+    return file;
+  };
+  await run.inTurn(Object.entries(fit.blocks), async ([name, block], part) => {
+    const files = blockFiles(folder, name);
+    const { means, squares } = block.predictor;
+    const statistics = Matrix.fromRows(squares ? [means, squares] : [means]).transposed();
+    await writeNpy(await inFolder(files.training), statistics, part.quiet());
+    if (block.scores)
+      await writeScores(await inFolder(files.scores), block.scores, fit, part.quiet());
+    await writeNpy(await inFolder(files.loadings), block.loadings, part);
+    await writeIdList(files.features, featureIdsOf(block));
+  });
 }
 
 function topFeaturesTable({ blocks, componentNames }: Decomposition): string {

@@ -24,9 +24,9 @@ Product read_product(const Request& request) {
 
 }  // namespace
 
-Napi::Value js::multiply(const Request& request) {
+Napi::Value js::add_product(const Request& request) {
   const auto [a, b, out] = read_product(request);
-  tensomics::multiply(a, b, out.data(), b.columns);
+  tensomics::add_product(a, b, out.data(), b.columns, request.number("factor"));
   return request.env().Undefined();
 }
 

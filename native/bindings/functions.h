@@ -15,15 +15,20 @@ namespace js {
 
 Napi::Value map_file(const Request& request);
 Napi::Value close_file(const Request& request);
+Napi::Value group_by_row(const Request& request);
+Napi::Value merge_repeats(const Request& request);
 Napi::Value advise_large(const Request& request);
 
 Napi::Value gram(const Request& request);
 Napi::Value project(const Request& request);
+Napi::Value transposed_product(const Request& request);
+Napi::Value gram_product(const Request& request);
+Napi::Value squares(const Request& request);
 Napi::Value copy(const Request& request);
 Napi::Value row_moments(const Request& request);
 Napi::Value mode_moments(const Request& request);
 
-Napi::Value multiply(const Request& request);
+Napi::Value add_product(const Request& request);
 Napi::Value dgemm(const Request& request);
 Napi::Value dsyevd(const Request& request);
 Napi::Value jacobi_sweep(const Request& request);

@@ -41,10 +41,27 @@ Napi::Value js::gram(const Request& request) {
 Napi::Value js::project(const Request& request) {
   std::vector<Projection> targets;
   for (const Request& target : request.children("targets")) {
-    targets.push_back({target.doubles("offset"), target.doubles("out")});
+    targets.push_back(
+        {target.doubles("offset"), target.doubles("out"), target.optional_doubles("aside")});
   }
   return start_job(request, projection_pass(read_blocks(request), request.matrix("basis"), targets,
                                             request.doubles("innerProducts")));
+}
+
+Napi::Value js::transposed_product(const Request& request) {
+  return start_job(
+      request, transposed_product_pass(read_block(request.child("block")), request.matrix("factor"),
+                                       request.doubles("sum")));
+}
+
+Napi::Value js::gram_product(const Request& request) {
+  return start_job(request, gram_product_pass(read_block(request.child("block")),
+                                              request.matrix("factor"), request.doubles("sum")));
+}
+
+Napi::Value js::squares(const Request& request) {
+  return start_job(request,
+                   squares_pass(read_block(request.child("block")), request.doubles("sum")));
 }
 
 Napi::Value js::copy(const Request& request) {
@@ -52,8 +69,9 @@ Napi::Value js::copy(const Request& request) {
 }
 
 Napi::Value js::row_moments(const Request& request) {
-  const RowMoments moments{request.doubles("missing"), request.doubles("means"),
-                           request.doubles("squares"), request.doubles("missingByColumn")};
+  const RowMoments moments{request.doubles("missing"),         request.doubles("means"),
+                           request.doubles("squares"),         request.doubles("lowest"),
+                           request.doubles("missingByColumn"), request.doubles("columnSums")};
   return start_job(request, row_moments_pass(read_block(request.child("block")), moments));
 }
 

@@ -90,6 +90,10 @@ std::span<double> Request::doubles(const char* name) const {
   return {reinterpret_cast<double*>(raw.data()), raw.size() / sizeof(double)};
 }
 
+std::span<double> Request::optional_doubles(const char* name) const {
+  return has(name) ? doubles(name) : std::span<double>();
+}
+
 std::span<int32_t> Request::integers(const char* name) const {
   const std::span<std::byte> raw = bytes(name, napi_int32_array);
   return {reinterpret_cast<int32_t*>(raw.data()), raw.size() / sizeof(int32_t)};

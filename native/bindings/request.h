@@ -37,6 +37,8 @@ class Request {
 
   [[nodiscard]] std::span<std::byte> bytes(const char* name, napi_typedarray_type type) const;
   [[nodiscard]] std::span<double> doubles(const char* name) const;
+  // Empty if the field is absent.
+  [[nodiscard]] std::span<double> optional_doubles(const char* name) const;
   [[nodiscard]] std::span<int32_t> integers(const char* name) const;
   // A copy, so that it cannot change once checked. Empty if the field is absent.
   [[nodiscard]] std::vector<int32_t> indices(const char* name) const;

@@ -3,6 +3,8 @@
 #include <memory>
 
 #include "bindings/functions.h"
+#include "bindings/job.h"
+#include "storage/sparse_rows.h"
 
 namespace tensomics {
 namespace {
@@ -11,6 +13,7 @@ namespace {
 using FileHandle = std::shared_ptr<const MappedFile>;
 
 constexpr napi_type_tag kFileTag = {0x74656e736f6d6963, 0x6d617070656446};
+constexpr size_t kMostColumns = size_t{1} << 26;
 constexpr size_t kLargestOffset = size_t{1} << 52;
 
 FileHandle& handle_in(const Request& request) {
@@ -20,10 +23,19 @@ FileHandle& handle_in(const Request& request) {
   return *value.As<Napi::External<FileHandle>>().Data();
 }
 
+std::span<std::byte> read_values(const Request& request, bool single_precision) {
+  return request.bytes("values", single_precision ? napi_float32_array : napi_float64_array);
+}
+
+SparseArrays read_sparse(const Request& request, bool single_precision) {
+  return {request.has("pointers") ? request.integers("pointers") : std::span<int32_t>(),
+          request.integers("indices"), read_values(request, single_precision), single_precision};
+}
+
 Storage read_storage(const Request& request) {
   Storage storage;
   storage.rows = request.integer("rows");
-  storage.columns = request.integer("columns");
+  storage.columns = request.integer("columns", 1, kMostColumns);
   storage.single_precision = request.flag("singlePrecision");
   storage.column_major = request.flag("columnMajor");
   if (request.has("file")) {
@@ -31,8 +43,12 @@ Storage read_storage(const Request& request) {
     if (!storage.file) throw Failure("DATASET_CLOSED", "The dataset has been closed.");
     storage.offset = request.integer("offset", 0, kLargestOffset);
   } else {
-    storage.memory =
-        request.bytes("values", storage.single_precision ? napi_float32_array : napi_float64_array);
+    storage.memory = read_values(request, storage.single_precision);
+    if (request.has("pointers")) {
+      storage.pointers = request.integers("pointers");
+      storage.indices = request.integers("indices");
+      require(storage.is_sparse(), "pointers");
+    }
   }
   return storage;
 }
@@ -40,17 +56,16 @@ Storage read_storage(const Request& request) {
 }  // namespace
 
 Block read_block(const Request& block) {
-  const auto optional = [&](const char* name) {
-    return block.has(name) ? block.doubles(name) : std::span<double>();
-  };
   Block view{read_storage(block.child("storage")),
              block.indices("rowIndex"),
              block.indices("columnIndex"),
-             optional("fill"),
-             optional("center"),
-             optional("scale"),
-             optional("shift")};
-  view.validate();
+             block.optional_doubles("fill"),
+             block.optional_doubles("center"),
+             block.optional_doubles("scale"),
+             block.optional_doubles("weight"),
+             block.optional_doubles("shift"),
+             {}};
+  view.prepare();
   return view;
 }
 
@@ -67,6 +82,20 @@ Napi::Value js::map_file(const Request& request) {
 Napi::Value js::close_file(const Request& request) {
   handle_in(request).reset();
   return request.env().Undefined();
+}
+
+Napi::Value js::group_by_row(const Request& request) {
+  const bool single_precision = request.flag("singlePrecision");
+  return start_job(request,
+                   tensomics::group_by_row(request.integers("rowOfEntry"),
+                                           read_sparse(request.child("entries"), single_precision),
+                                           read_sparse(request.child("out"), single_precision)));
+}
+
+Napi::Value js::merge_repeats(const Request& request) {
+  const SparseArrays matrix = read_sparse(request, request.flag("singlePrecision"));
+  return start_job(request,
+                   tensomics::merge_repeats(matrix, request.integer("columns", 1, kMostColumns)));
 }
 
 Napi::Value js::advise_large(const Request& request) {

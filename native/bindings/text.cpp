@@ -75,8 +75,8 @@ Napi::Value js::split_cells(const Request& request) {
 Napi::Value js::parse_rows(const Request& request) {
   const std::string_view text = text_in(request, "text");
   const Dialect dialect{request.character("delimiter"), request.character("decimal"),
-                        request.character("newline"), request.integer("columns", 1),
-                        request.texts("missingMarks")};
+                        request.character("newline"),   request.flag("hasIds"),
+                        request.integer("columns", 1),  request.texts("missingMarks")};
   const std::span<double> values = request.doubles("values");
   return start_single_task(
       request, [=] { return tensomics::parse_rows(text, dialect, values); }, describe);

@@ -22,11 +22,12 @@ blasint narrow(size_t size) {
   return static_cast<blasint>(size);
 }
 
-void gemm(const MatrixView& a, const MatrixView& b, double keep, double* out, size_t out_stride) {
+void gemm(const MatrixView& a, const MatrixView& b, double keep, double* out, size_t out_stride,
+          double factor = 1) {
   cblas_dgemm(CblasRowMajor, a.transposed ? CblasTrans : CblasNoTrans,
               b.transposed ? CblasTrans : CblasNoTrans, narrow(a.rows), narrow(b.columns),
-              narrow(a.columns), 1.0, a.values, narrow(a.stride), b.values, narrow(b.stride), keep,
-              out, narrow(out_stride));
+              narrow(a.columns), factor, a.values, narrow(a.stride), b.values, narrow(b.stride),
+              keep, out, narrow(out_stride));
 }
 
 }  // namespace
@@ -45,8 +46,9 @@ void multiply(const MatrixView& a, const MatrixView& b, double* out, size_t out_
   gemm(a, b, 0.0, out, out_stride);
 }
 
-void add_product(const MatrixView& a, const MatrixView& b, double* out, size_t out_stride) {
-  gemm(a, b, 1.0, out, out_stride);
+void add_product(const MatrixView& a, const MatrixView& b, double* out, size_t out_stride,
+                 double factor) {
+  gemm(a, b, 1.0, out, out_stride, factor);
 }
 
 void add_upper_gram(const MatrixView& x, double* out, size_t out_stride) {

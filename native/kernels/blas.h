@@ -26,8 +26,9 @@ double dot(const double* a, const double* b, size_t count);
 // out = a b
 void multiply(const MatrixView& a, const MatrixView& b, double* out, size_t out_stride);
 
-// out += a b
-void add_product(const MatrixView& a, const MatrixView& b, double* out, size_t out_stride);
+// out += factor a b
+void add_product(const MatrixView& a, const MatrixView& b, double* out, size_t out_stride,
+                 double factor = 1);
 
 // out += x' x, on and above the diagonal
 void add_upper_gram(const MatrixView& x, double* out, size_t out_stride);

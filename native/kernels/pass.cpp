@@ -12,17 +12,19 @@ namespace {
 // From the shape alone: ranges fix the order of summation, so the threads must have no say.
 size_t range_rows_for(const Pass& pass) {
   constexpr size_t kRangesWanted = 128;
-  constexpr size_t kRangeUnit = 1024;
-
-  return kRangeUnit *
-         std::clamp<size_t>(pass.blocks.front().rows() / kRangesWanted / kRangeUnit, 1, 4);
+  const size_t unit = 8 * pass.chunk_rows;
+  return unit * std::clamp<size_t>(pass.blocks.front().rows() / kRangesWanted / unit, 1, 4);
 }
 
-TENSOMICS_VECTORIZED void move_into(double* total, double* partial, size_t count) {
+TENSOMICS_VECTORIZED void move_into(const Sum& sum, double* partial) {
+  const size_t columns = sum.columns;
+  for (size_t start = 0; start < sum.total.size(); start += columns, partial += padded(columns)) {
+    double* const total = &sum.total[start];
 #pragma omp simd
-  for (size_t i = 0; i < count; ++i) {
-    total[i] += partial[i];
-    partial[i] = 0;
+    for (size_t j = 0; j < columns; ++j) {
+      total[j] += partial[j];
+      partial[j] = 0;
+    }
   }
 }
 
@@ -31,7 +33,7 @@ class RangeWorker final : public Worker {
   explicit RangeWorker(std::shared_ptr<const Pass> pass)
       : pass_(std::move(pass)), kernel_(pass_->make_kernel()) {
     for (const Block& block : pass_->blocks) {
-      chunks_.emplace_back(block, std::min(pass_->chunk_rows, block.rows()));
+      chunks_.emplace_back(block, std::min(pass_->chunk_rows, block.rows()), pass_->keeps_sparse);
     }
     for (const Sum& sum : pass_->sums) {
       partials_.push_back(buffers_.emplace_back(padded(sum.rows()) * padded(sum.columns)).data());
@@ -52,9 +54,7 @@ class RangeWorker final : public Worker {
   void commit() override {
     for (size_t s = 0; s < partials_.size(); ++s) {
       const Sum& sum = pass_->sums[s];
-      for (size_t i = 0; i < sum.rows(); ++i) {
-        move_into(&sum.total[i * sum.columns], partials_[s] + i * padded(sum.columns), sum.columns);
-      }
+      move_into(sum, partials_[s]);
     }
   }
 
@@ -68,6 +68,18 @@ class RangeWorker final : public Worker {
 };
 
 }  // namespace
+
+Pass pass_by_rows(std::vector<Block> blocks) {
+  constexpr size_t kValuesInCache = size_t{1} << 16;
+  Pass pass;
+  for (const Block& block : blocks) {
+    if (block.storage.is_sparse()) continue;
+    pass.chunk_rows = std::clamp(kValuesInCache / block.columns(), kLine, pass.chunk_rows);
+  }
+  pass.keeps_sparse = true;
+  pass.blocks = std::move(blocks);
+  return pass;
+}
 
 Work schedule(Pass pass) {
   require(!pass.blocks.empty(), "at least one block");

@@ -29,10 +29,16 @@ struct Pass {
 
   // Enough to keep the multipliers busy, and few enough to stay in the cache for a typical study.
   size_t chunk_rows = 128;
+  // Whether the kernel takes sparse rows as they are. If not, each chunk is spread out for it.
+  bool keeps_sparse = false;
   // Called once for each worker, so that a kernel can own scratch memory.
   std::function<Kernel()> make_kernel;
   std::function<void()> finish;
 };
+
+// For a kernel that does little with each row: sparse rows stay so, and wide rows come a few at a
+// time.
+Pass pass_by_rows(std::vector<Block> blocks);
 
 Work schedule(Pass pass);
 

@@ -25,11 +25,20 @@ struct Projection {
   std::span<const double> offset;
   // May be the block's own memory, if the basis is square.
   std::span<double> out;
+  // If not empty, takes the last column of the product, which `offset` and `out` then lack.
+  std::span<double> aside;
 };
 
 // For each block X, out = X basis, less the offset in every row. Also the outs' inner products.
 Work projection_pass(std::vector<Block> blocks, const MatrixView& basis,
                      const std::vector<Projection>& targets, std::span<double> inner_products);
+
+// sum += X' A, and sum += X' X B. Each sum has two rows more than X has columns, as scratch.
+Work transposed_product_pass(Block block, const MatrixView& a, std::span<double> sum);
+Work gram_product_pass(Block block, const MatrixView& b, std::span<double> sum);
+
+// sum += the squares of all entries
+Work squares_pass(Block block, std::span<double> sum);
 
 // out = X
 Work copy_pass(Block block, std::span<double> out);
@@ -39,10 +48,13 @@ struct RowMoments {
   std::span<double> missing;
   std::span<double> means;
   std::span<double> squares;
+  // Its least value, or 0 if that is less.
+  std::span<double> lowest;
   std::span<double> missing_by_column;
+  std::span<double> column_sums;
 };
 
-Work row_moments_pass(Block block, const RowMoments& moments);
+Work row_moments_pass(Block block, const RowMoments& out);
 
 // Row i of the blocks, stacked, is a matrix X. The tensor left X right has the modes given;
 // Y is that tensor unfolded along one mode, and M = Y Y'. The sum over all rows is of:

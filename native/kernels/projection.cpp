@@ -2,6 +2,7 @@
 #include <memory>
 #include <utility>
 
+#include "kernels/chunk_products.h"
 #include "kernels/gram_tiles.h"
 #include "kernels/pass.h"
 #include "kernels/passes.h"
@@ -19,14 +20,18 @@ TENSOMICS_VECTORIZED void subtract_from_rows(const MatrixView& x, const double* 
   }
 }
 
-void project(const Chunk& chunk, const MatrixView& basis, const Projection& target,
+void project(const Chunk& chunk, const RightFactor& basis, const Projection& target,
              Buffer& product) {
-  const size_t width = basis.columns;
+  const size_t width = target.offset.size();
+  const size_t stride = padded(basis.columns());
   // The chunk may be the very memory that the result replaces.
-  product.grow(chunk.rows() * padded(width));
-  multiply(view_of(chunk), basis, product.data(), padded(width));
-  subtract_from_rows({product.data(), chunk.rows(), width, padded(width)}, target.offset.data(),
+  product.grow(chunk.rows() * stride);
+  basis.multiply(chunk, product.data());
+  subtract_from_rows({product.data(), chunk.rows(), width, stride}, target.offset.data(),
                      &target.out[chunk.first() * width]);
+  if (target.aside.empty()) return;
+  for (size_t i = 0; i < chunk.rows(); ++i)
+    target.aside[chunk.first() + i] = product.data()[i * stride + width];
 }
 
 }  // namespace
@@ -34,24 +39,27 @@ void project(const Chunk& chunk, const MatrixView& basis, const Projection& targ
 Work projection_pass(std::vector<Block> blocks, const MatrixView& basis,
                      const std::vector<Projection>& targets, std::span<double> inner_products) {
   const size_t count = blocks.size();
-  const size_t width = basis.columns;
-  require(targets.size() == count, "one target for each block");
+  require(count > 0 && targets.size() == count, "one target for each block");
+  const size_t asides = targets.front().aside.empty() ? 0 : 1;
+  const size_t width = basis.columns - asides;
+  require(width > 0, "a basis");
+  const auto factors = std::make_shared<std::vector<RightFactor>>();
   require(inner_products.size() == count * count, "blocks by blocks inner products");
   for (size_t t = 0; t < count; ++t) {
-    require(basis.rows == blocks[t].columns(), "one row of the basis for each column of a block");
+    factors->emplace_back(blocks[t], basis);
+    require(targets[t].aside.size() == blocks[t].rows() * asides, "room for the column set aside");
     require(targets[t].offset.size() == width, "one offset for each column of the basis");
     require(targets[t].out.size() == blocks[t].rows() * width, "room for the projected rows");
   }
 
-  Pass pass;
-  pass.blocks = std::move(blocks);
+  Pass pass = pass_by_rows(std::move(blocks));
   pass.sums.push_back({inner_products, count});
   pass.make_kernel = [=] {
     return [=, product = std::make_shared<Buffer>()](std::span<const Chunk> chunks,
                                                      std::span<double* const> partials) {
       const auto projected = [&](size_t t) { return &targets[t].out[chunks[t].first() * width]; };
       for (size_t t = 0; t < count; ++t) {
-        project(chunks[t], basis, targets[t], *product);
+        project(chunks[t], (*factors)[t], targets[t], *product);
         for (size_t u = 0; u <= t; ++u) {
           partials.front()[u * padded(count) + t] +=
               dot(projected(u), projected(t), chunks[t].rows() * width);

@@ -18,16 +18,31 @@ TENSOMICS_VECTORIZED void adjust_rows(const Block& block, size_t first, size_t c
                                       size_t stride) {
   const size_t columns = block.columns();
   for (size_t i = 0; i < count; ++i, out += stride) {
-    const double fill = block.fill.empty() ? NAN : block.fill[first + i];
-    const double center = block.center.empty() ? 0 : block.center[first + i];
-    const double scale = block.scale.empty() ? 1 : block.scale[first + i];
+    const RowMap map = block.map_of(first + i);
     const auto* const raw = raw_row(i);
 #pragma omp simd
     for (size_t j = 0; j < columns; ++j) {
       const double value = raw[j];
-      out[j] = ((std::isnan(value) ? fill : value) - center) * scale - shift[j];
+      out[j] =
+          ((std::isnan(value) ? map.fill : value) - map.center) * map.scale - map.weight * shift[j];
     }
   }
+}
+
+void validate(const Storage& storage) {
+  require(storage.rows > 0 && storage.columns > 0, "a matrix with rows and columns");
+  const size_t available = storage.file ? storage.file->size() : storage.memory.size();
+  const size_t entries =
+      storage.is_sparse() ? storage.indices.size() : checked_product(storage.rows, storage.columns);
+  const size_t bytes = checked_product(entries, storage.value_size());
+  require(storage.offset <= available && bytes <= available - storage.offset,
+          "a shape that fits its storage");
+  require(storage.offset % storage.value_size() == 0, "an aligned offset");
+  if (!storage.is_sparse()) return;
+  require(storage.pointers.size() == storage.rows + 1 && storage.pointers.front() >= 0 &&
+              std::ranges::is_sorted(storage.pointers) &&
+              static_cast<size_t>(storage.pointers.back()) <= entries,
+          "pointers that rise through the entries");
 }
 
 }  // namespace
@@ -37,27 +52,27 @@ bool all_below(const std::vector<int32_t>& index, size_t limit) {
                              [=](int32_t i) { return i >= 0 && static_cast<size_t>(i) < limit; });
 }
 
-void Block::validate() const {
-  require(storage.rows > 0 && storage.columns > 0, "a matrix with rows and columns");
-  const size_t available = storage.file ? storage.file->size() : storage.memory.size();
-  const size_t bytes =
-      checked_product(checked_product(storage.rows, storage.columns), storage.value_size());
-  require(storage.offset <= available && bytes <= available - storage.offset,
-          "a shape that fits its storage");
-  require(storage.offset % storage.value_size() == 0, "an aligned offset");
+void Block::prepare() {
+  validate(storage);
   require(all_below(row_index, storage.rows), "row indices inside the matrix");
   require(all_below(column_index, storage.columns), "column indices inside the matrix");
-  for (const auto& list : {fill, center, scale}) {
+  for (const auto& list : {fill, center, scale, weight}) {
     require(list.empty() || list.size() == rows(), "one fill, center and scale for each row");
   }
   require(shift.empty() || shift.size() == columns(), "one shift for each column");
+  if (!storage.is_sparse()) return;
+  column_of_stored.assign(storage.columns, -1);
+  for (size_t j = 0; j < columns(); ++j) {
+    column_of_stored[column_index.empty() ? j : column_index[j]] = static_cast<int32_t>(j);
+  }
 }
 
-Chunk::Chunk(const Block& block, size_t capacity)
-    : block_(&block),
-      stored_columns_(block.columns()),
-      shift_(block.columns()),
-      values_(checked_product(capacity, stride()) + kLine) {
+Chunk::Chunk(const Block& block, size_t capacity, bool keeps_sparse)
+    : block_(&block), holds_values_(!keeps_sparse || !block.storage.is_sparse()) {
+  if (!holds_values_) return;
+  stored_columns_.resize(columns());
+  shift_.grow(columns());
+  values_.grow(checked_product(capacity, stride()) + kLine);
   std::iota(stored_columns_.begin(), stored_columns_.end(), 0);
   std::ranges::copy(block.column_index, stored_columns_.begin());
   std::ranges::copy(block.shift, shift_.data());
@@ -67,17 +82,33 @@ void Chunk::load(size_t first, size_t count, Buffer& staging) {
   first_ = first;
   rows_ = count;
   start_ = values_.data();
+  if (!holds_values_) return;
+  if (block_->storage.is_sparse()) return spread_sparse();
   if (is_stored_as_needed()) return load_as_stored();
 
   stored_rows_.resize(count);
   for (size_t i = 0; i < count; ++i) {
-    stored_rows_[i] = block_->row_index.empty() ? first + i : block_->row_index[first + i];
+    stored_rows_[i] = block_->stored_row(first + i);
   }
   if (block_->storage.single_precision) {
     load_as<float>(staging);
   } else {
     load_as<double>(staging);
   }
+}
+
+void Chunk::spread_sparse() {
+  values_.clear();
+  for (size_t i = 0; i < rows_; ++i) {
+    double* const out = values_.data() + i * stride();
+    block_->for_each_entry(first_ + i, [=](size_t j, double x) { out[j] = x; });
+  }
+  adjust_in_place();
+}
+
+void Chunk::adjust_in_place() {
+  const auto own_row = [this](size_t i) { return row(i); };
+  adjust_rows(*block_, first_, rows_, own_row, shift_.data(), values_.data(), stride());
 }
 
 bool Chunk::is_stored_as_needed() const {
@@ -150,8 +181,7 @@ void Chunk::convert(const Value* stored, size_t first_stored_row) {
   } else {
     return adjust_rows(*block_, first_, rows(), stored_row, shift_.data(), out, step);
   }
-  adjust_rows(
-      *block_, first_, rows(), [=](size_t i) { return out + i * step; }, shift_.data(), out, step);
+  adjust_in_place();
 }
 
 }  // namespace tensomics

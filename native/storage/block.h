@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -13,23 +14,36 @@ namespace tensomics {
 
 bool all_below(const std::vector<int32_t>& index, size_t limit);
 
-// A dense matrix where it lies: in a file, or in memory.
+// A matrix where it lies: in a file, or in memory.
 struct Storage {
   std::shared_ptr<const MappedFile> file;
   std::span<const std::byte> memory;
+  // If it is sparse, `memory` holds only the entries: row after row, from these starts and in these
+  // columns. No row has a column twice.
+  std::span<const int32_t> pointers;
+  std::span<const int32_t> indices;
   size_t offset = 0;
   size_t rows = 0;
   size_t columns = 0;
   bool single_precision = false;
   bool column_major = false;
 
+  [[nodiscard]] bool is_sparse() const { return !pointers.empty(); }
   [[nodiscard]] size_t value_size() const {
     return single_precision ? sizeof(float) : sizeof(double);
   }
 };
 
+// What a block does to one of its rows.
+struct RowMap {
+  double fill;
+  double center;
+  double scale;
+  double weight;
+};
+
 // A stored matrix as a pass sees it. Entry (i, j) is
-//   (x - center[i]) * scale[i] - shift[j],
+//   (x - center[i]) * scale[i] - weight[i] * shift[j],
 // where x is stored at (row_index[i], column_index[j]), or is fill[i] where that is NaN.
 // An empty list leaves its step out.
 struct Block {
@@ -39,24 +53,62 @@ struct Block {
   std::span<const double> fill;
   std::span<const double> center;
   std::span<const double> scale;
+  std::span<const double> weight;
   std::span<const double> shift;
+  // For sparse storage, the inverse of column_index, with -1 for the columns left out.
+  std::vector<int32_t> column_of_stored;
 
   [[nodiscard]] size_t rows() const { return row_index.empty() ? storage.rows : row_index.size(); }
   [[nodiscard]] size_t columns() const {
     return column_index.empty() ? storage.columns : column_index.size();
   }
-  // Throws unless every read stays inside the storage and the lists.
-  void validate() const;
+  [[nodiscard]] size_t stored_row(size_t i) const { return row_index.empty() ? i : row_index[i]; }
+  [[nodiscard]] RowMap map_of(size_t i) const {
+    return {fill.empty() ? NAN : fill[i], center.empty() ? 0 : center[i],
+            scale.empty() ? 1 : scale[i], weight.empty() ? 1 : weight[i]};
+  }
+
+  // Throws unless every read stays inside the storage and the lists. Call it before any read.
+  void prepare();
+
+  // Calls visit(j, x) for each stored entry of a sparse row: filled, but not centred or scaled.
+  template <typename Visit>
+  __attribute__((always_inline)) void for_each_entry(size_t i, const Visit& visit) const {
+    const auto visit_all = [&](const auto* values) __attribute__((always_inline)) {
+      const double filler = map_of(i).fill;
+      const int32_t* const indices = storage.indices.data();
+      const int32_t* const columns = column_of_stored.data();
+      const size_t width = column_of_stored.size();
+      const size_t row = stored_row(i);
+      for (int32_t k = storage.pointers[row], end = storage.pointers[row + 1]; k < end; ++k) {
+        // Checking here costs nothing, and checking beforehand would cost a pass.
+        if (static_cast<size_t>(indices[k]) >= width) require(false, "indices inside the matrix");
+        const int32_t j = columns[indices[k]];
+        if (j < 0) continue;
+        double x = values[k];
+        if (std::isnan(x)) [[unlikely]]
+          x = filler;
+        visit(j, x);
+      }
+    };
+    if (storage.single_precision) {
+      visit_all(reinterpret_cast<const float*>(storage.memory.data()));
+    } else {
+      visit_all(reinterpret_cast<const double*>(storage.memory.data()));
+    }
+  }
 };
 
 // A few consecutive rows of a block, as doubles. A Line may be read past the end of any row.
 class Chunk {
  public:
-  Chunk(const Block& block, size_t capacity);
+  // With `keeps_sparse`, a sparse block's rows are only named, and row() has nothing to give.
+  Chunk(const Block& block, size_t capacity, bool keeps_sparse);
 
   // `staging` is scratch memory, which chunks share so that it stays in the cache.
   void load(size_t first, size_t count, Buffer& staging);
 
+  [[nodiscard]] const Block& block() const { return *block_; }
   [[nodiscard]] size_t first() const { return first_; }
   [[nodiscard]] size_t rows() const { return rows_; }
   [[nodiscard]] size_t columns() const { return block_->columns(); }
@@ -69,12 +121,15 @@ class Chunk {
  private:
   [[nodiscard]] bool is_stored_as_needed() const;
   void load_as_stored();
+  void spread_sparse();
+  void adjust_in_place();
   template <typename Value>
   void load_as(Buffer& staging);
   template <typename Value>
   void convert(const Value* stored, size_t first_stored_row);
 
   const Block* block_;
+  bool holds_values_;
   const double* start_ = nullptr;
   size_t first_ = 0;
   size_t rows_ = 0;

@@ -146,7 +146,7 @@ ParsedRows parse_rows(std::string_view text, const Dialect& dialect, std::span<d
     Cells cells(line, dialect.delimiter);
     if (is_empty_row(cells)) continue;
 
-    const std::string_view id = cells.take();
+    const std::string_view id = dialect.has_ids ? cells.take() : std::string_view();
     const bool commented = id.starts_with('#');
     if (commented && is_empty_row(cells)) continue;
     auto fault = read_numbers(cells, dialect, &values[parsed.row_lines.size() * dialect.columns]);
@@ -157,7 +157,8 @@ ParsedRows parse_rows(std::string_view text, const Dialect& dialect, std::span<d
       if (is_prose) continue;
       fault = fault_in("comment", 0, id);
     }
-    if (!fault && (content(id).empty() || id.find('\n') != std::string_view::npos)) {
+    if (!fault && dialect.has_ids &&
+        (content(id).empty() || id.find('\n') != std::string_view::npos)) {
       fault = fault_in("id", 0, {});
     }
     if (fault && id.starts_with('"') && std::ranges::count(id, '"') % 2 == 1) {
@@ -167,8 +168,10 @@ ParsedRows parse_rows(std::string_view text, const Dialect& dialect, std::span<d
       parsed.fault = std::move(fault);
       break;
     }
-    append_text(parsed.ids, id);
-    parsed.ids.push_back('\n');
+    if (dialect.has_ids) {
+      append_text(parsed.ids, id);
+      parsed.ids.push_back('\n');
+    }
     parsed.row_lines.push_back(static_cast<int32_t>(parsed.lines));
   }
   return parsed;

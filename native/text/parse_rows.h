@@ -14,7 +14,9 @@ struct Dialect {
   char delimiter = '\t';
   char decimal = '.';
   char newline = '\n';
-  // Numbers in a row, after its ID.
+  // Whether each row starts with an ID.
+  bool has_ids = true;
+  // Numbers in a row.
   size_t columns = 0;
   // In lower case.
   std::vector<std::string> missing_marks;

@@ -112,3 +112,28 @@ export function expectSameFit(actual, expected, tolerance) {
     expectColumnsClose(byId(own.loadings, own.featureIds, featureIds), loadings, tolerance);
   }
 }
+
+/** The same block as CSR or CSC arrays. */
+export function sparse({ values, ...labels }, format = "csr") {
+  const lines = format === "csr" ? values : transpose(values);
+  const [data, indices, indptr] = [[], [], [0]];
+  for (const line of lines) {
+    for (const [index, x] of line.entries()) {
+      if (x === 0) continue;
+      data.push(x);
+      indices.push(index);
+    }
+    indptr.push(data.length);
+  }
+  return { format, data, indices, indptr, shape: [values.length, values[0].length], ...labels };
+}
+
+/** Synthetic counts, mostly zeros, for cells of a few types. */
+export function counts({ features = 300, samples = 90, seed = 1 } = {}) {
+  const { normal, uniform } = seededRandom(seed);
+  const values = range(features).map(() => {
+    const rates = range(5).map(() => Math.exp(1.5 * normal() - 1));
+    return range(samples).map((j) => Math.floor(-Math.log(1 - uniform()) * rates[j % 5]));
+  });
+  return { values, featureIds: ids(`g${seed}.`, features), sampleIds: ids("cell", samples) };
+}

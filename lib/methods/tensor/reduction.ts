@@ -6,8 +6,8 @@ import type { Run } from "../../core/run.js";
 import { counted, optionName, percent, quoted } from "../../core/words.js";
 import type { Dataset } from "../../dataset/dataset.js";
 import { sameBlockTwice } from "../../dataset/open.js";
-import { type Projection, project, type Scatter } from "../../dataset/passes.js";
-import { prepareWithScatter } from "../../dataset/prepare.js";
+import { project, type Scatter } from "../../dataset/passes.js";
+import { type PreparedBlock, prepareWithScatter } from "../../dataset/prepare.js";
 import { type SelectedBlock, type Selection, select } from "../../dataset/selection.js";
 import { eigen, numericalRank } from "../../linalg/eigen.js";
 import type { Matrix } from "../../linalg/matrix.js";
@@ -25,7 +25,7 @@ export interface ReducedMode {
 }
 
 /** Its blocks are in the grid's order. */
-export interface Reduction extends Selection {
+export interface Reduction extends Selection<PreparedBlock> {
   readonly scatter: Scatter;
   readonly spectra: readonly Spectrum[];
   readonly axes: readonly Axis[];
@@ -82,7 +82,7 @@ export async function reduce(
 }
 
 /** For each block, its centred values on the sample mode's basis: features × components. */
-export function projectSamples(reduction: Reduction, run: Run): Promise<Projection> {
+export function projectSamples(reduction: Reduction, run: Run): ReturnType<typeof project> {
   const { blocks, scatter, modes, axes } = reduction;
   const { basis } = modes[axes.length];
   assertFitsMemory(

@@ -5,7 +5,7 @@ import { blockFit, type Decomposition, recordedOptions } from "../decomposition.
 import type { Spectrum } from "../rmt.js";
 import { blocksOf } from "./grid.js";
 import type { TensorSettings } from "./options.js";
-import type { Reduction } from "./reduction.js";
+import type { ReducedMode, Reduction } from "./reduction.js";
 
 /** A mode that runs across the blocks, such as tissue. Matrices are arrays of rows. */
 export interface ModeDetails {
@@ -41,11 +41,15 @@ export interface Separation {
 export function assemble(
   { blocks, sampleIds, scatter, spectra, axes, modes, warnings }: Reduction,
   separations: readonly Separation[],
-  loadings: readonly Matrix[],
+  {
+    blocks: loadings,
+    featureMeans,
+  }: { blocks: readonly Matrix[]; featureMeans: readonly Float64Array[] },
   settings: TensorSettings,
 ): Omit<TensorDecomposition, "method" | "componentNames" | "convergence"> {
   const samples = separations[axes.length];
   const explained = scatter.within.map((within) => explainedBy(samples, within));
+  const toScores = leastSquares(samples, modes[axes.length], scatter.features * blocks.length);
   const totals = scatter.between.diagonal();
   const byBlock = <Value>(entryFor: (t: number) => Value): Record<string, Value> =>
     Object.fromEntries(blocks.map(({ source }, t) => [source.name, entryFor(t)]));
@@ -56,6 +60,15 @@ export function assemble(
     blocks: byBlock((t) =>
       blockFit(blocks[t].featureIds, {
         loadings: loadings[t],
+        predictor: {
+          ...(blocks[t].statistics ?? {
+            normalize: "none",
+            samples: sampleIds.length,
+            offset: 0,
+            means: featureMeans[t],
+          }),
+          toScores,
+        },
         varianceExplained: explained[t].map((squares) => squares / totals[t]),
       }),
     ),
@@ -76,6 +89,22 @@ export function assemble(
       rmt: byBlock((t) => spectra[t]),
     },
   };
+}
+
+/**
+ * (LᵀL)⁻¹ for the loadings L of all blocks, which is AᵀU·Λ⁻¹·UᵀA for the scores A. L's columns add up
+ * to zero in each block, so a new sample needs no centring over its features.
+ */
+function leastSquares(
+  { mixing }: Separation,
+  { basis, eigenvalues }: ReducedMode,
+  observations: number,
+): number[][] {
+  const root = basis
+    .transposed()
+    .times(mixing)
+    .map((x, k) => x / Math.sqrt(eigenvalues[k] * observations));
+  return root.transposed().times(root).toRows();
 }
 
 /** The sum of squares of each component's loading × score, in the block with this scatter. */

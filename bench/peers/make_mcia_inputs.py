@@ -1,0 +1,38 @@
+"""Writes the synthetic MCIA inputs that make_inputs.py has no command for, with its models.
+
+usage: make_mcia_inputs.py {filtered,wide,panel} DIR
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from make_inputs import cells, ewas
+from scipy import sparse
+
+
+def filtered(out):
+    """The 2,000 most variable genes of the single-cell input, dense."""
+    cells(out)
+    rna = sparse.load_npz(out / "rna.npz").tocsr()
+    variance = np.ravel(rna.power(2).mean(1)) - np.ravel(rna.mean(1)) ** 2
+    np.save(out / "rna.npy", rna[np.sort(np.argsort(variance)[-2000:])].toarray())
+    (out / "rna.npz").unlink()
+
+
+def layers(out, samples, sizes):
+    """Blocks of different heights over the same sources."""
+    ewas(out, len(sizes), samples, max(sizes), min(26, samples // 2))
+    for t, size in enumerate(sizes):
+        file = out / f"type{t + 1}.npy"
+        np.save(file, np.load(file)[:size])
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[2])
+    folder.mkdir(parents=True, exist_ok=True)
+    {
+        "filtered": filtered,
+        "wide": lambda out: layers(out, 152, [447259, 20000]),
+        "panel": lambda out: layers(out, 21, [12895, 537, 7016]),
+    }[sys.argv[1]](folder)

@@ -1,0 +1,48 @@
+/* Passes that multiply one block X, dense or sparse, as its view gives it. */
+
+import type { Run } from "../core/run.js";
+import { Matrix } from "../linalg/matrix.js";
+import type { View } from "../native/addon.js";
+import { runJob } from "../native/jobs.js";
+import { columnCount } from "../native/storage.js";
+
+/** The kernels need this many rows of scratch below a sum. */
+const SCRATCH_ROWS = 2;
+
+/** XᵀX: samples × samples. */
+export async function gramOf(view: View, run: Run): Promise<Matrix> {
+  const samples = columnCount(view);
+  const gram = new Matrix(samples, samples);
+  const sums = [{ gram: gram.data, columnSums: new Float64Array(samples) }];
+  const request = { blocks: [view], sums, innerProducts: new Float64Array(1) };
+  await runJob("gram", request, run.summing(gram.data.byteLength));
+  return gram;
+}
+
+/** XᵀX·B, in one pass and without XᵀX. */
+export function gramTimes(view: View, b: Matrix, run: Run): Promise<Matrix> {
+  return sampleProduct("gramProduct", view, b, run);
+}
+
+/** Xᵀ·A: samples × A's columns. */
+export function transposedTimes(view: View, a: Matrix, run: Run): Promise<Matrix> {
+  return sampleProduct("transposedProduct", view, a, run);
+}
+
+export async function sumOfSquares(view: View, run: Run): Promise<number> {
+  const sum = new Float64Array(1);
+  await runJob("squares", { block: view, sum }, run);
+  return sum[0];
+}
+
+async function sampleProduct(
+  job: "gramProduct" | "transposedProduct",
+  view: View,
+  factor: Matrix,
+  run: Run,
+): Promise<Matrix> {
+  const samples = columnCount(view);
+  const sum = new Matrix(samples + SCRATCH_ROWS, factor.columns);
+  await runJob(job, { block: view, factor, sum: sum.data }, run.summing(sum.data.byteLength));
+  return sum.topRows(samples);
+}

@@ -1,0 +1,138 @@
+/* What Cell Ranger puts beside a Matrix Market file: features.tsv or genes.tsv, and barcodes.tsv. */
+
+import { open, readdir } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { InputError } from "../core/errors.js";
+import { reading } from "../core/files.js";
+import type { Run } from "../core/run.js";
+import { examples } from "../core/words.js";
+import { indicesWhere } from "../linalg/vector.js";
+import type { SparseStorage } from "../native/addon.js";
+import { readIdList } from "./id-files.js";
+import {
+  type Axis,
+  assertIdCount,
+  type LabeledMatrix,
+  type Labels,
+  labelsFrom,
+} from "./labeled-matrix.js";
+import { lineBatches } from "./line-batches.js";
+import { describeSparse, type Shape } from "./sparse.js";
+import { decodeText } from "./text.js";
+
+const MATRIX_NAME = /matrix\.mtx(\.gz)?$/i;
+
+interface Annotation {
+  readonly samples: Labels;
+  /** By type of feature, in the order of their first rows. */
+  readonly groups: readonly { type: string; features: Labels }[];
+  /** For each of the file's rows, its place once the rows are grouped by type. */
+  readonly rowOf: Int32Array;
+}
+
+interface Listing {
+  readonly labels: Labels;
+  /** Each row's third cell. */
+  readonly types?: readonly string[];
+}
+
+export async function matrixFileIn(folder: string): Promise<string> {
+  const found = (await readdir(folder)).filter((name) => MATRIX_NAME.test(name) && name[0] !== ".");
+  if (found.length === 1) return join(folder, found[0]);
+  throw new InputError(
+    "UNSUPPORTED_FORMAT",
+    found.length === 0
+      ? "It is a folder without a matrix.mtx."
+      : `It holds several matrices: ${examples(found)}.`,
+    "Give the path of one file, or of a Cell Ranger folder such as filtered_feature_bc_matrix.",
+    { file: folder },
+  );
+}
+
+/** Without Cell Ranger's files, the IDs come from the lists that a .npy would have. */
+export async function readAnnotation(
+  file: string,
+  [rows, columns]: Shape,
+  run: Run,
+): Promise<Annotation> {
+  const features = await readListing(file, /^(features|genes)\.tsv(\.gz)?$/i, "feature", rows, run);
+  const { labels: samples } = await readListing(
+    file,
+    /^barcodes\.tsv(\.gz)?$/i,
+    "sample",
+    columns,
+    run,
+  );
+  const { labels, types } = features;
+  const rowOf = indicesWhere(rows, () => true);
+  if (!types) return { samples, groups: [{ type: "", features: labels }], rowOf };
+
+  let placed = 0;
+  const groups = Array.from(new Set(types), (type) => {
+    const members = indicesWhere(rows, (i) => types[i] === type);
+    for (const i of members) rowOf[i] = placed++;
+    return {
+      type,
+      features: { ids: labels.ids.pick(members), locate: (i: number) => labels.locate(members[i]) },
+    };
+  });
+  return { samples, groups, rowOf };
+}
+
+async function readListing(
+  matrixFile: string,
+  name: RegExp,
+  axis: Axis,
+  count: number,
+  run: Run,
+): Promise<Listing> {
+  const prefix = basename(matrixFile).replace(MATRIX_NAME, "");
+  const siblings = MATRIX_NAME.test(matrixFile) ? await readdir(dirname(matrixFile)) : [];
+  const sibling = siblings.find(
+    (own) => own.startsWith(prefix) && name.test(own.slice(prefix.length)),
+  );
+  if (!sibling) return { labels: await readIdList(matrixFile, axis, count) };
+
+  const file = join(dirname(matrixFile), sibling);
+  const rows = (await reading(file, () => readLines(file, run)))
+    .map((text, i) => ({ line: i + 1, cells: text.split("\t").map((cell) => cell.trim()) }))
+    .filter(({ cells }) => cells.some(Boolean));
+  assertIdCount(rows.length, count, axis, { file });
+  const ids = rows.map(({ cells }) => cells[0]);
+  return {
+    labels: labelsFrom(ids, axis, (i) => ({ file, line: rows[i].line })),
+    types: rows.map(({ cells }) => cells[2] ?? ""),
+  };
+}
+
+async function readLines(file: string, run: Run): Promise<string[]> {
+  const handle = await open(file);
+  try {
+    const pieces: Buffer[] = [];
+    for await (const { bytes } of lineBatches(handle, file, run.quiet())) pieces.push(bytes);
+    return decodeText(Buffer.concat(pieces), { file }).split(/\r\n?|\n/);
+  } finally {
+    await handle.close();
+  }
+}
+
+/** The blocks share the arrays of the whole, whose rows are grouped by type. */
+export function splitByType(
+  whole: SparseStorage,
+  { groups, samples }: Annotation,
+): Omit<LabeledMatrix, "warnings">[] {
+  let end = 0;
+  return groups.map(({ type, features }) => {
+    const rows = features.ids.length;
+    end += rows;
+    const storage = { ...whole, rows, pointers: whole.pointers.subarray(end - rows, end + 1) };
+    const part = type.toLowerCase().replace(/[^a-z\d]+/g, "-") || "other";
+    return {
+      storage,
+      features,
+      samples,
+      format: describeSparse("Matrix Market", storage),
+      ...(groups.length > 1 && { part }),
+    };
+  });
+}

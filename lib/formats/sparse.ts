@@ -1,0 +1,149 @@
+/* Turns the usual sparse layouts into compressed rows. Entries that repeat a cell are added up. */
+
+import { types } from "node:util";
+import { codeOf, InputError, type Place } from "../core/errors.js";
+import { assertFitsMemory } from "../core/machine.js";
+import type { Run } from "../core/run.js";
+import { counted, grouped } from "../core/words.js";
+import type { SparseStorage } from "../native/addon.js";
+import { runJob } from "../native/jobs.js";
+import { allocate } from "../native/storage.js";
+
+/** Node 20's largest buffer holds about this many doubles. */
+const MAX_ENTRIES = 500_000_000;
+
+export type Values = Float64Array | Float32Array;
+export type Shape = readonly [rows: number, columns: number];
+
+/** The arrays become the storage's own, and may be overwritten. */
+export interface Compressed {
+  readonly format: "csr" | "csc";
+  readonly pointers: Int32Array;
+  readonly indices: Int32Array;
+  readonly values: Values;
+}
+
+export interface Entries {
+  readonly rows: Int32Array;
+  readonly columns: Int32Array;
+  readonly values: Values;
+}
+
+export function assertEntriesFit(count: number, place: Place): void {
+  const remedy = "Keep fewer features or samples.";
+  if (count > MAX_ENTRIES) {
+    const problem = `It has ${grouped(count)} entries, and the limit is ${grouped(MAX_ENTRIES)}.`;
+    throw new InputError("LIMIT_EXCEEDED", problem, remedy, place);
+  }
+  // Sorting by row holds them twice.
+  assertFitsMemory(28 * count, `Reading ${counted(count, "sparse value")}`, remedy);
+}
+
+export function integers(length: number): Int32Array {
+  return new Int32Array(allocate(4 * length));
+}
+
+export function fromCompressed(
+  { format, pointers, indices, values }: Compressed,
+  shape: Shape,
+  place: Place,
+  run: Run,
+): Promise<SparseStorage> {
+  const lines = format === "csr" ? shape[0] : shape[1];
+  const rises = pointers.every((start, i) => start >= (i > 0 ? pointers[i - 1] : 0));
+  if (
+    pointers.length !== lines + 1 ||
+    pointers[0] !== 0 ||
+    !rises ||
+    pointers[lines] !== indices.length
+  ) {
+    throw malformed(
+      `Its indptr does not rise from 0 to ${indices.length} in ${lines} steps.`,
+      place,
+    );
+  }
+  if (format === "csr") return merged(pointers, indices, values, shape, place, run);
+  const columns = integers(indices.length);
+  for (let j = 0; j < lines; j++) columns.fill(j, pointers[j], pointers[j + 1]);
+  return fromEntries({ rows: indices, columns, values }, shape, place, run);
+}
+
+export async function fromEntries(
+  { rows, columns, values }: Entries,
+  shape: Shape,
+  place: Place,
+  run: Run,
+): Promise<SparseStorage> {
+  const singlePrecision = types.isFloat32Array(values);
+  const out = {
+    pointers: new Int32Array(shape[0] + 1),
+    indices: integers(rows.length),
+    values: new (singlePrecision ? Float32Array : Float64Array)(allocate(values.byteLength)),
+  };
+  const request = { rowOfEntry: rows, entries: { indices: columns, values }, out, singlePrecision };
+  await atPlace(runJob("groupByRow", request, run.quiet()), place);
+  return merged(out.pointers, out.indices, out.values, shape, place, run);
+}
+
+async function merged(
+  pointers: Int32Array,
+  indices: Int32Array,
+  values: Values,
+  [rows, columns]: Shape,
+  place: Place,
+  run: Run,
+): Promise<SparseStorage> {
+  const arrays = {
+    pointers,
+    indices,
+    values,
+    columns,
+    singlePrecision: types.isFloat32Array(values),
+  };
+  await atPlace(runJob("mergeRepeats", arrays, run.quiet()), place);
+  return { ...arrays, rows, columnMajor: false };
+}
+
+async function atPlace(job: Promise<unknown>, place: Place): Promise<void> {
+  try {
+    await job;
+  } catch (error) {
+    if (codeOf(error) !== "INVALID_ARGUMENT") throw error;
+    throw malformed("Its indices do not fit its shape, or are not as many as its values.", place);
+  }
+}
+
+export function malformed(problem: string, place: Place): InputError {
+  const remedy = "Give a features × samples matrix as SciPy holds it, with indices from 0.";
+  return new InputError("BAD_SPARSE_MATRIX", problem, remedy, place);
+}
+
+export function describeSparse(kind: string, { pointers, rows }: SparseStorage): string {
+  return `${kind}, ${counted(pointers[rows] - pointers[0], "stored value")}`;
+}
+
+type Numbers = ArrayLike<number> | ArrayLike<bigint>;
+
+/** A copy. What is not a valid index becomes −1, and is refused later. */
+export function toIndices(numbers: Numbers): Int32Array {
+  const indices = integers(numbers.length);
+  if (types.isInt32Array(numbers)) indices.set(numbers);
+  else {
+    for (let k = 0; k < numbers.length; k++) {
+      const index = Number(numbers[k]);
+      indices[k] = (index | 0) === index ? index : -1;
+    }
+  }
+  return indices;
+}
+
+/** A copy: float32 stays so, and all else becomes float64. */
+export function toValues(numbers: Numbers): Values {
+  const isSingle = types.isFloat32Array(numbers);
+  const values = isSingle
+    ? new Float32Array(allocate(4 * numbers.length))
+    : new Float64Array(allocate(8 * numbers.length));
+  if (isSingle || types.isFloat64Array(numbers)) values.set(numbers);
+  else for (let k = 0; k < numbers.length; k++) values[k] = Number(numbers[k]);
+  return values;
+}

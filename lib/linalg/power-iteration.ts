@@ -1,0 +1,32 @@
+import type { StoppingRule } from "./joint-diagonalization.js";
+import { Matrix } from "./matrix.js";
+import type { OperatorSum, Solver } from "./operator-sum.js";
+import { dot } from "./vector.js";
+
+/** Repeats u ← K·u/‖K·u‖, from a fresh random start for each eigenvector. */
+export function powerIteration(
+  operator: OperatorSum,
+  { tolerance, maxIterations }: StoppingRule,
+  normal: () => number,
+): Solver {
+  return async (run) => {
+    const history: number[] = [];
+    let next = Matrix.build(1, operator.size, normal);
+    for (;;) {
+      const unit = next.scaled(1 / Math.sqrt(dot(next.data, next.data)));
+      const images = await operator.apply(unit, run);
+      next = images.reduce((total, image) => total.plus(image));
+      const eigenvalue = dot(unit.data, next.data);
+      const residual = operator.relativeResidual(
+        next.plus(unit.scaled(-eigenvalue)).data,
+        eigenvalue,
+      );
+      history.push(residual);
+      const converged = residual <= tolerance;
+      if (converged || history.length === maxIterations) {
+        return { vector: unit.data, images: images.map(({ data }) => data), history, converged };
+      }
+      await run.checkpoint();
+    }
+  };
+}

@@ -1,0 +1,227 @@
+import * as v from "valibot";
+import { InputError, type Warning } from "../core/errors.js";
+import { assertFitsMemory } from "../core/machine.js";
+import { described, fraction, oneOf, resolveOptions, wholeNumber } from "../core/options.js";
+import { Run, runOptions } from "../core/run.js";
+import { counted, optionName, quoted } from "../core/words.js";
+import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import { complete } from "../dataset/missing.js";
+import { type NormalizedBlock, normalized } from "../dataset/normalize.js";
+import { preparationOptions } from "../dataset/options.js";
+import { times } from "../dataset/passes.js";
+import { assertScatterFits } from "../dataset/prepare.js";
+import { type Selection, select } from "../dataset/selection.js";
+import { krylov } from "../linalg/krylov.js";
+import { Matrix } from "../linalg/matrix.js";
+import type { OperatorSum, Solver } from "../linalg/operator-sum.js";
+import { powerIteration } from "../linalg/power-iteration.js";
+import { dot, sum } from "../linalg/vector.js";
+import { seededRandom } from "../stats/random.js";
+import {
+  type BlockFit,
+  blockFit,
+  componentNames,
+  type Decomposition,
+  recordedOptions,
+  seedOption,
+} from "./decomposition.js";
+import { type Component, extractComponents } from "./multiblock/components.js";
+import { BLOCK_SCALINGS, blockGram, blockSize, scaledSum } from "./multiblock/grams.js";
+
+const DEFAULT_COMPONENTS = 10;
+/** Up to here, one pass to the Gram matrices costs less than a Krylov method's many passes. */
+const FEW_SAMPLES = 600;
+
+export const mciaOptions = v.strictObject({
+  components: described(
+    v.optional(wholeNumber(1)),
+    `how many to find (default: ${DEFAULT_COMPONENTS}, or the data's rank if that is less)`,
+  ),
+  ...preparationOptions.entries,
+  normalize: described(
+    v.optional(oneOf(["colprofile", "center", "standardize"]), "colprofile"),
+    "what to do to each feature first",
+  ),
+  blockScaling: described(
+    v.optional(oneOf(BLOCK_SCALINGS), "unit-variance"),
+    "what to divide each block by",
+  ),
+  deflation: described(
+    v.optional(oneOf(["block", "global"]), "block"),
+    "block for MCIA, global for CPCA",
+  ),
+  solver: described(
+    v.optional(oneOf(["auto", "gram", "krylov", "nipals"]), "auto"),
+    "nipals is the paper's iteration; the others reach its result sooner",
+  ),
+  tolerance: described(
+    v.optional(fraction(), 1e-9),
+    "stop when a step would turn the scores by less",
+  ),
+  maxIterations: described(v.optional(wholeNumber(1), 10_000), "the most steps for one component"),
+  seed: seedOption,
+  ...runOptions.entries,
+});
+
+export type MciaOptions = v.InferInput<typeof mciaOptions>;
+type Settings = v.InferOutput<typeof mciaOptions>;
+
+export interface MciaDetails {
+  /** The variance of each global score. */
+  readonly eigenvalues: readonly number[];
+  /** By block: its weight in each global score. The squares add up to 1 over the blocks. */
+  readonly blockWeights: Readonly<Record<string, readonly number[]>>;
+  /** By block: its variance once normalised and scaled. */
+  readonly blockVariances: Readonly<Record<string, number>>;
+  /** For each component, the relative residual of each iteration. */
+  readonly history: readonly (readonly number[])[];
+}
+
+export type MciaDecomposition = Decomposition<MciaDetails>;
+
+/** Multiple co-inertia analysis, or consensus PCA, of blocks with any features, dense or sparse. */
+export async function mcia(
+  dataset: Dataset,
+  options: MciaOptions = {},
+): Promise<MciaDecomposition> {
+  const settings = resolveOptions(mciaOptions, options, contentsOf(dataset).defaults);
+  const run = Run.start(settings);
+  const selection = await select(dataset, false, run);
+  const { sampleIds } = selection;
+  const samples = sampleIds.length;
+  const wanted = settings.components ?? Math.min(DEFAULT_COMPONENTS, samples - 1);
+  const explicit =
+    settings.solver === "gram" || (settings.solver !== "krylov" && samples <= FEW_SAMPLES);
+  assertFits(selection, wanted, explicit);
+
+  const completed = await complete(selection, settings, run);
+  const blocks = await run.inTurn(completed.blocks, (block) =>
+    normalized(block, settings.normalize, run),
+  );
+  const grams = await run
+    .stage("covariance")
+    .inTurn(blocks, (block, part) => blockGram(block, explicit, part));
+
+  const { normal } = seededRandom(settings.seed);
+  const solverFor = (operator: OperatorSum): Solver =>
+    (settings.solver === "nipals" ? powerIteration : krylov)(operator, settings, normal);
+  const sizes = await run.inTurn(grams, (gram, _, k) =>
+    blockSize(settings.blockScaling, gram, blocks[k], solverFor, run),
+  );
+  const factors = sizes.map(({ size }) => 1 / size);
+  const operator = scaledSum(grams, factors, samples);
+  const components = await extractComponents(
+    operator,
+    solverFor(operator),
+    wanted,
+    settings.deflation,
+    run.stage("components"),
+  );
+  if (components.length < (settings.components ?? 1)) throw pastRank(wanted, components.length);
+
+  const fits = await run
+    .stage("loadings")
+    .inTurn(blocks, (block, part, k) =>
+      fitOf(block, k, components, factors[k], operator.traces[k], part),
+    );
+  const byBlock = <Value>(entryFor: (k: number) => Value): Record<string, Value> =>
+    Object.fromEntries(blocks.map(({ source }, k) => [source.name, entryFor(k)]));
+  const squares = components.map(({ score }) => dot(score, score));
+  const converged = [...sizes, ...components].every((step) => step.converged);
+  return {
+    method: "mcia",
+    componentNames: componentNames("Factor", components.length),
+    sampleIds,
+    scores: inColumns(components.map(({ score }) => score)),
+    blocks: byBlock((k) => fits[k]),
+    varianceExplained: squares.map((x) => x / sum(operator.traces)),
+    options: { ...recordedOptions(settings), components: components.length },
+    inputs: blocks.map(({ report }) => report),
+    convergence: { converged, iterations: sum(components.map(({ history }) => history.length)) },
+    warnings: [
+      ...completed.warnings,
+      ...blocks.flatMap((block, k) => exhaustion(block, k, components)),
+      ...(converged ? [] : [unconverged(components, settings)]),
+    ],
+    details: {
+      eigenvalues: squares.map((x) => x / (samples - 1)),
+      blockWeights: byBlock((k) => components.map(({ parts }) => parts[k].weight)),
+      blockVariances: byBlock((k) => operator.traces[k] / (samples - 1)),
+      history: components.map(({ history }) => history),
+    },
+  };
+}
+
+/** By block: its loadings times its weights. Stacked, each component's have unit length. */
+export function globalLoadings({ blocks, details }: MciaDecomposition): Record<string, Matrix> {
+  return Object.fromEntries(
+    Object.entries(blocks).map(([name, { loadings }]) => [
+      name,
+      loadings.map((x, _, j) => x * details.blockWeights[name][j]),
+    ]),
+  );
+}
+
+async function fitOf(
+  { view, featureIds, statistics }: NormalizedBlock,
+  k: number,
+  components: readonly Component[],
+  factor: number,
+  trace: number,
+  run: Run,
+): Promise<BlockFit> {
+  const parts = components.map((component) => component.parts[k]);
+  const coefficients = inColumns(parts.map((part) => part.coefficients)).scaled(factor);
+  const toScores = Matrix.identity(parts.length).map((x, j) => x * factor * parts[j].weight);
+  return blockFit(featureIds, {
+    loadings: await times(view, coefficients, run),
+    scores: inColumns(parts.map(({ score }) => score)),
+    varianceExplained: parts.map(({ squares }) => squares / trace),
+    predictor: { ...statistics, toScores: toScores.toRows() },
+  });
+}
+
+function inColumns(vectors: readonly Float64Array[]): Matrix {
+  return Matrix.fromRows(vectors).transposed();
+}
+
+function assertFits(selection: Selection, components: number, explicit: boolean): void {
+  const { blocks, sampleIds } = selection;
+  if (components >= sampleIds.length) throw pastRank(components, sampleIds.length - 1);
+  if (explicit) assertScatterFits(selection);
+  const features = sum(blocks.map(({ featureIds }) => featureIds.length));
+  // For each block, a component takes about ten vectors over the samples, and the solver a hundred.
+  const vectors = (blocks.length + 1) * (10 * components + 100);
+  assertFitsMemory(
+    8 * (features * components + sampleIds.length * vectors),
+    `Finding ${counted(components, "component")}`,
+    `Lower ${optionName("components")}.`,
+  );
+}
+
+function pastRank(components: number, rank: number): InputError {
+  return new InputError(
+    "RANK_EXCEEDED",
+    `${components} components are more than the blocks have: at most ${rank}.`,
+    `Set ${optionName("components")} to ${rank} or fewer.`,
+  );
+}
+
+function exhaustion(
+  { source }: NormalizedBlock,
+  k: number,
+  components: readonly Component[],
+): Warning[] {
+  const empty = components.filter(({ parts }) => parts[k].weight === 0).length;
+  const message = `${quoted(source.name)} has no variance left for ${counted(empty, "component")}, where its weight, scores and loadings are 0.`;
+  return empty > 0 ? [{ code: "BLOCK_EXHAUSTED", message }] : [];
+}
+
+function unconverged(components: readonly Component[], { maxIterations }: Settings): Warning {
+  const first = components.findIndex(({ converged }) => !converged);
+  const what = first < 0 ? "A block's largest singular value" : `Component ${first + 1}`;
+  return {
+    code: "NOT_CONVERGED",
+    message: `${what} had not converged after ${counted(maxIterations, "step")}, and all that follows rests on it. Raise ${optionName("maxIterations")}, or leave ${optionName("solver")} at "auto".`,
+  };
+}

@@ -1,0 +1,77 @@
+/* The NIPALS step and its deflation, in sample space. Every solver ends in this one step. */
+
+import type { Run } from "../../core/run.js";
+import { Matrix } from "../../linalg/matrix.js";
+import type { Eigenpair, OperatorSum, Solver } from "../../linalg/operator-sum.js";
+import { dot } from "../../linalg/vector.js";
+import { signsOf } from "../decomposition.js";
+
+/** A block with less than this share of its variance along a direction has only rounding there. */
+const EXHAUSTED = 1e-11;
+
+export interface BlockPart {
+  /** w: the squares add up to 1 over the blocks. */
+  readonly weight: number;
+  /** The block's sum of squares along the global score. */
+  readonly squares: number;
+  /** f. */
+  readonly score: Float64Array;
+  /** c, such that the loading a is the scaled block times c. */
+  readonly coefficients: Float64Array;
+}
+
+export interface Component extends Pick<Eigenpair, "history" | "converged"> {
+  /** q = Σ w·f. */
+  readonly score: Float64Array;
+  readonly parts: readonly BlockPart[];
+}
+
+/** Up to `count` components: fewer if every block runs out of rank. */
+export async function extractComponents(
+  operator: OperatorSum,
+  solver: Solver,
+  count: number,
+  deflation: "block" | "global",
+  run: Run,
+): Promise<Component[]> {
+  const components: Component[] = [];
+  while (components.length < count) {
+    const { history, converged, ...pair } = await solver(run.quiet());
+    const { vector: u, images } = withSign(pair);
+
+    // a = X·u/s has unit length for s² = uᵀK·u, and then f = Xᵀa = K·u/s.
+    const squares = images.map((image, k) => {
+      const along = dot(u, image);
+      return along > EXHAUSTED * operator.traces[k] ? along : 0;
+    });
+    const strengths = squares.map(Math.sqrt);
+    const norm = Math.hypot(...strengths);
+    if (norm === 0) break;
+
+    const parts = strengths.map((s, k): BlockPart => {
+      const [l, f] = [u, images[k]].map((vector) => times(vector, s > 0 ? 1 / s : 0));
+      const coefficients = operator.undeflated(k, l);
+      if (deflation === "global") operator.deflate(k, u, u, images[k]);
+      else operator.deflate(k, l, f, f);
+      return { weight: s / norm, squares: squares[k], score: f, coefficients };
+    });
+    const weights = Matrix.fromRows([parts.map(({ weight }) => weight)]);
+    const score = weights.times(Matrix.fromRows(parts.map((part) => part.score))).data;
+    components.push({ score, parts, history, converged });
+    run.report(components.length / count);
+  }
+  run.report(1);
+  return components;
+}
+
+function withSign({ vector, images }: Pick<Eigenpair, "vector" | "images">): {
+  vector: Float64Array;
+  images: Float64Array[];
+} {
+  const [sign] = signsOf(new Matrix(vector.length, 1, vector));
+  return { vector: times(vector, sign), images: images.map((image) => times(image, sign)) };
+}
+
+function times(vector: Float64Array, factor: number): Float64Array {
+  return new Matrix(1, vector.length, vector).scaled(factor).data;
+}

@@ -1,0 +1,91 @@
+/* Each block's Gram matrix over the samples, scaled, as something to multiply by. */
+
+import { InputError } from "../../core/errors.js";
+import type { Run } from "../../core/run.js";
+import type { NormalizedBlock } from "../../dataset/normalize.js";
+import { valuesTooLarge } from "../../dataset/passes.js";
+import { gramOf, gramTimes, sumOfSquares } from "../../dataset/products.js";
+import type { Matrix } from "../../linalg/matrix.js";
+import { OperatorSum, type Solver } from "../../linalg/operator-sum.js";
+import { dot, sum } from "../../linalg/vector.js";
+
+export const BLOCK_SCALINGS = [
+  "unit-variance",
+  "feature-count",
+  "largest-singular-value",
+  "none",
+] as const;
+
+export interface BlockGram {
+  readonly trace: number;
+  /** V·K, for vectors in the rows of V. */
+  readonly times: (vectors: Matrix, run: Run) => Promise<Matrix>;
+}
+
+/** Holds XᵀX if `explicit`; otherwise each product is a pass over X. */
+export async function blockGram(
+  block: NormalizedBlock,
+  explicit: boolean,
+  run: Run,
+): Promise<BlockGram> {
+  const { view } = block;
+  const matrix = explicit ? await gramOf(view, run) : undefined;
+  const trace = matrix ? sum(matrix.diagonal()) : await sumOfSquares(view, run);
+  assertVaries(block, trace);
+  return {
+    trace,
+    times: async (vectors, own) =>
+      matrix
+        ? vectors.times(matrix)
+        : (await gramTimes(view, vectors.transposed(), own)).transposed(),
+  };
+}
+
+function assertVaries({ source, statistics, squares }: NormalizedBlock, trace: number): void {
+  if (!Number.isFinite(trace)) throw valuesTooLarge(source.place);
+  // Column profiles are differences of numbers whose squares add up to 1/samples or more.
+  const rounding = statistics.normalize === "colprofile" ? 1e-26 / statistics.samples : 0;
+  if (trace > rounding && squares.some((x) => x > 0)) return;
+  throw new InputError(
+    "NO_VARIANCE",
+    "Once normalised, it does not vary over the samples.",
+    "Check its values, or leave it out. Column profiles need features that are not all proportional.",
+    source.place,
+  );
+}
+
+/** The operator of blocks that are each multiplied by their factor. */
+export function scaledSum(
+  grams: readonly BlockGram[],
+  factors: readonly number[],
+  samples: number,
+): OperatorSum {
+  const traces = grams.map(({ trace }, k) => trace * factors[k] ** 2);
+  return new OperatorSum(samples, traces, async (vectors, run) => {
+    const images: Matrix[] = [];
+    for (const [k, { times }] of grams.entries()) {
+      images.push((await times(vectors, run)).scaled(factors[k] ** 2));
+    }
+    return images;
+  });
+}
+
+/** What a block is divided by. */
+export async function blockSize(
+  scaling: (typeof BLOCK_SCALINGS)[number],
+  gram: BlockGram,
+  { featureIds, statistics: { samples } }: NormalizedBlock,
+  solverFor: (operator: OperatorSum) => Solver,
+  run: Run,
+): Promise<{ size: number; converged: boolean }> {
+  if (scaling === "largest-singular-value") {
+    const { vector, images, converged } = await solverFor(scaledSum([gram], [1], samples))(run);
+    return { size: Math.sqrt(dot(vector, images[0])), converged };
+  }
+  const sizes = {
+    "unit-variance": Math.sqrt(gram.trace / (samples - 1)),
+    "feature-count": featureIds.length,
+    none: 1,
+  };
+  return { size: sizes[scaling], converged: true };
+}

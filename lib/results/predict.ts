@@ -1,0 +1,189 @@
+/* Scores new samples. It needs nothing of a method but each block's loadings and `predictor`. */
+
+import * as v from "valibot";
+import { InputError, type Warning } from "../core/errors.js";
+import { described, fraction, resolveOptions } from "../core/options.js";
+import { Run, runOptions } from "../core/run.js";
+import { counted, examples, grouped, optionName, percent, quoted } from "../core/words.js";
+import { type Block, contentsOf, type Dataset } from "../dataset/dataset.js";
+import { type Join, joinById } from "../dataset/join.js";
+import { inspect, missingValueWarnings } from "../dataset/missing.js";
+import { normalizingMap } from "../dataset/normalize.js";
+import { preparationOptions } from "../dataset/options.js";
+import { featureMoments } from "../dataset/passes.js";
+import { transposedTimes } from "../dataset/products.js";
+import { type InputReport, lossesOf, selectBlock } from "../dataset/selection.js";
+import { Matrix } from "../linalg/matrix.js";
+import { indicesWhere, pick, sum } from "../linalg/vector.js";
+import { type BlockFit, type Decomposition, featureIdsOf } from "../methods/decomposition.js";
+import type { View } from "../native/addon.js";
+import { viewOf } from "../native/storage.js";
+import { loadResult } from "./load.js";
+
+export const predictOptions = v.strictObject({
+  maxAbsent: described(
+    v.optional(fraction(), 0.2),
+    "refuse a block that lacks more than this share of the fit's features",
+  ),
+  missing: preparationOptions.entries.missing,
+  ...runOptions.entries,
+});
+
+export type PredictOptions = v.InferInput<typeof predictOptions>;
+type Settings = v.InferOutput<typeof predictOptions>;
+
+export interface PredictionInput extends InputReport {
+  /** Features of the fit that the block lacks. Each counted as its training mean. */
+  readonly absentFeatures: number;
+}
+
+export interface Prediction {
+  readonly method: string;
+  readonly componentNames: readonly string[];
+  readonly sampleIds: readonly string[];
+  /** Samples × components, on the scale of the fit's scores. */
+  readonly scores: Matrix;
+  readonly inputs: readonly PredictionInput[];
+  readonly warnings: readonly Warning[];
+}
+
+/** Some of the fit's features, and the new samples' values for them. */
+interface Share {
+  readonly features: Int32Array;
+  readonly view: View;
+}
+
+/** Takes a fit, or the folder of a saved one. A sample's scores do not depend on the other samples. */
+export async function predict(
+  fit: Decomposition | string,
+  dataset: Dataset,
+  options: PredictOptions = {},
+): Promise<Prediction> {
+  const { blocks, samples, warnings, defaults } = contentsOf(dataset);
+  const settings = resolveOptions(predictOptions, options, { missing: defaults.missing });
+  const { maxAbsent: _maxAbsent, missing: _missing, ...controls } = settings;
+  const run = Run.start(controls);
+  const model = typeof fit === "string" ? await loadResult(fit, controls) : fit;
+  assertSameBlocks(model, dataset.blockNames);
+
+  const parts = await run
+    .stage("scoring")
+    .inTurn(blocks, (block, part, t) =>
+      scoreBlock(model.blocks[block.name], block, samples, t, settings, part),
+    );
+  return {
+    method: model.method,
+    componentNames: model.componentNames,
+    sampleIds: [...samples.ids.toArray()],
+    scores: parts.map(({ scores }) => scores).reduce((total, scores) => total.plus(scores)),
+    inputs: parts.map(({ report }) => report),
+    warnings: [...warnings, ...parts.flatMap((part) => part.warnings)],
+  };
+}
+
+function assertSameBlocks(fit: Decomposition, given: readonly string[]): void {
+  if (!fit?.blocks || !fit.scores) {
+    throw new InputError(
+      "INVALID_ARGUMENT",
+      "This is not a fit.",
+      "Give a method's result, or its folder.",
+    );
+  }
+  const fitted = Object.keys(fit.blocks);
+  if (fitted.length === given.length && fitted.every((name) => given.includes(name))) return;
+  throw new InputError(
+    "BLOCK_MISMATCH",
+    `The fit has the blocks ${examples(fitted, 20)}, and the new data has ${examples(given, 20)}.`,
+    "Give the same blocks under the same names.",
+  );
+}
+
+async function scoreBlock(
+  fit: BlockFit,
+  source: Block,
+  samples: Join,
+  t: number,
+  settings: Settings,
+  run: Run,
+): Promise<{ scores: Matrix; report: PredictionInput; warnings: Warning[] }> {
+  const { loadings, predictor } = fit;
+  const sampleIds = samples.ids.toArray();
+  const sides = [
+    { name: "the fit", ids: featureIdsOf(fit) },
+    { name: source.name, ids: source.features.ids },
+  ];
+  const features = await joinById(sides, "feature", run);
+  const present = features.indices[0] ?? indicesWhere(loadings.rows, () => true);
+  const absent = complementOf(present, loadings.rows);
+  assertFewAbsent(absent, fit, source, settings.maxAbsent);
+
+  const block = selectBlock(source, features.ids, features.indices[1], samples.indices[t]);
+  const moments = await inspect(block, sampleIds, settings.missing, run.part(0, 2));
+  // An absent feature is one whose values are all missing.
+  const gaps = viewOf(Matrix.build(1, sampleIds.length, () => Number.NaN));
+  const shares: Share[] = [
+    { features: present, view: block.view },
+    { features: absent, view: { ...gaps, rowIndex: new Int32Array(absent.length) } },
+  ]
+    .filter((share) => share.features.length > 0)
+    .map((share) => ({
+      ...share,
+      view: { ...share.view, fill: pick(predictor.means, share.features) },
+    }));
+
+  const sampleSums = predictor.normalize === "colprofile" ? await sumsOf(shares, run) : undefined;
+  const { shift, ...byFeature } = normalizingMap(predictor, sampleSums);
+  const products = await run.part(1, 2).inTurn(shares, ({ features: rows, view }, part) => {
+    const lists = Object.entries(byFeature).map(([name, list]) => [name, list && pick(list, rows)]);
+    return transposedTimes(
+      { ...view, ...Object.fromEntries(lists), shift },
+      loadings.pickRows(rows),
+      part,
+    );
+  });
+
+  const report = {
+    ...block.report,
+    imputedValues: sum(moments.missing),
+    absentFeatures: absent.length,
+  };
+  const message = `${quoted(source.name)} lacks ${counted(absent.length, "feature")} of the fit; each counted as its training mean.`;
+  return {
+    scores: products
+      .reduce((total, part) => total.plus(part))
+      .times(Matrix.fromRows(predictor.toScores)),
+    report,
+    warnings: [
+      ...features.warnings,
+      // Features that the fit does not use are no loss.
+      ...lossesOf({ ...report, unmatchedFeatures: 0 }),
+      ...(absent.length > 0 ? [{ code: "FEATURES_ABSENT", message }] : []),
+      ...missingValueWarnings(report, moments, sampleIds),
+    ],
+  };
+}
+
+function complementOf(indices: Int32Array, count: number): Int32Array {
+  const isListed = new Uint8Array(count);
+  for (const index of indices) isListed[index] = 1;
+  return indicesWhere(count, (index) => !isListed[index]);
+}
+
+function assertFewAbsent(absent: Int32Array, fit: BlockFit, { place }: Block, most: number): void {
+  const share = absent.length / fit.loadings.rows;
+  if (share <= most) return;
+  const first = featureIdsOf(fit).pick(absent.subarray(0, 4)).toArray();
+  throw new InputError(
+    "FEATURES_ABSENT",
+    `It lacks ${grouped(absent.length)} (${percent(share)}) of the fit's features, such as ${examples(first)}.`,
+    `Use the same IDs as in training, fit again on the common features, or raise ${optionName("maxAbsent")}.`,
+    place,
+  );
+}
+
+async function sumsOf(shares: readonly Share[], run: Run): Promise<Float64Array> {
+  const moments = await run
+    .quiet()
+    .inTurn(shares, ({ view }, quiet) => featureMoments(view, quiet));
+  return moments[0].sampleSums.map((_, j) => sum(moments.map(({ sampleSums }) => sampleSums[j])));
+}

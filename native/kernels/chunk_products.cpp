@@ -1,0 +1,97 @@
+#include "kernels/chunk_products.h"
+
+#include <algorithm>
+
+#include "kernels/pass.h"
+
+namespace tensomics {
+namespace {
+
+TENSOMICS_VECTORIZED void multiply_sparse(const Chunk& chunk, const Line* b, size_t lines,
+                                          Line* out) {
+  const Block& block = chunk.block();
+  const Line* const totals = b + block.columns() * lines;
+  for (size_t i = 0; i < chunk.rows(); ++i) {
+    const RowMap map = block.map_of(chunk.first() + i);
+    for (size_t v = 0; v < lines; ++v) {
+      // Three sums take turns, so that none waits for its last addition.
+      Line first{};
+      Line second{};
+      Line third{};
+      block.for_each_entry(
+          chunk.first() + i, [&](size_t j, double x) __attribute__((always_inline)) {
+            const Line next = third + x * b[j * lines + v];
+            third = second;
+            second = first;
+            first = next;
+          });
+      out[i * lines + v] = (first + second + third - map.center * totals[v]) * map.scale -
+                           map.weight * totals[lines + v];
+    }
+  }
+}
+
+TENSOMICS_VECTORIZED void add_transposed_sparse(const Chunk& chunk, const Line* a, size_t lines,
+                                                Line* sum) {
+  const Block& block = chunk.block();
+  Line* const corrections = sum + block.columns() * lines;
+  for (size_t i = 0; i < chunk.rows(); ++i) {
+    const RowMap map = block.map_of(chunk.first() + i);
+    for (size_t v = 0; v < lines; ++v) {
+      const Line scaled = map.scale * a[i * lines + v];
+      block.for_each_entry(
+          chunk.first() + i, [=](size_t j, double x) __attribute__((always_inline)) {
+            sum[j * lines + v] += x * scaled;
+          });
+      corrections[v] += map.center * scaled;
+      corrections[lines + v] += map.weight * a[i * lines + v];
+    }
+  }
+}
+
+}  // namespace
+
+RightFactor::RightFactor(const Block& block, const MatrixView& b)
+    : rows_(b.rows), columns_(b.columns), values_((rows_ + kCorrectionRows) * padded(columns_)) {
+  require(b.rows == block.columns(), "a factor with one row for each column of the block");
+  const size_t stride = padded(columns_);
+  double* const totals = values_.data() + rows_ * stride;
+  for (size_t j = 0; j < rows_; ++j) {
+    const double shift = block.shift.empty() ? 0 : block.shift[j];
+    for (size_t k = 0; k < columns_; ++k) {
+      const double value = b.transposed ? b.values[k * b.stride + j] : b.values[j * b.stride + k];
+      values_.data()[j * stride + k] = value;
+      totals[k] += value;
+      totals[stride + k] += shift * value;
+    }
+  }
+}
+
+void RightFactor::multiply(const Chunk& chunk, double* out) const {
+  const size_t stride = padded(columns_);
+  if (!chunk.block().storage.is_sparse()) {
+    return tensomics::multiply(view_of(chunk), {values_.data(), rows_, columns_, stride}, out,
+                               stride);
+  }
+  multiply_sparse(chunk, reinterpret_cast<const Line*>(values_.data()), stride / kLine,
+                  reinterpret_cast<Line*>(out));
+}
+
+void add_transposed_product(const Chunk& chunk, const MatrixView& a, double* sum) {
+  if (!chunk.block().storage.is_sparse()) return add_product(view_of(chunk).t(), a, sum, a.stride);
+  add_transposed_sparse(chunk, reinterpret_cast<const Line*>(a.values), a.stride / kLine,
+                        reinterpret_cast<Line*>(sum));
+}
+
+void finish_transposed_product(const Block& block, std::span<double> total, size_t columns) {
+  if (!block.storage.is_sparse()) return;
+  const std::span<double> corrections = total.last(kCorrectionRows * columns);
+  for (size_t j = 0; j < block.columns(); ++j) {
+    const double shift = block.shift.empty() ? 0 : block.shift[j];
+    for (size_t k = 0; k < columns; ++k) {
+      total[j * columns + k] -= corrections[k] + shift * corrections[columns + k];
+    }
+  }
+}
+
+}  // namespace tensomics
