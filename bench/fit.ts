@@ -1,15 +1,20 @@
 /* One fit through the library, in a process of its own. usage: fit.js METHOD FILE... */
 
 import { readFileSync } from "node:fs";
-import { openDataset, tica, tpca } from "tensomics";
+import { type Dataset, type Decomposition, mcia, openDataset, tica, tpca } from "tensomics";
 
 const [method, ...files] = process.argv.slice(2);
 
+const fits: Record<string, (dataset: Dataset) => Promise<Decomposition>> = {
+  tpca,
+  mcia,
+  twfobi: (dataset) => tica(dataset, { algorithm: "fobi" }),
+  twjade: (dataset) => tica(dataset, { algorithm: "jade" }),
+};
+
 const began = performance.now();
 const dataset = await openDataset(Object.fromEntries(files.map((file, t) => [`b${t}`, file])));
-const fit = await (method === "tpca"
-  ? tpca(dataset)
-  : tica(dataset, { algorithm: method === "twjade" ? "jade" : "fobi" }));
+const fit = await fits[method](dataset);
 const seconds = (performance.now() - began) / 1000;
 
 // On Linux, maxRSS starts from the parent's size.

@@ -1,13 +1,13 @@
 /* Times each case beside its peers, turn by turn, and prints a Markdown table. */
 
 import { execFileSync } from "node:child_process";
-import { readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { loadResult } from "tensomics";
 import { dgemm, Matrix } from "tensomics/linalg";
-import { type Case, cases, inputsFor, python, workFolder } from "./cases.js";
+import { type Case, cases, filesOf, python, workFolder } from "./cases.js";
 
 interface Timing {
   readonly seconds: number;
@@ -15,7 +15,6 @@ interface Timing {
   readonly megabytes?: number;
 }
 
-const LARGEST_FOR_R = 20_000;
 const ourResult = join(workFolder, "ours");
 const peerResult = join(workFolder, "numpy");
 
@@ -36,7 +35,7 @@ function median(values: readonly number[]): number {
 /** The whole process, from start-up to the saved result. */
 function timeCli({ method }: Case, files: readonly string[]): number {
   rmSync(ourResult, { recursive: true, force: true });
-  const command = method === "tpca" ? ["tpca"] : ["tica", "--algorithm", method.slice(2)];
+  const command = method.startsWith("tw") ? ["tica", "--algorithm", method.slice(2)] : [method];
   const blocks = files.map((file, t) => `b${t}=${file}`);
   const began = performance.now();
   execFileSync(process.execPath, ["dist/cli/main.js", ...command, ...blocks, "--out", ourResult], {
@@ -50,7 +49,10 @@ async function disagreement(): Promise<number> {
   const { scores } = await loadResult(ourResult);
   const file = readFileSync(join(peerResult, "scores.npy"));
   const values = new Uint8Array(file.subarray(-scores.data.byteLength));
-  const peer = new Matrix(scores.rows, scores.columns, new Float64Array(values.buffer));
+  const data = new Float64Array(values.buffer);
+  const peer = file.includes("'fortran_order': True")
+    ? new Matrix(scores.columns, scores.rows, data).transposed()
+    : new Matrix(scores.rows, scores.columns, data);
   const unit = (matrix: Matrix): Matrix => {
     const squares = matrix.transposed().times(matrix).diagonal();
     return matrix.map((x, _, k) => x / Math.sqrt(squares[k]));
@@ -72,8 +74,8 @@ async function dgemmRate(): Promise<number> {
 }
 
 async function measure(name: string, spec: Case): Promise<string[]> {
-  const { method, shape } = spec;
-  const files = inputsFor(shape);
+  const { method, input, mostRuns = Infinity, suitsR } = spec;
+  const files = await filesOf(input);
   const numpy = (...more: string[]): Timing =>
     timingOf(python, "bench/peers/numpy_baseline.py", method, ...files, ...more);
   const library = (): Timing => timingOf(process.execPath, "build/bench/fit.js", method, ...files);
@@ -81,11 +83,11 @@ async function measure(name: string, spec: Case): Promise<string[]> {
   // The first turn warms the page cache, and checks that both do the same job.
   const [peer, own] = [numpy("--out", peerResult), library()];
   if (peer.components !== own.components) throw new Error(`${name}: the dimensions differ.`);
-  const runs = Array.from({ length: Number(flags.runs) });
+  const runs = Array.from({ length: Math.min(Number(flags.runs), mostRuns) });
   const turns = runs.map(() => ({ ours: library(), theirs: numpy() }));
   const cli = median(runs.map(() => timeCli(spec, files)));
   const r =
-    flags.r && shape.features <= LARGEST_FOR_R
+    flags.r && suitsR
       ? timingOf("Rscript", "bench/peers/tensorbss.R", method, ...files).seconds
       : undefined;
 
@@ -94,8 +96,9 @@ async function measure(name: string, spec: Case): Promise<string[]> {
   const ratios = turns.map((turn) => turn.theirs.seconds / turn.ours.seconds);
   return [
     name,
-    [shape.blocks, shape.samples, shape.features.toLocaleString("en")].join(" × "),
+    input.shape,
     `${own.components}`,
+    `${runs.length}`,
     ours.toFixed(3),
     theirs.toFixed(3),
     `${(theirs / ours).toFixed(2)}× (${Math.min(...ratios).toFixed(1)}–${Math.max(...ratios).toFixed(1)})`,
@@ -113,12 +116,13 @@ if (!names.every((name) => name in cases)) {
 const versions = execFileSync(python, ["-c", "import numpy; print(numpy.__version__)"]);
 console.log(
   `${cpus()[0].model}, ${availableParallelism()} cores, dgemm at ${(await dgemmRate()).toFixed(0)} GFLOP/s.`,
-  `Node ${process.versions.node}, NumPy ${String(versions).trim()}. Medians of ${flags.runs} runs.\n`,
+  `Node ${process.versions.node}, NumPy ${String(versions).trim()}. Times are medians.\n`,
 );
 const header = [
   "Case",
   "Shape",
   "Components",
+  "Runs",
   "Library, s",
   "NumPy, s",
   "Ratio (range)",
@@ -130,4 +134,8 @@ const header = [
 const print = (cells: readonly string[]): void => console.log(`| ${cells.join(" | ")} |`);
 print(header);
 print(header.map(() => "---"));
-for (const name of names) print(await measure(name, cases[name]));
+for (const name of names) {
+  const { needs } = cases[name].input;
+  if (needs && !existsSync(needs)) console.error(`Skipped ${name}: it needs ${needs}.`);
+  else print(await measure(name, cases[name]));
+}

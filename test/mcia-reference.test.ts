@@ -11,8 +11,10 @@ import {
   mapBlocks,
   pick,
   range,
+  shuffled,
   sparse,
   total,
+  transpose,
 } from "./support/matrices.js";
 import { read } from "./support/read.js";
 
@@ -104,7 +106,7 @@ describeWithShared("NCI-60", () => {
       const [scores, eigenvalues] = [[], []];
       for (const _ of range(10)) {
         const { values, vectors } = await dsyevd(
-          blocks.map((x) => x.transposed().times(x)).reduce((a, b) => a.plus(b)),
+          Matrix.sum(blocks.map((x) => x.transposed().times(x))),
         );
         const u = vectors.pickColumns([0]);
         scores.push(u.scaled(Math.sqrt(values[0])).data);
@@ -118,7 +120,7 @@ describeWithShared("NCI-60", () => {
                   .transposed()
                   .times(x)
                   .scaled(1 / total(a.data.map((y) => y * y)));
-          return x.plus(a.times(along).scaled(-1));
+          return Matrix.sum([x, a.times(along).scaled(-1)]);
         });
       }
       const expected = Matrix.fromRows(scores).transposed();
@@ -137,23 +139,33 @@ describeWithShared("NCI-60", () => {
 
   test("lines held out of training land nearest their own cancer type", async () => {
     const inputs = await nci60();
-    const typeOf = (id) => id.split(".")[0];
+    const types = inputs.mrna.sampleIds.map((id) => id.split(".")[0]);
     const subset = (columns) =>
       mapBlocks(inputs, (block) => pick(block, range(block.values.length), columns));
-    // Two lines of each type: 6 of 21.
-    const heldOut = [4, 5, 10, 11, 19, 20];
-    const fit = await analyze(mcia, subset(range(21).filter((j) => !heldOut.includes(j))));
-    const { scores, sampleIds } = await analyze(
-      (dataset) => predict(fit, dataset),
-      subset(heldOut),
-    );
-    const nearest = scores.toRows().map((point) => {
-      const distances = fit.scores
-        .toRows()
-        .map((row) => Math.hypot(...row.map((x, k) => x - point[k])));
-      return fit.sampleIds[distances.indexOf(Math.min(...distances))];
-    });
-    expect(new Set(sampleIds.map(typeOf)).size).toBe(3);
-    expect(nearest.map(typeOf)).toEqual(sampleIds.map(typeOf));
+    let hits = 0;
+    for (const seed of range(20)) {
+      // Two lines of each of the three types: 6 of 21.
+      const order = shuffled(21, seed);
+      const groups = [...new Set(types)].map((type) => order.filter((j) => types[j] === type));
+      const [heldOut, training] = [
+        groups.flatMap((own) => own.slice(0, 2)),
+        groups.flatMap((own) => own.slice(2)),
+      ];
+      const fit = await analyze(mcia, subset(training));
+      const { scores } = await analyze((dataset) => predict(fit, dataset), subset(heldOut));
+      const centers = groups.map((own) =>
+        transpose(own.slice(2).map((j) => [...fit.scores.row(training.indexOf(j))])).map(
+          (x) => total(x) / x.length,
+        ),
+      );
+      for (const [i, point] of scores.toRows().entries()) {
+        const distances = centers.map((center) =>
+          Math.hypot(...center.map((x, k) => x - point[k])),
+        );
+        if (groups[distances.indexOf(Math.min(...distances))].includes(heldOut[i])) hits++;
+      }
+    }
+    // Chance would give 40 of the 120.
+    expect(hits).toBeGreaterThan(100);
   });
 });

@@ -18,8 +18,8 @@ import {
 } from "./support/matrices.js";
 
 // More cells than the Krylov basis holds, and genes for several ranges.
-const rna = counts({ features: 2500 });
-const adt = mapValues(counts({ features: 12, seed: 2 }), (x) => x + 1);
+const rna = counts({ features: 2500, samples: 130 });
+const adt = mapValues(counts({ features: 12, samples: 130, seed: 2 }), (x) => x + 1);
 const inputs = { rna, adt };
 const gramOf = (matrix) => matrix.transposed().times(matrix);
 const hasNoNaN = ({ scores, blocks, varianceExplained }) =>
@@ -41,7 +41,7 @@ describe.each(["colprofile", "center", "standardize"])("normalize: %s", (normali
       const options = { normalize, deflation, components: 6 };
       const expected = await analyze(mcia, { rna: awkward, adt }, { ...options, solver: "gram" });
       expect(hasNoNaN(expected)).toBe(true);
-      const mixed = pick(awkward, shuffled(2500, 1), shuffled(90, 2));
+      const mixed = pick(awkward, shuffled(2500, 1), shuffled(130, 2));
       for (const block of [awkward, sparse(awkward), sparse(mixed, "csc")]) {
         for (const solver of ["gram", "krylov"]) {
           const fit = await analyze(mcia, { adt, rna: block }, { ...options, solver });
@@ -78,15 +78,13 @@ describe("what the components satisfy", () => {
     ];
     for (const { loadings } of Object.values(block.blocks))
       expectClose(gramOf(loadings), Matrix.identity(10), 1e-10);
-    const variances = Matrix.identity(10).map((x, k) => x * 89 * global.details.eigenvalues[k]);
+    const variances = Matrix.identity(10).map((x, k) => x * 129 * global.details.eigenvalues[k]);
     expectClose(gramOf(global.scores), variances, 1e-8);
   });
 
   test("global loadings have unit length, and the blocks' variances add up", async () => {
     const fit = await analyze(mcia, inputs, { blockScaling: "largest-singular-value" });
-    const lengths = Object.values(globalLoadings(fit))
-      .map(gramOf)
-      .reduce((a, b) => a.plus(b));
+    const lengths = Matrix.sum(Object.values(globalLoadings(fit)).map(gramOf));
     expectClose(lengths.diagonal(), new Array(10).fill(1), 1e-10);
     const { blockVariances, eigenvalues } = fit.details;
     const summed = range(10).map((k) =>
@@ -114,12 +112,12 @@ describe("what the components satisfy", () => {
   });
 
   test("samples that another block lacks are left out of a sparse one", async () => {
-    const spoiled = mapValues(rna, (x, _, j) => (j === 89 ? Infinity : x));
-    const fewer = pick(adt, range(12), range(80));
+    const spoiled = mapValues(rna, (x, _, j) => (j === 129 ? Infinity : x));
+    const fewer = pick(adt, range(12), range(120));
     const options = { solver: "krylov", components: 4 };
     const expected = await analyze(
       mcia,
-      { rna: pick(rna, range(2500), range(80)), adt: fewer },
+      { rna: pick(rna, range(2500), range(120)), adt: fewer },
       options,
     );
     expectSameFit(
@@ -132,7 +130,7 @@ describe("what the components satisfy", () => {
   test("the tensor methods take sparse blocks too", async () => {
     const pair = {
       a: rna,
-      b: { ...counts({ features: 2500, seed: 3 }), featureIds: rna.featureIds },
+      b: { ...counts({ features: 2500, samples: 130, seed: 3 }), featureIds: rna.featureIds },
     };
     const compressed = mapBlocks(pair, (block) => sparse(block));
     for (const normalize of ["none", "standardize"]) {

@@ -99,6 +99,25 @@ test("a new sample's tensor scores are its least squares on the loadings, once c
   expect(Math.max(...gradient.map(Math.abs))).toBeLessThan(1e-9);
 });
 
+test("a new sample's column profile takes only its own sum from itself", async () => {
+  const fit = await analyze(mcia, training, { blockScaling: "none", components: 3 });
+  const expected = range(3).map((k) =>
+    total(
+      Object.entries(fit.blocks).flatMap(([name, { loadings }]) => {
+        const floor = name === "a" ? -1 : 0;
+        const sums = training[name].values.map((row) => total(row) - 30 * floor);
+        const sample = all[name].values.map((row) => row[35] - floor);
+        const [grand, own] = [total(sums), total(sample)];
+        const profile = sums.map((c, i) =>
+          c > 0 ? (sample[i] / c - own / grand) * Math.sqrt(c / grand) : 0,
+        );
+        return profile.map((z, i) => z * loadings.get(i, k) * fit.details.blockWeights[name][k]);
+      }),
+    ),
+  );
+  expectClose((await scored(fit, samples([35]))).scores, expected, 1e-12);
+});
+
 test.each([
   ["FEATURES_ABSENT", samples(later, range(200)), {}],
   ["FEATURES_ABSENT", samples(later, range(299)), { maxAbsent: 0 }],

@@ -1,6 +1,6 @@
 """Writes the synthetic MCIA inputs that make_inputs.py has no command for, with its models.
 
-usage: make_mcia_inputs.py {filtered,wide,panel} DIR
+usage: make_mcia_inputs.py {filtered,wide} DIR
 """
 
 import sys
@@ -20,19 +20,13 @@ def filtered(out):
     (out / "rna.npz").unlink()
 
 
-def layers(out, samples, sizes):
-    """Blocks of different heights over the same sources."""
-    ewas(out, len(sizes), samples, max(sizes), min(26, samples // 2))
-    for t, size in enumerate(sizes):
-        file = out / f"type{t + 1}.npy"
-        np.save(file, np.load(file)[:size])
+def wide(out):
+    """A whole-genome block and a smaller one, over the same sources."""
+    ewas(out)
+    np.save(out / "type2.npy", np.load(out / "type2.npy")[:20000])
 
 
 if __name__ == "__main__":
     folder = Path(sys.argv[2])
     folder.mkdir(parents=True, exist_ok=True)
-    {
-        "filtered": filtered,
-        "wide": lambda out: layers(out, 152, [447259, 20000]),
-        "panel": lambda out: layers(out, 21, [12895, 537, 7016]),
-    }[sys.argv[1]](folder)
+    {"filtered": filtered, "wide": wide}[sys.argv[1]](folder)

@@ -7,6 +7,7 @@ import { InputError } from "./errors.js";
 export const MAX_THREADS = 64;
 
 let cores: number | undefined;
+let memory: number | undefined;
 
 /** The cores that CPU affinity and the cgroup's quota leave to this process. */
 export function availableCores(): number {
@@ -41,7 +42,8 @@ export function cgroupCores(root: string): number {
 
 /** In bytes: the machine's, or the cgroup's limit if that is less. */
 export function availableMemory(): number {
-  return Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  memory ??= Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  return memory;
 }
 
 /** Refuses a step that the kernel would otherwise end by killing the host process. */

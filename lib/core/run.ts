@@ -70,6 +70,10 @@ export class Run {
     return this.reporting(undefined);
   }
 
+  get isWatched(): boolean {
+    return this.onFraction !== undefined;
+  }
+
   report(fraction: number): void {
     this.onFraction?.(fraction);
   }

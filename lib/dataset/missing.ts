@@ -18,8 +18,8 @@ export interface CompleteBlock extends SelectedBlock {
   readonly means: Float64Array;
   /** Each feature's sum of squared deviations. */
   readonly squares: Float64Array;
-  /** The least value, or 0 if that is less. */
-  readonly lowest: number;
+  /** Each feature's least value, or 0 if that is less. */
+  readonly lowest: Float64Array;
   /** Known only if nothing was missing. */
   readonly sampleSums?: Float64Array;
 }
@@ -40,7 +40,11 @@ export async function complete(
     missing < samples && missing / samples <= maxMissing;
   const common = sharesFeatures ? usableFeatures(moments, isUsable) : undefined;
   const completed = blocks.map((block, t) =>
-    keepFeatures(block, moments[t], common ?? usableFeatures([moments[t]], isUsable)),
+    keepFeatures(
+      block,
+      moments[t],
+      sharesFeatures ? common : usableFeatures([moments[t]], isUsable),
+    ),
   );
   for (const { featureIds, source } of completed) {
     assertEnoughData(featureIds.length, samples, source, sharesFeatures);
@@ -71,6 +75,7 @@ async function assertFinite(
   sampleIds: readonly string[],
   run: Run,
 ): Promise<void> {
+  if (Number.isFinite(sum(squares))) return;
   const row = squares.findIndex((x, i) => !Number.isFinite(x) && missing[i] < sampleIds.length);
   if (row < 0) return;
   const place = await findCell(block, row, (x) => Math.abs(x) === Infinity, sampleIds, run);
@@ -110,17 +115,26 @@ async function findCell(
   };
 }
 
-/** The rows that are usable in all of these blocks. */
+/** The rows that are usable in all of these blocks; undefined if nothing is missing. */
 function usableFeatures(
   moments: readonly FeatureMoments[],
   isUsable: (missing: number) => boolean,
-): Int32Array {
+): Int32Array | undefined {
+  if (moments.every(({ missingBySample }) => sum(missingBySample) === 0)) return undefined;
   return indicesWhere(moments[0].missing.length, (i) =>
     moments.every(({ missing }) => isUsable(missing[i])),
   );
 }
 
-function keepFeatures(block: SelectedBlock, all: FeatureMoments, kept: Int32Array): CompleteBlock {
+function keepFeatures(
+  block: SelectedBlock,
+  all: FeatureMoments,
+  kept: Int32Array | undefined,
+): CompleteBlock {
+  if (!kept) {
+    const { means, squares, lowest, sampleSums } = all;
+    return { ...block, means, squares, lowest, sampleSums };
+  }
   const { view, featureIds, report } = block;
   const droppedFeatures = featureIds.length - kept.length;
   const [missing, means, squares, lowest] = [all.missing, all.means, all.squares, all.lowest].map(
@@ -138,8 +152,7 @@ function keepFeatures(block: SelectedBlock, all: FeatureMoments, kept: Int32Arra
     report: { ...report, droppedFeatures, imputedValues },
     means,
     squares,
-    lowest: lowest.reduce((a, b) => Math.min(a, b), 0),
-    sampleSums: droppedFeatures + imputedValues === 0 ? all.sampleSums : undefined,
+    lowest,
   };
 }
 

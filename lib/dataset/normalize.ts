@@ -1,5 +1,5 @@
 import type { Run } from "../core/run.js";
-import { sum } from "../linalg/vector.js";
+import { least, sum } from "../linalg/vector.js";
 import type { View } from "../native/addon.js";
 import { columnCount } from "../native/storage.js";
 import type { CompleteBlock } from "./missing.js";
@@ -35,7 +35,7 @@ export async function normalized(
   const statistics = {
     normalize,
     samples: columnCount(view),
-    offset: isProfile ? Math.floor(lowest) : 0,
+    offset: isProfile ? Math.floor(least(lowest)) : 0,
     means,
     ...(normalize === "standardize" && { squares }),
   };

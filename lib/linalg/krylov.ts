@@ -1,36 +1,45 @@
 /*
- * A block Krylov method: the basis grows by the residuals of its leading Ritz vectors, and restarts
- * from the best of them when full. Deflation changes the operator by a low rank, so one basis serves
- * every eigenvector, and what it has learnt about the next ones is kept.
+ * A block Krylov method for a sequence of deflated operators. Deflation changes the operator by a low
+ * rank, so one basis serves every eigenvector. Each pass extends it by the residuals of the next few,
+ * as far as the basis can foresee them, so that they converge together.
  */
 
 import type { Run } from "../core/run.js";
+import { denseSolver } from "./dense-solver.js";
 import { eigen } from "./eigen.js";
 import type { StoppingRule } from "./joint-diagonalization.js";
 import { Matrix } from "./matrix.js";
 import type { OperatorSum, Solver } from "./operator-sum.js";
-import { dot } from "./vector.js";
+import { dot, range } from "./vector.js";
 
 /** Eight vectors fill a cache line, so a pass with them costs little more than a pass with one. */
 const WIDTH = 8;
-const CAPACITY = 64;
-const KEPT_ON_RESTART = 32;
+const CAPACITY = 96;
+const KEPT_ON_RESTART = 40;
 /** A new direction is noise if less than this share of its square is outside the basis. */
 const DEPENDENT = 1e-13;
+
+/**
+ * Solves the next `count` steps for the parts as projected on the basis. For each part it gives a
+ * row for each step, such that the parts times their rows add up to that step's K·u.
+ */
+export type Foresight = (
+  projected: readonly Matrix[],
+  count: number,
+  run: Run,
+) => Promise<Matrix[]>;
 
 class Basis {
   count = 0;
   private age = 0;
   private readonly allVectors: Matrix;
   private readonly allImages: readonly Matrix[];
-  /** The upper triangle of V·K·Vᵀ. */
-  private readonly projected: Matrix;
+  private readonly allProjected: readonly Matrix[];
 
   constructor(private readonly operator: OperatorSum) {
-    const capacity = Math.min(operator.size, CAPACITY);
-    this.allVectors = new Matrix(capacity, operator.size);
-    this.allImages = operator.traces.map(() => new Matrix(capacity, operator.size));
-    this.projected = new Matrix(capacity, capacity);
+    this.allVectors = new Matrix(CAPACITY, operator.size);
+    this.allImages = operator.traces.map(() => new Matrix(CAPACITY, operator.size));
+    this.allProjected = operator.traces.map(() => new Matrix(CAPACITY, CAPACITY));
   }
 
   /** Orthonormal rows. */
@@ -42,12 +51,11 @@ class Basis {
     return this.allImages.map((all) => all.topRows(this.count));
   }
 
-  projection(): Matrix {
-    const projection = new Matrix(this.count, this.count);
-    for (let i = 0; i < this.count; i++) {
-      projection.row(i).set(this.projected.row(i).subarray(0, this.count));
-    }
-    return projection;
+  /** V·Kₖ·Vᵀ for each part. */
+  projected(): Matrix[] {
+    return this.allProjected.map((all) =>
+      Matrix.fromRows(range(this.count).map((i) => all.row(i).subarray(0, this.count))),
+    );
   }
 
   async extend(vectors: Matrix, run: Run): Promise<void> {
@@ -63,8 +71,11 @@ class Basis {
 
   catchUp(): void {
     if (this.count > 0) {
-      this.operator.update(this.vectors, this.images, this.age);
-      this.project(this.images);
+      const projected = this.projected();
+      this.operator.update(this.vectors, this.images, this.age, projected);
+      projected.forEach((part, k) => {
+        this.setLastRows(k, part);
+      });
     }
     this.age = this.operator.age;
   }
@@ -74,16 +85,19 @@ class Basis {
     this.allVectors.data.set(vectors.data, at);
     for (const [k, { data }] of images.entries()) this.allImages[k].data.set(data, at);
     this.count += vectors.rows;
-    this.project(images);
+    images.forEach((image, k) => {
+      this.setLastRows(k, image.timesTransposed(this.vectors));
+    });
   }
 
-  /** Fills the projection's columns for the last vectors, which have these images. */
-  private project(images: readonly Matrix[]): void {
-    const columns = images
-      .map((image) => this.vectors.timesTransposed(image))
-      .reduce((total, part) => total.plus(part));
-    for (let i = 0; i < this.count; i++) {
-      this.projected.row(i).set(columns.row(i), this.count - columns.columns);
+  /** Of a part's projection, and with them its last columns. */
+  private setLastRows(part: number, { rows, columns, data }: Matrix): void {
+    const all = this.allProjected[part].data;
+    for (let i = columns - rows, at = 0; i < columns; i++) {
+      for (let j = 0; j < columns; j++, at++) {
+        all[i * CAPACITY + j] = data[at];
+        all[j * CAPACITY + i] = data[at];
+      }
     }
   }
 }
@@ -91,43 +105,57 @@ class Basis {
 export function krylov(
   operator: OperatorSum,
   { tolerance, maxIterations }: StoppingRule,
-  normal: () => number,
+  random: () => number,
+  foresee: Foresight,
 ): Solver {
   const { size } = operator;
+  if (size <= CAPACITY) return denseSolver(operator);
   const basis = new Basis(operator);
-  const fitsWhole = size <= CAPACITY;
 
-  const grow = async (directions: Matrix, run: Run): Promise<void> => {
-    const fresh = await orthonormalized(directions, basis, run);
-    await (fresh ? basis.extend(fresh, run) : grow(Matrix.build(WIDTH, size, normal), run));
+  /** Random vectors make up for directions that add nothing, so that no eigenvector stays hidden. */
+  const grow = async (directions: Matrix | undefined, run: Run): Promise<void> => {
+    let fresh = directions && (await orthonormalized(directions, basis, run));
+    while (fresh?.rows !== WIDTH) {
+      const filled = new Matrix(WIDTH, size);
+      const known = fresh?.data ?? [];
+      filled.data.set(known);
+      for (let at = known.length; at < filled.data.length; at++) filled.data[at] = random();
+      fresh = await orthonormalized(filled, basis, run);
+    }
+    await basis.extend(fresh, run);
   };
 
   return async (run) => {
     basis.catchUp();
-    if (basis.count === 0 && fitsWhole) await basis.extend(Matrix.identity(size), run);
-    if (basis.count === 0) await grow(Matrix.build(WIDTH, size, normal), run);
-
+    if (basis.count === 0) await grow(undefined, run);
     const history: number[] = [];
     for (;;) {
+      const projected = basis.projected();
       const isFull = basis.count + WIDTH > CAPACITY;
-      const wanted = fitsWhole ? 1 : Math.min(isFull ? KEPT_ON_RESTART : WIDTH, basis.count);
-      const { values, vectors } = await eigen(basis.projection(), run, wanted);
-      const combinations = vectors.transposed();
-      const leading = combinations.topRows(Math.min(WIDTH, wanted));
-      const residuals = leading.map((x, i) => -values[i] * x).times(basis.vectors);
-      for (const image of basis.images) residuals.addProduct(leading, image);
+      const { values, vectors } = await eigen(
+        Matrix.sum(projected),
+        run,
+        isFull ? KEPT_ON_RESTART : 1,
+      );
+      const ritz = vectors.transposed();
+      const [vector, ...images] = [basis.vectors, ...basis.images].map((rows) =>
+        ritz.topRows(1).times(rows),
+      );
 
-      const residual = operator.relativeResidual(residuals.row(0), values[0]);
+      const residual = operator.relativeResidual(vector, images, values[0]);
       history.push(residual);
-      const converged = fitsWhole || residual <= tolerance;
+      const converged = residual <= tolerance;
       if (converged || history.length === maxIterations) {
-        const [vector, ...images] = [basis.vectors, ...basis.images].map(
-          (rows) => leading.topRows(1).times(rows).data,
-        );
-        return { vector, images, history, converged };
+        return { vector: vector.data, images: images.map(({ data }) => data), history, converged };
       }
-      if (isFull) basis.restart(combinations);
-      await grow(residuals, run);
+      const steps = await foresee(projected, WIDTH, run);
+      const directions = new Matrix(WIDTH, size);
+      for (const [k, rows] of steps.entries())
+        directions.topRows(rows.rows).addProduct(rows, basis.images[k]);
+      // Only their residuals are new; taking the basis out first keeps these from looking like noise.
+      directions.addProduct(directions.timesTransposed(basis.vectors), basis.vectors, -1);
+      if (isFull) basis.restart(ritz);
+      await grow(directions, run);
     }
   };
 }

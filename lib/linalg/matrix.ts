@@ -39,7 +39,18 @@ export class Matrix implements Dense {
   }
 
   static identity(size: number): Matrix {
-    return Matrix.build(size, size, (i, j) => (i === j ? 1 : 0));
+    const identity = new Matrix(size, size);
+    for (let i = 0; i < size; i++) identity.data[i * size + i] = 1;
+    return identity;
+  }
+
+  static sum([first, ...others]: readonly Matrix[]): Matrix {
+    const data = first.data.slice();
+    for (const { rows, columns, data: more } of others) {
+      if (rows !== first.rows || columns !== first.columns) throw shapeError("The shapes differ.");
+      for (let at = 0; at < data.length; at++) data[at] += more[at];
+    }
+    return new Matrix(first.rows, first.columns, data);
   }
 
   get(i: number, j: number): number {
@@ -71,14 +82,6 @@ export class Matrix implements Dense {
   scaled(factor: number): Matrix {
     const data = this.data.slice();
     for (let at = 0; at < data.length; at++) data[at] *= factor;
-    return new Matrix(this.rows, this.columns, data);
-  }
-
-  plus(other: Matrix): Matrix {
-    if (other.rows !== this.rows || other.columns !== this.columns)
-      throw shapeError("The shapes differ.");
-    const data = this.data.slice();
-    for (let at = 0; at < data.length; at++) data[at] += other.data[at];
     return new Matrix(this.rows, this.columns, data);
   }
 

@@ -53,10 +53,17 @@ export class OperatorSum {
     return images;
   }
 
-  /** Brings images that were taken at an earlier age up to date, in place. */
-  update(vectors: Matrix, images: readonly Matrix[], age: number): void {
+  /** Brings images V·Kₖ from an earlier age up to date, in place, and with them any V·Kₖ·Vᵀ. */
+  update(
+    vectors: Matrix,
+    images: readonly Matrix[],
+    age: number,
+    projected?: readonly Matrix[],
+  ): void {
     for (const { part, left, right } of this.deflations.slice(age)) {
-      images[part].addProduct(vectors.timesTransposed(right), left, -1);
+      const overlaps = vectors.timesTransposed(right);
+      images[part].addProduct(overlaps, left, -1);
+      projected?.[part].addProduct(overlaps, left.timesTransposed(vectors), -1);
     }
   }
 
@@ -79,8 +86,9 @@ export class OperatorSum {
     return c;
   }
 
-  /** Relative to the eigenvalue; 0 once only rounding is left. */
-  relativeResidual(residual: Float64Array, eigenvalue: number): number {
+  /** ‖K·u − θ·u‖/θ, from a row u and its images; 0 once only rounding is left. */
+  relativeResidual(vector: Matrix, images: readonly Matrix[], eigenvalue: number): number {
+    const { data: residual } = Matrix.sum([vector.scaled(-eigenvalue), ...images]);
     const norm = Math.sqrt(dot(residual, residual));
     return norm <= ROUNDING * Math.max(...this.traces) ? 0 : norm / Math.abs(eigenvalue);
   }

@@ -7,20 +7,16 @@ import { dot } from "./vector.js";
 export function powerIteration(
   operator: OperatorSum,
   { tolerance, maxIterations }: StoppingRule,
-  normal: () => number,
+  random: () => number,
 ): Solver {
   return async (run) => {
     const history: number[] = [];
-    let next = Matrix.build(1, operator.size, normal);
+    let next = Matrix.build(1, operator.size, random);
     for (;;) {
       const unit = next.scaled(1 / Math.sqrt(dot(next.data, next.data)));
       const images = await operator.apply(unit, run);
-      next = images.reduce((total, image) => total.plus(image));
-      const eigenvalue = dot(unit.data, next.data);
-      const residual = operator.relativeResidual(
-        next.plus(unit.scaled(-eigenvalue)).data,
-        eigenvalue,
-      );
+      next = Matrix.sum(images);
+      const residual = operator.relativeResidual(unit, images, dot(unit.data, next.data));
       history.push(residual);
       const converged = residual <= tolerance;
       if (converged || history.length === maxIterations) {

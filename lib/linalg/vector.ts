@@ -4,6 +4,12 @@ export function sum(values: ArrayLike<number>): number {
   return total;
 }
 
+export function least(values: ArrayLike<number>): number {
+  let found = Infinity;
+  for (let i = 0; i < values.length; i++) if (values[i] < found) found = values[i];
+  return found;
+}
+
 export function mean(values: ArrayLike<number>): number {
   return sum(values) / values.length;
 }

@@ -25,7 +25,7 @@ import {
   recordedOptions,
   seedOption,
 } from "./decomposition.js";
-import { type Component, extractComponents } from "./multiblock/components.js";
+import { type Component, extractComponents, foresight } from "./multiblock/components.js";
 import { BLOCK_SCALINGS, blockGram, blockSize, scaledSum } from "./multiblock/grams.js";
 
 const DEFAULT_COMPONENTS = 10;
@@ -102,9 +102,12 @@ export async function mcia(
     .stage("covariance")
     .inTurn(blocks, (block, part) => blockGram(block, explicit, part));
 
-  const { normal } = seededRandom(settings.seed);
+  const { uniform } = seededRandom(settings.seed);
+  const random = (): number => uniform() - 0.5;
   const solverFor = (operator: OperatorSum): Solver =>
-    (settings.solver === "nipals" ? powerIteration : krylov)(operator, settings, normal);
+    settings.solver === "nipals"
+      ? powerIteration(operator, settings, random)
+      : krylov(operator, settings, random, foresight(operator.traces, settings.deflation));
   const sizes = await run.inTurn(grams, (gram, _, k) =>
     blockSize(settings.blockScaling, gram, blocks[k], solverFor, run),
   );

@@ -142,7 +142,7 @@ function stacked(parts: readonly Scatter[]): Pick<Scatter, "within" | "features"
   const gaps = means.map((x, t, j) => (x - overall.get(0, j)) * Math.sqrt(counts[t]));
   const ofMeans = gaps.transposed().times(gaps);
   return {
-    within: [parts.reduce((total, { within }) => total.plus(within[0]), ofMeans)],
+    within: [Matrix.sum([ofMeans, ...parts.map(({ within }) => within[0])])],
     features,
   };
 }

@@ -47,13 +47,14 @@ export async function runJob<Name extends JobName>(
       };
       const onAbort = (): void => stop(signal?.reason);
       signal?.addEventListener("abort", onAbort);
-      const ticker = setInterval(() => {
+      const tick = (): void => {
         try {
           run.report(job.progress());
         } catch (error) {
           stop(error);
         }
-      }, PROGRESS_INTERVAL_MS);
+      };
+      const ticker = run.isWatched ? setInterval(tick, PROGRESS_INTERVAL_MS) : undefined;
       stopWatching = () => {
         clearInterval(ticker);
         signal?.removeEventListener("abort", onAbort);

@@ -75,7 +75,7 @@ export async function predict(
     method: model.method,
     componentNames: model.componentNames,
     sampleIds: [...samples.ids.toArray()],
-    scores: parts.map(({ scores }) => scores).reduce((total, scores) => total.plus(scores)),
+    scores: Matrix.sum(parts.map(({ scores }) => scores)),
     inputs: parts.map(({ report }) => report),
     warnings: [...warnings, ...parts.flatMap((part) => part.warnings)],
   };
@@ -149,9 +149,7 @@ async function scoreBlock(
   };
   const message = `${quoted(source.name)} lacks ${counted(absent.length, "feature")} of the fit; each counted as its training mean.`;
   return {
-    scores: products
-      .reduce((total, part) => total.plus(part))
-      .times(Matrix.fromRows(predictor.toScores)),
+    scores: Matrix.sum(products).times(Matrix.fromRows(predictor.toScores)),
     report,
     warnings: [
       ...features.warnings,

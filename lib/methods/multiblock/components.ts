@@ -1,8 +1,10 @@
 /* The NIPALS step and its deflation, in sample space. Every solver ends in this one step. */
 
 import type { Run } from "../../core/run.js";
+import { denseSolver } from "../../linalg/dense-solver.js";
+import type { Foresight } from "../../linalg/krylov.js";
 import { Matrix } from "../../linalg/matrix.js";
-import type { Eigenpair, OperatorSum, Solver } from "../../linalg/operator-sum.js";
+import { type Eigenpair, OperatorSum, type Solver } from "../../linalg/operator-sum.js";
 import { dot } from "../../linalg/vector.js";
 import { signsOf } from "../decomposition.js";
 
@@ -62,6 +64,26 @@ export async function extractComponents(
   }
   run.report(1);
   return components;
+}
+
+/** The same steps, solved exactly on the small problem that a Krylov basis sees. */
+export function foresight(traces: readonly number[], deflation: "block" | "global"): Foresight {
+  return async (projected, count, run) => {
+    const operator = new OperatorSum(projected[0].rows, traces, async (vectors) =>
+      projected.map((part) => vectors.times(part)),
+    );
+    const components = await extractComponents(
+      operator,
+      denseSolver(operator),
+      count,
+      deflation,
+      run,
+    );
+    // K·u = Σ s·f, and f = Kₖ·c, up to a part that lies in the basis.
+    const rowsFor = (k: number): Float64Array[] =>
+      components.map(({ parts }) => times(parts[k].coefficients, Math.sqrt(parts[k].squares)));
+    return components.length === 0 ? [] : projected.map((_, k) => Matrix.fromRows(rowsFor(k)));
+  };
 }
 
 function withSign({ vector, images }: Pick<Eigenpair, "vector" | "images">): {

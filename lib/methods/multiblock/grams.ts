@@ -41,10 +41,12 @@ export async function blockGram(
   };
 }
 
-function assertVaries({ source, statistics, squares }: NormalizedBlock, trace: number): void {
+function assertVaries({ source, statistics, squares, view }: NormalizedBlock, trace: number): void {
   if (!Number.isFinite(trace)) throw valuesTooLarge(source.place);
   // Column profiles are differences of numbers whose squares add up to 1/samples or more.
-  const rounding = statistics.normalize === "colprofile" ? 1e-26 / statistics.samples : 0;
+  // A sparse block takes the difference after squaring.
+  const precision = "pointers" in view.storage ? 1e-13 : 1e-26;
+  const rounding = statistics.normalize === "colprofile" ? precision / statistics.samples : 0;
   if (trace > rounding && squares.some((x) => x > 0)) return;
   throw new InputError(
     "NO_VARIANCE",

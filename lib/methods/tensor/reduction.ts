@@ -10,7 +10,7 @@ import { project, type Scatter } from "../../dataset/passes.js";
 import { type PreparedBlock, prepareWithScatter } from "../../dataset/prepare.js";
 import { type SelectedBlock, type Selection, select } from "../../dataset/selection.js";
 import { eigen, numericalRank } from "../../linalg/eigen.js";
-import type { Matrix } from "../../linalg/matrix.js";
+import { Matrix } from "../../linalg/matrix.js";
 import { range, sum } from "../../linalg/vector.js";
 import { withSigns } from "../decomposition.js";
 import { edgeWarnings, type Spectrum, spectrumOf } from "../rmt.js";
@@ -59,7 +59,7 @@ export async function reduce(
     .map(scatter.within, (within, quiet) => spectrumOf(within, scatter.features, quiet));
   const components = settings.components ?? dimensionFrom(spectra);
 
-  const pooled = scatter.within.reduce((total, own) => total.plus(own));
+  const pooled = Matrix.sum(scatter.within);
   const entries = blocks.length * pooled.rows;
   const scatters = [...axes.map((_, m) => scatterAlong(axes, m, scatter.between)), pooled];
   const kept = [...ranks, Math.min(components, pooled.rows)];
