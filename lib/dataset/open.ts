@@ -113,9 +113,9 @@ export function sameBlockTwice(first: string, second: string, file?: string): In
 }
 
 async function assertIdsOf(blocks: readonly Block[], run: Run): Promise<void> {
-  for (const block of blocks) {
-    await assertUsableIds(block.samples, "sample", run);
-    const isChecked = block !== blocks[0] && block.features.ids.equals(blocks[0].features.ids);
-    if (!isChecked) await assertUsableIds(block.features, "feature", run);
+  for (const axis of ["sample", "feature"] as const) {
+    const [first, ...others] = blocks.map((block) => block[`${axis}s`]);
+    const unlike = others.filter(({ ids }) => !ids.equals(first.ids));
+    for (const labels of [first, ...unlike]) await assertUsableIds(labels, axis, run);
   }
 }

@@ -15,6 +15,18 @@ export function idListPath(file: string, axis: Axis): string {
   return `${file.replace(/\.(np[yz]|mtx(\.gz)?)$/i, "")}.${axis}s.txt`;
 }
 
+export async function readIdLists(
+  matrixFile: string,
+  rows: number,
+  columns: number,
+): Promise<{ features: Labels; samples: Labels }> {
+  const [features, samples] = await Promise.all([
+    readIdList(matrixFile, "feature", rows),
+    readIdList(matrixFile, "sample", columns),
+  ]);
+  return { features, samples };
+}
+
 /** Positions, if the list is not there. */
 export async function readIdList(matrixFile: string, axis: Axis, count: number): Promise<Labels> {
   assertWithinLimit(count, axis, { file: matrixFile });

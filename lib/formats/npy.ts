@@ -2,7 +2,7 @@ import type { FileHandle } from "node:fs/promises";
 import { InputError } from "../core/errors.js";
 import { counted, quoted } from "../core/words.js";
 import { mapFile } from "../native/storage.js";
-import { readIdList } from "./id-files.js";
+import { readIdLists } from "./id-files.js";
 import type { LabeledMatrix } from "./labeled-matrix.js";
 
 export const NPY_MAGIC: Buffer = Buffer.from("\x93NUMPY", "latin1");
@@ -23,8 +23,7 @@ export async function readNpy(handle: FileHandle, file: string): Promise<Labeled
   const { size } = await handle.stat();
   const { buffer, bytesRead } = await handle.read(Buffer.alloc(LONGEST_HEADER), { position: 0 });
   const header = parseHeader(buffer.subarray(0, bytesRead), size, file);
-  const features = await readIdList(file, "feature", header.rows);
-  const samples = await readIdList(file, "sample", header.columns);
+  const { features, samples } = await readIdLists(file, header.rows, header.columns);
   return {
     storage: { ...header, file: mapFile(handle.fd, file) },
     features,

@@ -7,7 +7,7 @@ import { InputError, TensomicsError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { quoted } from "../core/words.js";
 import { allocate } from "../native/storage.js";
-import { readIdList } from "./id-files.js";
+import { readIdLists } from "./id-files.js";
 import type { LabeledMatrix } from "./labeled-matrix.js";
 import { parseNpyHeader } from "./npy.js";
 import {
@@ -57,8 +57,7 @@ export async function readNpz(handle: FileHandle, file: string, run: Run): Promi
   const [rows, columns, ...more] = await indices("shape");
   if (!(rows > 0 && columns > 0) || more.length > 0)
     throw malformed("Its shape is not a matrix's.", place);
-  const features = await readIdList(file, "feature", rows);
-  const samples = await readIdList(file, "sample", columns);
+  const { features, samples } = await readIdLists(file, rows, columns);
 
   const shape = [rows, columns] as const;
   if (format !== "csr" && format !== "csc" && format !== "coo") {

@@ -16,7 +16,7 @@ import { Matrix } from "../linalg/matrix.js";
 import type { OperatorSum, Solver } from "../linalg/operator-sum.js";
 import { powerIteration } from "../linalg/power-iteration.js";
 import { dot, sum } from "../linalg/vector.js";
-import { seededRandom } from "../stats/random.js";
+import { type Random, seededRandom } from "../stats/random.js";
 import {
   type BlockFit,
   blockFit,
@@ -102,8 +102,7 @@ export async function mcia(
     .stage("covariance")
     .inTurn(blocks, (block, part) => blockGram(block, explicit, part));
 
-  const { uniform } = seededRandom(settings.seed);
-  const random = (): number => uniform() - 0.5;
+  const random = startingValues(settings.seed);
   const solverFor = (operator: OperatorSum): Solver =>
     settings.solver === "nipals"
       ? powerIteration(operator, settings, random)
@@ -182,6 +181,15 @@ async function fitOf(
     varianceExplained: parts.map(({ squares }) => squares / trace),
     predictor: { ...statistics, toScores: toScores.toRows() },
   });
+}
+
+/** Seeded on first use, since a small problem is solved without any. */
+function startingValues(seed: number): () => number {
+  let generator: Random | undefined;
+  return () => {
+    generator ??= seededRandom(seed);
+    return generator.uniform() - 0.5;
+  };
 }
 
 function inColumns(vectors: readonly Float64Array[]): Matrix {
