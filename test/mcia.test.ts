@@ -1,16 +1,17 @@
 import { describe, expect, test } from "vitest";
-import { globalLoadings, loadResult, mcia, rmt, saveResult, tica } from "../lib/index.js";
+import { globalLoadings, loadResult, mcia, predict, rmt, saveResult, tica } from "../lib/index.js";
 import { Matrix } from "../lib/linalg.js";
 import { scratch } from "./support/files.js";
 import {
   analyze,
   counts,
   expectClose,
+  expectColumnsClose,
   expectSameFit,
-  ids,
   mapBlocks,
   mapValues,
   pick,
+  randomRows,
   range,
   shuffled,
   sparse,
@@ -207,12 +208,44 @@ describe.each(["gram", "krylov", "nipals"])("at the edges, with solver %s", (sol
   });
 });
 
-test("equal eigenvalues are all found, however many", async () => {
-  // Twenty groups of five samples, each marked by a feature of its own: 19 equal eigenvalues.
-  const values = range(20).map((i) => range(100).map((j) => (j % 20 === i ? 1 : 0)));
-  const weak = counts({ features: 60, samples: 100 }).values.map((row) => row.map((x) => 1e-3 * x));
-  const block = { values: [...values, ...weak], sampleIds: ids("s", 100) };
-  const options = { normalize: "center", blockScaling: "none", components: 19 };
-  const { eigenvalues } = (await analyze(mcia, { block }, options)).details;
-  expectClose(eigenvalues, new Array(19).fill(5 / 99), 1e-2);
+describe.each([90, 150, 700])("degenerate spectra, with %i samples", (samples) => {
+  const unscaled = { normalize: "center", blockScaling: "none" };
+
+  test("an eigenvalue is found as often as it is repeated", async () => {
+    // Thirty groups of equal size, each marked by a feature of its own: 29 equal eigenvalues.
+    const size = Math.floor(samples / 30);
+    const marks = range(30).map((i) => range(30 * size).map((j) => (j % 30 === i ? 1 : 0)));
+    const { eigenvalues } = (await analyze(mcia, { marks }, { ...unscaled, components: 29 }))
+      .details;
+    expectClose(eigenvalues, new Array(29).fill(size / (30 * size - 1)), 1e-9);
+  });
+
+  test("once a far larger block is spent, the other is resolved in full", async () => {
+    const [few, many] = [randomRows(3, samples, 1), randomRows(100, samples, 2)];
+    const at = (scale) =>
+      analyze(mcia, { few: few.map((row) => row.map((x) => scale * x)), many }, unscaled);
+    const [moderate, extreme] = [await at(1e4), await at(1e8)];
+    expectClose(extreme.blocks.many.scores, moderate.blocks.many.scores, 1e-5);
+    expect(extreme.convergence.converged).toBe(true);
+  });
+
+  test("CPCA gives its training scores back after a block drops out", async () => {
+    const blocks = {
+      few: randomRows(3, samples, 1).map((row) => row.map((x) => 1e3 * x)),
+      many: randomRows(100, samples, 2),
+    };
+    const fit = await analyze(mcia, blocks, { ...unscaled, deflation: "global" });
+    expectColumnsClose(
+      (await analyze((dataset) => predict(fit, dataset), blocks)).scores,
+      fit.scores,
+      1e-6,
+    );
+  });
+
+  test("a sparse block of low rank and high level ends at its rank", async () => {
+    const block = sparse({ values: randomRows(4, samples).map((row) => row.map((x) => x + 1e4)) });
+    const fit = await analyze(mcia, { block }, { normalize: "center" });
+    expect(fit.componentNames).toHaveLength(4);
+    expect(fit.warnings).toMatchObject([{ code: "RANK_REACHED" }]);
+  });
 });

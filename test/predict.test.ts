@@ -65,6 +65,22 @@ describe.each([
     expect((await scored(folder, samples(later))).scores).toEqual(scores);
   });
 
+  test("blocks without IDs are matched by position, also past a dropped feature", async () => {
+    const bare = mapBlocks(
+      training,
+      (block) => mapValues(block, (x, i) => (i === 5 ? Number.NaN : x)).values,
+    );
+    const [fit, folder] = [await fitted(bare), scratch()("fit")];
+    await saveResult(fit, folder);
+    expectColumnsClose((await scored(folder, bare)).scores, fit.scores, 1e-10);
+    await expect(
+      scored(
+        folder,
+        mapBlocks(bare, (rows) => rows.slice(1)),
+      ),
+    ).rejects.toThrow(/by equal size/);
+  });
+
   test("absent features count as their training means, and unknown ones not at all", async () => {
     const fit = await fitted();
     const filled = mapBlocks(samples(later), (block, name) =>

@@ -123,6 +123,16 @@ describe("a Cell Ranger folder", () => {
     );
   });
 
+  test("gives only the types that are asked for", async () => {
+    const pbmc = folder("features.tsv", (id, i) => `${id}\tNAME\t${typeOf(i)}`);
+    expect(
+      (await openDataset({ pbmc }, { featureTypes: ["Antibody Capture"] })).blockNames,
+    ).toEqual(["pbmc.antibody-capture"]);
+    await expect(openDataset({ pbmc }, { featureTypes: ["peaks"] })).rejects.toThrow(
+      /gene-expression,antibody-capture/,
+    );
+  });
+
   test("from version 2 is one block", async () => {
     expect(await read(folder("genes.tsv", (id) => `${id}\tNAME`))).toEqual(cells);
   });

@@ -50,7 +50,7 @@ export async function convert(
       throw new InputError(
         "UNSUPPORTED_FORMAT",
         "It holds several types of features, and one file cannot.",
-        "Analyse it as it is: every command but convert reads it.",
+        `Choose one with ${optionName("featureTypes")}.`,
         { file },
       );
     }

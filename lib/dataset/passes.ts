@@ -71,7 +71,12 @@ export async function scatterOf(views: readonly View[], run: Run): Promise<Scatt
 
 export function valuesTooLarge(place = {}): InputError {
   const problem = "The values are so large that their squares overflow.";
-  return new InputError("INFINITE_VALUE", problem, "Rescale them, or take logarithms.", place);
+  return new InputError(
+    "INFINITE_VALUE",
+    problem,
+    "Rescale them. If they stand for missing values, as 1e308 does in R's writeMM, write NaN.",
+    place,
+  );
 }
 
 async function pilotMeans(view: View, run: Run): Promise<Float64Array | undefined> {

@@ -5,7 +5,7 @@ import { basename, dirname, join } from "node:path";
 import { InputError } from "../core/errors.js";
 import { reading } from "../core/files.js";
 import type { Run } from "../core/run.js";
-import { examples } from "../core/words.js";
+import { examples, optionName, quoted } from "../core/words.js";
 import { indicesWhere } from "../linalg/vector.js";
 import type { SparseStorage } from "../native/addon.js";
 import { readIdList } from "./id-files.js";
@@ -126,7 +126,7 @@ export function splitByType(
     const rows = features.ids.length;
     end += rows;
     const storage = { ...whole, rows, pointers: whole.pointers.subarray(end - rows, end + 1) };
-    const part = type.toLowerCase().replace(/[^a-z\d]+/g, "-") || "other";
+    const part = partName(type);
     return {
       storage,
       features,
@@ -134,5 +134,26 @@ export function splitByType(
       format: describeSparse("Matrix Market", storage),
       ...(groups.length > 1 && { part }),
     };
+  });
+}
+
+function partName(type: string): string {
+  return type.toLowerCase().replace(/[^a-z\d]+/g, "-") || "other";
+}
+
+/** A file of one type is taken as it is. */
+export function ofTypes(
+  matrices: LabeledMatrix[],
+  types: readonly string[] | undefined,
+  file: string,
+): LabeledMatrix[] {
+  if (!types?.length || matrices.length === 1) return matrices;
+  const parts = matrices.map(({ part = "" }) => part);
+  const wanted = types.map(partName);
+  const unknown = wanted.find((part) => !parts.includes(part));
+  if (!unknown) return matrices.filter((_, i) => wanted.includes(parts[i]));
+  const remedy = `Set ${optionName("featureTypes")} to some of ${parts.join(",")}.`;
+  throw new InputError("INVALID_OPTION", `It has no features of type ${quoted(unknown)}.`, remedy, {
+    file,
   });
 }

@@ -44,7 +44,7 @@ export async function readMatrixMarket(
 function parseHeader({ bytes, newline }: LineBatch, file: string): Header {
   const lines = bytes.toString("latin1").split(newline);
   const [, , layout, field, symmetry] = lines[0].toLowerCase().trim().split(/\s+/);
-  const isReadable = ["real", "double", "integer", "pattern"].includes(field);
+  const isReadable = ["real", "double", "integer", "unsigned-integer", "pattern"].includes(field);
   if (layout !== "coordinate" || !isReadable || symmetry !== "general") {
     throw new InputError(
       "UNSUPPORTED_FORMAT",

@@ -3,17 +3,23 @@ import * as v from "valibot";
 import { reading } from "../core/files.js";
 import { described, oneOf } from "../core/options.js";
 import type { Run } from "../core/run.js";
-import { matrixFileIn } from "./cell-ranger.js";
+import { matrixFileIn, ofTypes } from "./cell-ranger.js";
 import type { LabeledMatrix } from "./labeled-matrix.js";
 import { lineBatches, prepend } from "./line-batches.js";
 import { isMatrixMarket, readMatrixMarket } from "./matrix-market.js";
 import { NPY_MAGIC, readNpy } from "./npy.js";
 import { readTable } from "./table.js";
 
+const TYPE_LIST = "a list of feature types";
+
 export const readOptions = v.strictObject({
   decimal: described(
     v.optional(oneOf([".", ","])),
     "the decimal mark in tables (default: found from the numbers)",
+  ),
+  featureTypes: described(
+    v.optional(v.array(v.string(TYPE_LIST), TYPE_LIST)),
+    "the types to take from a 10x folder, such as gene-expression,antibody-capture (default: all)",
   ),
 });
 
@@ -49,14 +55,14 @@ export async function readMatrices(
 async function readText(
   handle: FileHandle,
   file: string,
-  { decimal }: ReadOptions,
+  { decimal, featureTypes }: ReadOptions,
   run: Run,
 ): Promise<LabeledMatrix[]> {
   const batches = lineBatches(handle, file, run);
   try {
     const first = (await batches.next()).value ?? { bytes: Buffer.alloc(0), newline: "\n" };
     return isMatrixMarket(first)
-      ? await readMatrixMarket(first, batches, file, run)
+      ? ofTypes(await readMatrixMarket(first, batches, file, run), featureTypes, file)
       : [await readTable(prepend(first, batches), file, decimal, run)];
   } finally {
     await batches.return(undefined);

@@ -10,7 +10,7 @@ import { eigen } from "./eigen.js";
 import type { StoppingRule } from "./joint-diagonalization.js";
 import { Matrix } from "./matrix.js";
 import type { OperatorSum, Solver } from "./operator-sum.js";
-import { dot, range } from "./vector.js";
+import { dot, least, range } from "./vector.js";
 
 /** Eight vectors fill a cache line, so a pass with them costs little more than a pass with one. */
 const WIDTH = 8;
@@ -18,6 +18,10 @@ const CAPACITY = 96;
 const KEPT_ON_RESTART = 40;
 /** A new direction is noise if less than this share of its square is outside the basis. */
 const DEPENDENT = 1e-13;
+/** Eigenvalues this close, relatively, count as one that is repeated. */
+const TIED = 1e-6;
+/** After this many passes without a better residual, rounding is in the way. */
+const PATIENCE = 40;
 
 /**
  * Solves the next `count` steps for the parts as projected on the basis. For each part it gives a
@@ -125,6 +129,7 @@ export function krylov(
     await basis.extend(fresh, run);
   };
 
+  let previous = Infinity;
   return async (run) => {
     basis.catchUp();
     if (basis.count === 0) await grow(undefined, run);
@@ -145,7 +150,11 @@ export function krylov(
       const residual = operator.relativeResidual(vector, images, values[0]);
       history.push(residual);
       const converged = residual <= tolerance;
-      if (converged || history.length === maxIterations) {
+      const isStuck = history.length - history.indexOf(least(history)) > PATIENCE;
+      if (converged || isStuck || history.length === maxIterations) {
+        // A basis sees only WIDTH directions of a repeated eigenvalue, so the search starts afresh.
+        if (Math.abs(previous - values[0]) <= TIED * values[0]) basis.count = 0;
+        previous = values[0];
         return { vector: vector.data, images: images.map(({ data }) => data), history, converged };
       }
       const steps = await foresee(projected, WIDTH, run);

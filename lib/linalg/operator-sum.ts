@@ -13,6 +13,8 @@ interface Deflation {
   /** What that takes from the part: rightᵀ·left. Each is 2 × size. */
   readonly left: Matrix;
   readonly right: Matrix;
+  /** Only rounding is left of the part, so from here on it counts as zero. */
+  readonly isLast: boolean;
 }
 
 export interface Eigenpair {
@@ -29,18 +31,28 @@ export interface Eigenpair {
 export type Solver = (run: Run) => Promise<Eigenpair>;
 
 /** Products leave about this share of the trace as rounding error. */
-const ROUNDING = 1e-14;
+const ROUNDING = 2e-15;
+/** A part is spent when less than this share of its trace is left. */
+const SPENT = 1e-12;
 
 /** K = ΣKₖ, for Gram matrices Kₖ known only by their products. Deflating never touches the data. */
 export class OperatorSum {
   private readonly deflations: Deflation[] = [];
+  private readonly remaining: number[];
 
   constructor(
     readonly size: number,
     /** Of each part, before any deflation. */
     readonly traces: readonly number[],
     private readonly multiply: Multiply,
-  ) {}
+  ) {
+    this.remaining = [...traces];
+  }
+
+  /** The traces, with 0 for each part that is spent. Rounding is in proportion to these. */
+  get liveTraces(): number[] {
+    return this.traces.map((trace, k) => (this.remaining[k] > SPENT * trace ? trace : 0));
+  }
 
   /** Counts the deflations so far. */
   get age(): number {
@@ -60,10 +72,13 @@ export class OperatorSum {
     age: number,
     projected?: readonly Matrix[],
   ): void {
-    for (const { part, left, right } of this.deflations.slice(age)) {
+    for (const { part, left, right, isLast } of this.deflations.slice(age)) {
       const overlaps = vectors.timesTransposed(right);
       images[part].addProduct(overlaps, left, -1);
       projected?.[part].addProduct(overlaps, left.timesTransposed(vectors), -1);
+      if (!isLast) continue;
+      images[part].data.fill(0);
+      projected?.[part].data.fill(0);
     }
   }
 
@@ -72,7 +87,8 @@ export class OperatorSum {
     const overlap = dot(l, g);
     const rest = g.map((x, i) => x - overlap * r[i]);
     const [left, right] = [Matrix.fromRows([r, rest]), Matrix.fromRows([g, r])];
-    this.deflations.push({ part, l, r, left, right });
+    this.remaining[part] -= dot(r, g) + dot(rest, r);
+    this.deflations.push({ part, l, r, left, right, isLast: this.liveTraces[part] === 0 });
   }
 
   /** The vector c for which the original Xₖ·c equals the deflated Xₖ·v. */
@@ -90,6 +106,6 @@ export class OperatorSum {
   relativeResidual(vector: Matrix, images: readonly Matrix[], eigenvalue: number): number {
     const { data: residual } = Matrix.sum([vector.scaled(-eigenvalue), ...images]);
     const norm = Math.sqrt(dot(residual, residual));
-    return norm <= ROUNDING * Math.max(...this.traces) ? 0 : norm / Math.abs(eigenvalue);
+    return norm <= ROUNDING * Math.max(...this.liveTraces) ? 0 : norm / Math.abs(eigenvalue);
   }
 }

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import type { Warning } from "../core/errors.js";
 import { described, wholeNumber } from "../core/options.js";
 import type { RunOptions } from "../core/run.js";
+import type { Block } from "../dataset/dataset.js";
 import type { FeatureStatistics } from "../dataset/normalize.js";
 import type { InputReport } from "../dataset/selection.js";
 import { IdList } from "../formats/id-list.js";
@@ -13,6 +14,16 @@ import { range } from "../linalg/vector.js";
 export interface Predictor extends FeatureStatistics {
   /** Components × components. */
   readonly toScores: readonly (readonly number[])[];
+  /** If the features' IDs are positions, how many features the block had. */
+  readonly positions?: number;
+}
+
+export function predictorOf(
+  { features: { ids } }: Block,
+  statistics: FeatureStatistics,
+  toScores: Predictor["toScores"],
+): Predictor {
+  return { ...statistics, toScores, ...(ids.isPositional && { positions: ids.length }) };
 }
 
 /** What one block contributes to the components. */

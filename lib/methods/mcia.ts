@@ -22,15 +22,23 @@ import {
   blockFit,
   componentNames,
   type Decomposition,
+  predictorOf,
   recordedOptions,
   seedOption,
 } from "./decomposition.js";
-import { type Component, extractComponents, foresight } from "./multiblock/components.js";
+import {
+  type Component,
+  extractComponents,
+  foresight,
+  RESOLUTION,
+  withoutEarlierShares,
+} from "./multiblock/components.js";
 import { BLOCK_SCALINGS, blockGram, blockSize, scaledSum } from "./multiblock/grams.js";
 
 const DEFAULT_COMPONENTS = 10;
 /** Up to here, one pass to the Gram matrices costs less than a Krylov method's many passes. */
 const FEW_SAMPLES = 600;
+const SCALE_HINT = `Less than ${RESOLUTION} of a block's variance counts as none; where scales differ that much, set ${optionName("normalize")} to "standardize".`;
 
 export const mciaOptions = v.strictObject({
   components: described(
@@ -106,7 +114,7 @@ export async function mcia(
   const solverFor = (operator: OperatorSum): Solver =>
     settings.solver === "nipals"
       ? powerIteration(operator, settings, random)
-      : krylov(operator, settings, random, foresight(operator.traces, settings.deflation));
+      : krylov(operator, settings, random, foresight(operator, settings.deflation));
   const sizes = await run.inTurn(grams, (gram, _, k) =>
     blockSize(settings.blockScaling, gram, blocks[k], solverFor, run),
   );
@@ -121,10 +129,11 @@ export async function mcia(
   );
   if (components.length < (settings.components ?? 1)) throw pastRank(wanted, components.length);
 
+  const unmixing = withoutEarlierShares(components, settings.deflation);
   const fits = await run
     .stage("loadings")
     .inTurn(blocks, (block, part, k) =>
-      fitOf(block, k, components, factors[k], operator.traces[k], part),
+      fitOf(block, k, components, unmixing, factors[k], operator.traces[k], part),
     );
   const byBlock = <Value>(entryFor: (k: number) => Value): Record<string, Value> =>
     Object.fromEntries(blocks.map(({ source }, k) => [source.name, entryFor(k)]));
@@ -143,6 +152,7 @@ export async function mcia(
     warnings: [
       ...completed.warnings,
       ...blocks.flatMap((block, k) => exhaustion(block, k, components)),
+      ...(components.length < wanted ? [rankReached(components.length)] : []),
       ...(converged ? [] : [unconverged(components, settings)]),
     ],
     details: {
@@ -165,21 +175,22 @@ export function globalLoadings({ blocks, details }: MciaDecomposition): Record<s
 }
 
 async function fitOf(
-  { view, featureIds, statistics }: NormalizedBlock,
+  { source, view, featureIds, statistics }: NormalizedBlock,
   k: number,
   components: readonly Component[],
+  unmixing: Matrix,
   factor: number,
   trace: number,
   run: Run,
 ): Promise<BlockFit> {
   const parts = components.map((component) => component.parts[k]);
   const coefficients = inColumns(parts.map((part) => part.coefficients)).scaled(factor);
-  const toScores = Matrix.identity(parts.length).map((x, j) => x * factor * parts[j].weight);
+  const toScores = unmixing.map((x, j) => x * factor * parts[j].weight);
   return blockFit(featureIds, {
     loadings: await times(view, coefficients, run),
     scores: inColumns(parts.map(({ score }) => score)),
     varianceExplained: parts.map(({ squares }) => squares / trace),
-    predictor: { ...statistics, toScores: toScores.toRows() },
+    predictor: predictorOf(source, statistics, toScores.toRows()),
   });
 }
 
@@ -214,8 +225,15 @@ function pastRank(components: number, rank: number): InputError {
   return new InputError(
     "RANK_EXCEEDED",
     `${components} components are more than the blocks have: at most ${rank}.`,
-    `Set ${optionName("components")} to ${rank} or fewer.`,
+    `Set ${optionName("components")} to ${rank} or fewer. ${SCALE_HINT}`,
   );
+}
+
+function rankReached(rank: number): Warning {
+  return {
+    code: "RANK_REACHED",
+    message: `The blocks have only ${counted(rank, "component")}. ${SCALE_HINT}`,
+  };
 }
 
 function exhaustion(
@@ -233,6 +251,6 @@ function unconverged(components: readonly Component[], { maxIterations }: Settin
   const what = first < 0 ? "A block's largest singular value" : `Component ${first + 1}`;
   return {
     code: "NOT_CONVERGED",
-    message: `${what} had not converged after ${counted(maxIterations, "step")}, and all that follows rests on it. Raise ${optionName("maxIterations")}, or leave ${optionName("solver")} at "auto".`,
+    message: `${what} did not converge within ${counted(maxIterations, "step")}, and all that follows rests on it. Raise ${optionName("maxIterations")} or ${optionName("tolerance")}, or leave ${optionName("solver")} at "auto".`,
   };
 }

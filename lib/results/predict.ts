@@ -13,6 +13,7 @@ import { preparationOptions } from "../dataset/options.js";
 import { featureMoments } from "../dataset/passes.js";
 import { transposedTimes } from "../dataset/products.js";
 import { type InputReport, lossesOf, selectBlock } from "../dataset/selection.js";
+import { IdList } from "../formats/id-list.js";
 import { Matrix } from "../linalg/matrix.js";
 import { indicesWhere, pick, sum } from "../linalg/vector.js";
 import { type BlockFit, type Decomposition, featureIdsOf } from "../methods/decomposition.js";
@@ -108,11 +109,7 @@ async function scoreBlock(
 ): Promise<{ scores: Matrix; report: PredictionInput; warnings: Warning[] }> {
   const { loadings, predictor } = fit;
   const sampleIds = samples.ids.toArray();
-  const sides = [
-    { name: "the fit", ids: featureIdsOf(fit) },
-    { name: source.name, ids: source.features.ids },
-  ];
-  const features = await joinById(sides, "feature", run);
+  const features = await matchFeatures(fit, source, run);
   const present = features.indices[0] ?? indicesWhere(loadings.rows, () => true);
   const absent = complementOf(present, loadings.rows);
   assertFewAbsent(absent, fit, source, settings.maxAbsent);
@@ -159,6 +156,26 @@ async function scoreBlock(
       ...missingValueWarnings(report, moments, sampleIds),
     ],
   };
+}
+
+async function matchFeatures(fit: BlockFit, { name, features }: Block, run: Run): Promise<Join> {
+  const join = (fitted: IdList, given: IdList): Promise<Join> =>
+    joinById(
+      [
+        { name: "the fit", ids: fitted },
+        { name, ids: given },
+      ],
+      "feature",
+      run,
+    );
+  const { positions } = fit.predictor;
+  if (positions === undefined) return join(featureIdsOf(fit), features.ids);
+  // Positions pair up only at equal size. The fit may then have dropped some, so they act as names.
+  const { warnings } = await join(IdList.positions(positions), features.ids);
+  const [fitted, given] = [featureIdsOf(fit), features.ids].map(({ bytes }) =>
+    IdList.fromLines(bytes),
+  );
+  return { ...(await join(fitted, given)), warnings };
 }
 
 function complementOf(indices: Int32Array, count: number): Int32Array {

@@ -5,11 +5,13 @@ import { denseSolver } from "../../linalg/dense-solver.js";
 import type { Foresight } from "../../linalg/krylov.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { type Eigenpair, OperatorSum, type Solver } from "../../linalg/operator-sum.js";
-import { dot } from "../../linalg/vector.js";
+import { dot, sum } from "../../linalg/vector.js";
 import { signsOf } from "../decomposition.js";
 
 /** A block with less than this share of its variance along a direction has only rounding there. */
 const EXHAUSTED = 1e-11;
+/** A component with less than this share of the largest block's variance cannot be resolved. */
+export const RESOLUTION = 1e-10;
 
 export interface BlockPart {
   /** w: the squares add up to 1 over the blocks. */
@@ -38,6 +40,8 @@ export async function extractComponents(
 ): Promise<Component[]> {
   const components: Component[] = [];
   while (components.length < count) {
+    const scale = Math.max(...operator.liveTraces);
+    if (scale === 0) break;
     const { history, converged, ...pair } = await solver(run.quiet());
     const { vector: u, images } = withSign(pair);
 
@@ -48,7 +52,7 @@ export async function extractComponents(
     });
     const strengths = squares.map(Math.sqrt);
     const norm = Math.hypot(...strengths);
-    if (norm === 0) break;
+    if (norm ** 2 <= RESOLUTION * scale) break;
 
     const parts = strengths.map((s, k): BlockPart => {
       const [l, f] = [u, images[k]].map((vector) => times(vector, s > 0 ? 1 / s : 0));
@@ -67,9 +71,9 @@ export async function extractComponents(
 }
 
 /** The same steps, solved exactly on the small problem that a Krylov basis sees. */
-export function foresight(traces: readonly number[], deflation: "block" | "global"): Foresight {
+export function foresight(whole: OperatorSum, deflation: "block" | "global"): Foresight {
   return async (projected, count, run) => {
-    const operator = new OperatorSum(projected[0].rows, traces, async (vectors) =>
+    const operator = new OperatorSum(projected[0].rows, whole.liveTraces, async (vectors) =>
       projected.map((part) => vectors.times(part)),
     );
     const components = await extractComponents(
@@ -84,6 +88,30 @@ export function foresight(traces: readonly number[], deflation: "block" | "globa
       components.map(({ parts }) => times(parts[k].coefficients, Math.sqrt(parts[k].squares)));
     return components.length === 0 ? [] : projected.map((_, k) => Matrix.fromRows(rowsFor(k)));
   };
+}
+
+/**
+ * What turns Σ w·Xᵀa, taken on data that is not deflated, into the scores. After global deflation
+ * those sums still hold a share of each earlier score, which cancels only if every block takes part.
+ */
+export function withoutEarlierShares(
+  components: readonly Component[],
+  deflation: "block" | "global",
+): Matrix {
+  const rows = Matrix.identity(components.length);
+  if (deflation === "block") return rows;
+  components.forEach(({ parts }, j) => {
+    for (const [l, earlier] of components.slice(0, j).entries()) {
+      const share = sum(
+        parts.map(
+          ({ weight, coefficients }, k) =>
+            weight * earlier.parts[k].weight * dot(earlier.parts[k].score, coefficients),
+        ),
+      );
+      for (let i = 0; i <= l; i++) rows.row(j)[i] -= share * rows.get(l, i);
+    }
+  });
+  return rows.transposed();
 }
 
 function withSign({ vector, images }: Pick<Eigenpair, "vector" | "images">): {

@@ -2,6 +2,7 @@
 
 import { InputError } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
+import { optionName, quoted } from "../../core/words.js";
 import type { NormalizedBlock } from "../../dataset/normalize.js";
 import { valuesTooLarge } from "../../dataset/passes.js";
 import { gramOf, gramTimes, sumOfSquares } from "../../dataset/products.js";
@@ -50,8 +51,8 @@ function assertVaries({ source, statistics, squares, view }: NormalizedBlock, tr
   if (trace > rounding && squares.some((x) => x > 0)) return;
   throw new InputError(
     "NO_VARIANCE",
-    "Once normalised, it does not vary over the samples.",
-    "Check its values, or leave it out. Column profiles need features that are not all proportional.",
+    `Once normalised, ${quoted(source.name)} does not vary over the samples.`,
+    `Check its values, or leave it out (from a 10x folder, with ${optionName("featureTypes")}). Column profiles need features that are not all proportional.`,
     source.place,
   );
 }

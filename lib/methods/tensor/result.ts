@@ -1,7 +1,7 @@
 import { acrossBlocks } from "../../dataset/mode-moments.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { dot, range, sum } from "../../linalg/vector.js";
-import { blockFit, type Decomposition, recordedOptions } from "../decomposition.js";
+import { blockFit, type Decomposition, predictorOf, recordedOptions } from "../decomposition.js";
 import type { Spectrum } from "../rmt.js";
 import { blocksOf } from "./grid.js";
 import type { TensorSettings } from "./options.js";
@@ -60,15 +60,16 @@ export function assemble(
     blocks: byBlock((t) =>
       blockFit(blocks[t].featureIds, {
         loadings: loadings[t],
-        predictor: {
-          ...(blocks[t].statistics ?? {
+        predictor: predictorOf(
+          blocks[t].source,
+          blocks[t].statistics ?? {
             normalize: "none",
             samples: sampleIds.length,
             offset: 0,
             means: featureMeans[t],
-          }),
+          },
           toScores,
-        },
+        ),
         varianceExplained: explained[t].map((squares) => squares / totals[t]),
       }),
     ),
