@@ -87,18 +87,22 @@ export class Run {
     this.signal?.throwIfAborted();
   }
 
-  /** Runs one single-threaded step for each item, as many at a time as there are threads. */
+  /** Runs one step for each item, as many at a time as there are threads. */
   async map<Item, Result>(
     items: readonly Item[],
     step: (item: Item, run: Run, index: number) => Promise<Result>,
   ): Promise<Result[]> {
     const results: Result[] = [];
     const queue = items.entries();
-    let done = 0;
+    const fractions = items.map(() => 0);
     const drain = async (): Promise<void> => {
       for (const [index, item] of queue) {
-        results[index] = await step(item, this.quiet(), index);
-        this.report(++done / items.length);
+        const advance = (fraction: number): void => {
+          fractions[index] = Math.max(fractions[index], fraction);
+          this.report(fractions.reduce((a, b) => a + b) / items.length);
+        };
+        results[index] = await step(item, this.reporting(this.onFraction && advance), index);
+        advance(1);
       }
     };
     await Promise.all(Array.from({ length: this.threads }, drain));

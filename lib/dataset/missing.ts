@@ -75,7 +75,7 @@ async function assertFinite(
   sampleIds: readonly string[],
   run: Run,
 ): Promise<void> {
-  if (Number.isFinite(sum(squares))) return;
+  if (!squares.includes(Number.NaN) && !squares.includes(Infinity)) return;
   const row = squares.findIndex((x, i) => !Number.isFinite(x) && missing[i] < sampleIds.length);
   if (row < 0) return;
   const place = await findCell(block, row, (x) => Math.abs(x) === Infinity, sampleIds, run);

@@ -15,6 +15,8 @@ export interface FeatureStatistics {
   readonly samples: number;
   /** Subtracted from every value first: the floor of a negative minimum under colprofile, else 0. */
   readonly offset: number;
+  /** N: the sum of all values, less their offsets. Only for colprofile. */
+  readonly total?: number;
   readonly means: Float64Array;
   /** Each feature's sum of squared deviations. Only for standardize. */
   readonly squares?: Float64Array;
@@ -31,23 +33,21 @@ export async function normalized(
   run: Run,
 ): Promise<NormalizedBlock> {
   const { view, means, squares, lowest } = block;
-  const isProfile = normalize === "colprofile";
-  const statistics = {
-    normalize,
-    samples: columnCount(view),
-    offset: isProfile ? Math.floor(least(lowest)) : 0,
-    means,
-    ...(normalize === "standardize" && { squares }),
-  };
-  const sampleSums = isProfile
-    ? (block.sampleSums ?? (await featureMoments(view, run.quiet())).sampleSums)
-    : undefined;
+  const common = { normalize, samples: columnCount(view), offset: 0, means };
+  if (normalize !== "colprofile") {
+    const statistics = normalize === "standardize" ? { ...common, squares } : common;
+    return { ...block, statistics, view: { ...view, ...normalizingMap(statistics) } };
+  }
+  const sampleSums = block.sampleSums ?? (await featureMoments(view, run.quiet())).sampleSums;
+  const offset = Math.floor(least(lowest));
+  const total = sum(sampleSums) - offset * means.length * common.samples;
+  const statistics = { ...common, offset, total };
   return { ...block, statistics, view: { ...view, ...normalizingMap(statistics, sampleSums) } };
 }
 
 /** The part of a view that normalises. Column profiles also need each sample's own sum. */
 export function normalizingMap(
-  { normalize, samples, offset, means, squares }: FeatureStatistics,
+  { normalize, samples, offset, total = 0, means, squares }: FeatureStatistics,
   sampleSums?: Float64Array,
 ): Pick<View, "center" | "scale" | "weight" | "shift"> {
   switch (normalize) {
@@ -62,7 +62,7 @@ export function normalizingMap(
     }
     case "colprofile": {
       // (x/c − r/N)·√(c/N), with feature sums c, sample sums r and total N; 0 where c is.
-      const total = samples * (sum(means) - means.length * offset);
+
       const [scale, weight] = [new Float64Array(means.length), new Float64Array(means.length)];
       for (let i = 0; i < means.length; i++) {
         const own = samples * (means[i] - offset);

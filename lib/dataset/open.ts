@@ -42,20 +42,19 @@ export async function openDataset(
   assertBlockNames(entries.map(([name]) => name));
   await assertDistinctSources(entries);
 
-  const blocks: Block[] = [];
+  // Side by side, as unzipping takes one thread a file. All end before a failure closes the others.
+  const opened: Block[][] = [];
+  const failures = new Map<number, unknown>();
   try {
-    for (const [name, input] of entries) {
-      const stage = run.stage(`reading ${name}`);
-      const isFile = typeof input === "string";
-      const matrices = isFile
-        ? await readMatrices(input, settings, stage)
-        : [await readMemory(input, name, stage)];
-      for (const matrix of matrices) {
-        const block = matrix.part ? `${name}.${matrix.part}` : name;
-        blocks.push({ ...matrix, name: block, place: { block, ...(isFile && { file: input }) } });
+    await run.stage("reading").map(entries, async ([name, input], part, t) => {
+      try {
+        if (failures.size === 0) opened[t] = await readBlocks(name, input, settings, part);
+      } catch (error) {
+        failures.set(t, error);
       }
-      stage.report(1);
-    }
+    });
+    if (failures.size > 0) throw failures.get(Math.min(...failures.keys()));
+    const blocks = opened.flat();
     assertBlockNames(blocks.map(({ name }) => name));
     await assertIdsOf(blocks, run);
     const sides = blocks.map(({ name, samples: { ids } }) => ({ name, ids }));
@@ -66,9 +65,25 @@ export async function openDataset(
     );
     return createDataset({ blocks, samples, warnings, defaults: Object.fromEntries(given) });
   } catch (error) {
-    for (const { storage } of blocks) closeStorage(storage);
+    for (const { storage } of opened.flat()) closeStorage(storage);
     throw error;
   }
+}
+
+async function readBlocks(
+  name: string,
+  input: BlockInput,
+  options: v.InferOutput<typeof readOptions>,
+  run: Run,
+): Promise<Block[]> {
+  const isFile = typeof input === "string";
+  const matrices = isFile
+    ? await readMatrices(input, options, run)
+    : [await readMemory(input, name, run)];
+  return matrices.map((matrix) => {
+    const block = matrix.part ? `${name}.${matrix.part}` : name;
+    return { ...matrix, name: block, place: { block, ...(isFile && { file: input }) } };
+  });
 }
 
 export function assertBlockNames(names: readonly string[]): void {

@@ -10,7 +10,7 @@ import { eigen } from "./eigen.js";
 import type { StoppingRule } from "./joint-diagonalization.js";
 import { Matrix } from "./matrix.js";
 import type { OperatorSum, Solver } from "./operator-sum.js";
-import { dot, least, range } from "./vector.js";
+import { dot, range } from "./vector.js";
 
 /** Eight vectors fill a cache line, so a pass with them costs little more than a pass with one. */
 const WIDTH = 8;
@@ -150,7 +150,7 @@ export function krylov(
       const residual = operator.relativeResidual(vector, images, values[0]);
       history.push(residual);
       const converged = residual <= tolerance;
-      const isStuck = history.length - history.indexOf(least(history)) > PATIENCE;
+      const isStuck = history.length - history.indexOf(Math.min(...history)) > PATIENCE;
       if (converged || isStuck || history.length === maxIterations) {
         // A basis sees only WIDTH directions of a repeated eigenvalue, so the search starts afresh.
         if (Math.abs(previous - values[0]) <= TIED * values[0]) basis.count = 0;

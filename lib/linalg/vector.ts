@@ -4,9 +4,12 @@ export function sum(values: ArrayLike<number>): number {
   return total;
 }
 
-export function least(values: ArrayLike<number>): number {
+export function least(values: Float64Array): number {
   let found = Infinity;
-  for (let i = 0; i < values.length; i++) if (values[i] < found) found = values[i];
+  // The built-in is fast from the first call, but takes only so many arguments.
+  for (let at = 0; at < values.length; at += 8192) {
+    found = Math.min(found, Reflect.apply(Math.min, undefined, values.subarray(at, at + 8192)));
+  }
   return found;
 }
 

@@ -46,6 +46,7 @@ const manifestSchema = v.object({
         normalize: v.picklist(NORMALIZATIONS),
         samples: count,
         offset: v.number(),
+        total: v.optional(v.number()),
         positions: v.optional(count),
         toScores: v.array(v.array(v.number())),
       }),
