@@ -12,7 +12,7 @@ export type { Dataset } from "./dataset/dataset.js";
 export { type BlockInput, type OpenOptions, openDataset } from "./dataset/open.js";
 export type { InputReport } from "./dataset/selection.js";
 export type { MatrixInput, SparseInput } from "./formats/memory.js";
-export type { Convergence } from "./linalg/joint-diagonalization.js";
+export type { Convergence } from "./linalg/iteration.js";
 export { Matrix } from "./linalg/matrix.js";
 export type { BlockFit, Decomposition, Predictor } from "./methods/decomposition.js";
 export {

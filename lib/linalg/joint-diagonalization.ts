@@ -1,20 +1,10 @@
 import type { Run } from "../core/run.js";
 import { runJob } from "../native/jobs.js";
+import type { Convergence, StoppingRule } from "./iteration.js";
 import { Matrix } from "./matrix.js";
 import { range } from "./vector.js";
 
 export type Pair = readonly [number, number];
-
-export interface Convergence {
-  readonly converged: boolean;
-  /** 0 for a method that does not iterate. */
-  readonly iterations: number;
-}
-
-export interface StoppingRule {
-  readonly tolerance: number;
-  readonly maxIterations: number;
-}
 
 /** The entries (a, b) of a symmetric matrix with a ≤ b, diagonal after diagonal. */
 export function upperEntries(size: number): Pair[] {

@@ -7,7 +7,7 @@
 import type { Run } from "../core/run.js";
 import { denseSolver } from "./dense-solver.js";
 import { eigen } from "./eigen.js";
-import type { StoppingRule } from "./joint-diagonalization.js";
+import type { StoppingRule } from "./iteration.js";
 import { Matrix } from "./matrix.js";
 import type { OperatorSum, Solver } from "./operator-sum.js";
 import { dot, range } from "./vector.js";

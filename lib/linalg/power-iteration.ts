@@ -1,4 +1,4 @@
-import type { StoppingRule } from "./joint-diagonalization.js";
+import type { StoppingRule } from "./iteration.js";
 import { Matrix } from "./matrix.js";
 import type { OperatorSum, Solver } from "./operator-sum.js";
 import { dot } from "./vector.js";

@@ -6,7 +6,7 @@ import type { Block } from "../dataset/dataset.js";
 import type { FeatureStatistics } from "../dataset/normalize.js";
 import type { InputReport } from "../dataset/selection.js";
 import { IdList } from "../formats/id-list.js";
-import type { Convergence } from "../linalg/joint-diagonalization.js";
+import type { Convergence } from "../linalg/iteration.js";
 import type { Matrix } from "../linalg/matrix.js";
 import { range } from "../linalg/vector.js";
 
@@ -84,6 +84,13 @@ export const seedOption = described(
 export function recordedOptions(options: RunOptions): Record<string, unknown> {
   const { threads: _threads, signal: _signal, onProgress: _onProgress, ...recorded } = options;
   return recorded;
+}
+
+export function byName<Value>(
+  blocks: readonly { readonly source: Block }[],
+  entryFor: (index: number) => Value,
+): Record<string, Value> {
+  return Object.fromEntries(blocks.map(({ source }, t) => [source.name, entryFor(t)]));
 }
 
 export function componentNames(prefix: string, count: number): string[] {

@@ -20,6 +20,7 @@ import { type Random, seededRandom } from "../stats/random.js";
 import {
   type BlockFit,
   blockFit,
+  byName,
   componentNames,
   type Decomposition,
   predictorOf,
@@ -135,8 +136,6 @@ export async function mcia(
     .inTurn(blocks, (block, part, k) =>
       fitOf(block, k, components, unmixing, factors[k], operator.traces[k], part),
     );
-  const byBlock = <Value>(entryFor: (k: number) => Value): Record<string, Value> =>
-    Object.fromEntries(blocks.map(({ source }, k) => [source.name, entryFor(k)]));
   const squares = components.map(({ score }) => dot(score, score));
   const converged = [...sizes, ...components].every((step) => step.converged);
   return {
@@ -144,7 +143,7 @@ export async function mcia(
     componentNames: componentNames("Factor", components.length),
     sampleIds,
     scores: inColumns(components.map(({ score }) => score)),
-    blocks: byBlock((k) => fits[k]),
+    blocks: byName(blocks, (k) => fits[k]),
     varianceExplained: squares.map((x) => x / sum(operator.traces)),
     options: { ...recordedOptions(settings), components: components.length },
     inputs: blocks.map(({ report }) => report),
@@ -157,8 +156,8 @@ export async function mcia(
     ],
     details: {
       eigenvalues: squares.map((x) => x / (samples - 1)),
-      blockWeights: byBlock((k) => components.map(({ parts }) => parts[k].weight)),
-      blockVariances: byBlock((k) => operator.traces[k] / (samples - 1)),
+      blockWeights: byName(blocks, (k) => components.map(({ parts }) => parts[k].weight)),
+      blockVariances: byName(blocks, (k) => operator.traces[k] / (samples - 1)),
       history: components.map(({ history }) => history),
     },
   };

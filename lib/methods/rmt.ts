@@ -13,7 +13,7 @@ import { assertEnoughData, type InputReport, select } from "../dataset/selection
 import { eigenvalues } from "../linalg/eigen.js";
 import { Matrix } from "../linalg/matrix.js";
 import { mean, sum } from "../linalg/vector.js";
-import { recordedOptions } from "./decomposition.js";
+import { byName, recordedOptions } from "./decomposition.js";
 
 export const rmtOptions = v.strictObject({ ...preparationOptions.entries, ...runOptions.entries });
 
@@ -69,7 +69,7 @@ export async function rmt(dataset: Dataset, options: RmtOptions = {}): Promise<R
     );
   return {
     dimension: Math.max(...spectra.map(({ dimension }) => dimension)),
-    blocks: Object.fromEntries(blocks.map(({ source }, t) => [source.name, spectra[t]])),
+    blocks: byName(blocks, (t) => spectra[t]),
     joint,
     options: recordedOptions(settings),
     inputs: blocks.map(({ report }) => report),

@@ -1,7 +1,13 @@
 import { acrossBlocks } from "../../dataset/mode-moments.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { dot, range, sum } from "../../linalg/vector.js";
-import { blockFit, type Decomposition, predictorOf, recordedOptions } from "../decomposition.js";
+import {
+  blockFit,
+  byName,
+  type Decomposition,
+  predictorOf,
+  recordedOptions,
+} from "../decomposition.js";
 import type { Spectrum } from "../rmt.js";
 import { blocksOf } from "./grid.js";
 import type { TensorSettings } from "./options.js";
@@ -51,13 +57,11 @@ export function assemble(
   const explained = scatter.within.map((within) => explainedBy(samples, within));
   const toScores = leastSquares(samples, modes[axes.length], scatter.features * blocks.length);
   const totals = scatter.between.diagonal();
-  const byBlock = <Value>(entryFor: (t: number) => Value): Record<string, Value> =>
-    Object.fromEntries(blocks.map(({ source }, t) => [source.name, entryFor(t)]));
 
   return {
     sampleIds,
     scores: samples.mixing,
-    blocks: byBlock((t) =>
+    blocks: byName(blocks, (t) =>
       blockFit(blocks[t].featureIds, {
         loadings: loadings[t],
         predictor: predictorOf(
@@ -87,7 +91,7 @@ export function assemble(
         unmixing: separations[m].unmixing.toRows(),
       })),
       sampleEigenvalues: Array.from(modes[axes.length].eigenvalues),
-      rmt: byBlock((t) => spectra[t]),
+      rmt: byName(blocks, (t) => spectra[t]),
     },
   };
 }

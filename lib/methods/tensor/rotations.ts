@@ -12,12 +12,8 @@ import {
   unfoldedWidth,
 } from "../../dataset/mode-moments.js";
 import { eigen } from "../../linalg/eigen.js";
-import {
-  type Convergence,
-  jointlyDiagonalize,
-  type StoppingRule,
-  upperEntries,
-} from "../../linalg/joint-diagonalization.js";
+import type { Convergence, StoppingRule } from "../../linalg/iteration.js";
+import { jointlyDiagonalize, upperEntries } from "../../linalg/joint-diagonalization.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { decreasingOrder, range } from "../../linalg/vector.js";
 
