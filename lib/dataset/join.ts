@@ -3,7 +3,7 @@ import type { Run } from "../core/run.js";
 import { counted, examples, quoted } from "../core/words.js";
 import { ABSENT, type IdList } from "../formats/id-list.js";
 import type { Axis } from "../formats/labeled-matrix.js";
-import { indicesWhere, range } from "../linalg/vector.js";
+import { allIndices, complementOf, indicesWhere, range } from "../linalg/vector.js";
 
 export interface Side {
   readonly name: string;
@@ -29,8 +29,7 @@ export async function joinById(sides: readonly Side[], axis: Axis, run: Run): Pr
   }
 
   const matches = await run.quiet().map(sides, async (side) => {
-    if (side.ids.equals(ids))
-      return { positions: indicesWhere(ids.length, () => true), recased: 0 };
+    if (side.ids.equals(ids)) return { positions: allIndices(ids.length), recased: 0 };
     const positions = await ids.positionsIn(side.ids, run);
     return { positions, recased: await matchIgnoringCase(positions, ids, side, axis, run) };
   });
@@ -73,10 +72,8 @@ async function matchIgnoringCase(
   axis: Axis,
   run: Run,
 ): Promise<number> {
-  const taken = new Uint8Array(own.length);
-  for (const position of positions) if (position !== ABSENT) taken[position] = 1;
   const seekers = indicesWhere(wanted.length, (i) => positions[i] === ABSENT);
-  const spares = indicesWhere(own.length, (j) => !taken[j]);
+  const spares = complementOf(positions, own.length);
   if (seekers.length === 0 || spares.length === 0) return 0;
 
   const [sought, offered] = [wanted.pick(seekers), own.pick(spares)];

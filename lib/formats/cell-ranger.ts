@@ -6,7 +6,7 @@ import { InputError } from "../core/errors.js";
 import { reading } from "../core/files.js";
 import type { Run } from "../core/run.js";
 import { examples, optionName, quoted } from "../core/words.js";
-import { indicesWhere } from "../linalg/vector.js";
+import { allIndices, indicesWhere } from "../linalg/vector.js";
 import type { SparseStorage } from "../native/addon.js";
 import { readIdList } from "./id-files.js";
 import {
@@ -64,7 +64,7 @@ export async function readAnnotation(
     run,
   );
   const { labels, types } = features;
-  const rowOf = indicesWhere(rows, () => true);
+  const rowOf = allIndices(rows);
   if (!types) return { samples, groups: [{ type: "", features: labels }], rowOf };
 
   let placed = 0;

@@ -62,6 +62,11 @@ class Basis {
     );
   }
 
+  /** Leaves of each row what lies outside the basis, in place. */
+  removeFrom(rows: Matrix): void {
+    if (this.count > 0) rows.addProduct(rows.timesTransposed(this.vectors), this.vectors, -1);
+  }
+
   async extend(vectors: Matrix, run: Run): Promise<void> {
     this.append(vectors, await this.operator.apply(vectors, run));
   }
@@ -162,7 +167,7 @@ export function krylov(
       for (const [k, rows] of steps.entries())
         directions.topRows(rows.rows).addProduct(rows, basis.images[k]);
       // Only their residuals are new; taking the basis out first keeps these from looking like noise.
-      directions.addProduct(directions.timesTransposed(basis.vectors), basis.vectors, -1);
+      basis.removeFrom(directions);
       if (isFull) basis.restart(ritz);
       await grow(directions, run);
     }
@@ -178,8 +183,7 @@ async function orthonormalized(rows: Matrix, basis: Basis, run: Run): Promise<Ma
       const squares = dot(current.row(i), current.row(i));
       return squares > 0 ? 1 / Math.sqrt(squares) : 0;
     });
-    if (basis.count > 0)
-      current.addProduct(current.timesTransposed(basis.vectors), basis.vectors, -1);
+    basis.removeFrom(current);
     const overlaps = current.timesTransposed(current).map((x, i, j) => x * scale[i] * scale[j]);
     const { values, vectors } = await eigen(overlaps, run);
     const rank = values.filter((value) => value > DEPENDENT).length;

@@ -48,3 +48,14 @@ export function pick(values: Float64Array, indices: Int32Array): Float64Array {
   for (let i = 0; i < indices.length; i++) picked[i] = values[indices[i]];
   return picked;
 }
+
+export function allIndices(count: number): Int32Array {
+  return indicesWhere(count, () => true);
+}
+
+/** Those of 0, 1, …, count − 1 that are not listed. Negative entries list nothing. */
+export function complementOf(indices: Int32Array, count: number): Int32Array {
+  const isListed = new Uint8Array(count);
+  for (const index of indices) if (index >= 0) isListed[index] = 1;
+  return indicesWhere(count, (index) => !isListed[index]);
+}

@@ -15,7 +15,7 @@ import { transposedTimes } from "../dataset/products.js";
 import { type InputReport, lossesOf, selectBlock } from "../dataset/selection.js";
 import { IdList } from "../formats/id-list.js";
 import { Matrix } from "../linalg/matrix.js";
-import { indicesWhere, pick, sum } from "../linalg/vector.js";
+import { allIndices, complementOf, pick, sum } from "../linalg/vector.js";
 import { type BlockFit, type Decomposition, featureIdsOf } from "../methods/decomposition.js";
 import type { View } from "../native/addon.js";
 import { viewOf } from "../native/storage.js";
@@ -110,7 +110,7 @@ async function scoreBlock(
   const { loadings, predictor } = fit;
   const sampleIds = samples.ids.toArray();
   const features = await matchFeatures(fit, source, run);
-  const present = features.indices[0] ?? indicesWhere(loadings.rows, () => true);
+  const present = features.indices[0] ?? allIndices(loadings.rows);
   const absent = complementOf(present, loadings.rows);
   assertFewAbsent(absent, fit, source, settings.maxAbsent);
 
@@ -176,12 +176,6 @@ async function matchFeatures(fit: BlockFit, { name, features }: Block, run: Run)
     IdList.fromLines(bytes),
   );
   return { ...(await join(fitted, given)), warnings };
-}
-
-function complementOf(indices: Int32Array, count: number): Int32Array {
-  const isListed = new Uint8Array(count);
-  for (const index of indices) isListed[index] = 1;
-  return indicesWhere(count, (index) => !isListed[index]);
 }
 
 function assertFewAbsent(absent: Int32Array, fit: BlockFit, { place }: Block, most: number): void {
