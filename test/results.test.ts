@@ -95,6 +95,8 @@ describe("where it may go", () => {
   test("over an older result only when forced, keeping what the user added", async () => {
     const path = await saved(older);
     write(path("out/notes.txt"), "mine");
+    mkdirSync(path("out/block-scores"));
+    write(path("out/block-scores/old.tsv"), "not from tPCA");
     write(path("out/loadings/b1.npy"), "also mine");
     await expect(saveResult(fit, path("out"))).rejects.toThrow(/--force/);
     expect(await loadResult(path("out"))).toEqual(older);
@@ -104,6 +106,7 @@ describe("where it may go", () => {
     expect(readdirSync(path())).toEqual(["out"]);
     expect(tree(path("out"))).not.toContain("loadings/old.npy");
     expect(readFileSync(path("out/notes.txt"), "utf8")).toBe("mine");
+    expect(readFileSync(path("out/block-scores/old.tsv"), "utf8")).toBe("not from tPCA");
     expect(readFileSync(path("out/loadings/b1.npy.old"), "utf8")).toBe("also mine");
   });
 

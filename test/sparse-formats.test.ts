@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { mcia, openDataset } from "../lib/index.js";
+import { convert, mcia, openDataset } from "../lib/index.js";
 import { describeWithShared, root, scratch, shared, write } from "./support/files.js";
 import { analyze, counts, expectSameFit, pick, range, sparse } from "./support/matrices.js";
 import { read } from "./support/read.js";
@@ -29,6 +29,18 @@ describe(".npz", () => {
     write(path("x.features.txt"), "a\nb\nc\n");
     const matrix = await read(write(path("x.npz"), readFileSync(fixture(name))));
     expect(matrix).toMatchObject({ values, featureIds: ["a", "b", "c"] });
+  });
+
+  test("convert never writes a table over its list of IDs", async () => {
+    const path = scratch();
+    const [input, list] = [
+      write(path("x.npz"), readFileSync(fixture("csr-stored"))),
+      write(path("x.features.txt"), "a\nb\nc\n"),
+    ];
+    await expect(convert(input, list, { force: true })).rejects.toThrow(/is the input/);
+    await convert(input, path("x.npy"), { force: true });
+    expect(await read(path("x.npy"))).toEqual(await read(input));
+    expect(readFileSync(list, "utf8")).toBe("a\nb\nc\n");
   });
 
   const stored = readFileSync(fixture("csr-stored"));

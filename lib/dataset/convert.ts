@@ -94,12 +94,15 @@ async function assertReplaceable(
   input: string,
   force: boolean,
 ): Promise<void> {
-  const parts = isNpy(input) ? npyFiles(input) : [input];
-  const sources = await Promise.all(parts.map((part) => stat(part).catch(() => undefined)));
+  const sources = await Promise.all(
+    npyFiles(input).map((part) => stat(part).catch(() => undefined)),
+  );
+  // X.npz and X.mtx have the lists of X.npy, which may write them again with the same IDs.
+  const guarded = isNpy(input) || targets.length === 1 ? sources : sources.slice(0, 1);
   for (const file of targets) {
     const existing = await ifPresent(lstat(file));
     if (!existing) continue;
-    const isInput = sources.some(
+    const isInput = guarded.some(
       (source) => existing.dev === source?.dev && existing.ino === source.ino,
     );
     if (isInput || existing.isDirectory()) {

@@ -23,7 +23,10 @@ export const resultFolder: FolderKind = {
   noun: "result",
   async filesIn(folder) {
     const { blocks } = await readManifest(folder);
-    const ofBlocks = blocks.flatMap(({ name }) => Object.values(blockFiles("", name)));
+    const ofBlocks = blocks.flatMap(({ name, hasScores }) => {
+      const { scores, ...always } = blockFiles("", name);
+      return [...Object.values(always), ...(hasScores ? [scores] : [])];
+    });
     return [FILES.manifest, FILES.scores, FILES.topFeatures, ...ofBlocks];
   },
 };
