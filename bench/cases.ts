@@ -22,7 +22,7 @@ export interface Case {
 export const workFolder = "build/bench-data";
 export const python: string = process.env.PYTHON ?? "python3";
 
-function generated(shape: string, script: string, kind: string, ...sizes: number[]): Input {
+export function generated(shape: string, script: string, kind: string, ...sizes: number[]): Input {
   const write = (folder: string): unknown =>
     execFileSync(python, [`bench/peers/${script}.py`, kind, folder, ...sizes.map(String)]);
   return { shape, write };
@@ -38,9 +38,9 @@ function cells(count: number): Input {
   return generated(shape, "make_inputs", "cells", count);
 }
 
-const genome = tissues(2, 152, 447_259, 26);
+export const genome: Input = tissues(2, 152, 447_259, 26);
 const cellTypes = tissues(3, 47, 388_618, 11);
-const small = tissues(2, 152, 10_062, 26);
+export const small: Input = tissues(2, 152, 10_062, 26);
 
 const namedGenome: Input = {
   shape: `${genome.shape}, with IDs`,

@@ -1,20 +1,37 @@
-/* One fit through the library, in a process of its own. usage: fit.js METHOD FILE... */
+/* One fit through the library, in a process of its own. usage: fit.js CALL FILE..., with CALL in JSON */
 
 import { readFileSync } from "node:fs";
-import { type Dataset, type Decomposition, mcia, openDataset, tica, tpca } from "tensomics";
-
-const [method, ...files] = process.argv.slice(2);
-
-const fits: Record<string, (dataset: Dataset) => Promise<Decomposition>> = {
-  tpca,
+import {
+  type CcaDetails,
+  cca,
+  type IclusterDetails,
+  icluster,
+  type JiveDetails,
+  jive,
   mcia,
-  twfobi: (dataset) => tica(dataset, { algorithm: "fobi" }),
-  twjade: (dataset) => tica(dataset, { algorithm: "jade" }),
+  openDataset,
+  type ParafacDetails,
+  parafac,
+  tica,
+  tpca,
+} from "tensomics";
+
+const [call, ...files] = process.argv.slice(2);
+const methods = { tpca, tica, mcia, jive, parafac, icluster, cca };
+const { method, options }: { method: keyof typeof methods; options?: object } = JSON.parse(call);
+
+const total = (values: readonly number[]): number => values.reduce((a, b) => a + b);
+const objectives: Record<string, (details: never) => number> = {
+  jive: ({ varianceSplit }: JiveDetails) =>
+    1 - total(Object.values(varianceSplit).map(({ residual }) => residual)) / files.length,
+  parafac: ({ rSquared }: ParafacDetails) => rSquared,
+  cca: ({ covariances }: CcaDetails) => total(covariances),
+  icluster: ({ pod }: IclusterDetails) => 1 - pod,
 };
 
 const began = performance.now();
 const dataset = await openDataset(Object.fromEntries(files.map((file, t) => [`b${t}`, file])));
-const fit = await fits[method](dataset);
+const fit = await methods[method](dataset, options);
 const seconds = (performance.now() - began) / 1000;
 
 // On Linux, maxRSS starts from the parent's size.
@@ -22,5 +39,12 @@ const kibibytes =
   process.platform === "linux"
     ? Number(/VmHWM:\s*(\d+)/.exec(readFileSync("/proc/self/status", "utf8"))?.[1])
     : process.resourceUsage().maxRSS;
-const megabytes = (kibibytes * 1024) / 1e6;
-console.log(JSON.stringify({ seconds, megabytes, components: fit.scores.columns }));
+console.log(
+  JSON.stringify({
+    seconds,
+    megabytes: (kibibytes * 1024) / 1e6,
+    components: fit.scores.columns,
+    objective: objectives[method]?.(fit.details as never),
+    options: fit.options,
+  }),
+);

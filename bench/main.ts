@@ -1,48 +1,22 @@
 /* Times each case beside its peers, turn by turn, and prints a Markdown table. */
 
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { loadResult } from "tensomics";
 import { dgemm, Matrix } from "tensomics/linalg";
 import { type Case, cases, filesOf, python, workFolder } from "./cases.js";
+import { competitorCases, competitorHeader, measureCompetitor } from "./competitors.js";
+import { median, ourResult, type Timing, timeCli, timeLibrary, timingOf } from "./timing.js";
 
-interface Timing {
-  readonly seconds: number;
-  readonly components: number;
-  readonly megabytes?: number;
-}
-
-const ourResult = join(workFolder, "ours");
 const peerResult = join(workFolder, "numpy");
 
 const { values: flags, positionals } = parseArgs({
   options: { runs: { type: "string", default: "9" }, r: { type: "boolean", default: false } },
   allowPositionals: true,
 });
-
-function timingOf(command: string, ...args: string[]): Timing {
-  return JSON.parse(execFileSync(command, args, { encoding: "utf8" }));
-}
-
-function median(values: readonly number[]): number {
-  const sorted = values.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
-}
-
-/** The whole process, from start-up to the saved result. */
-function timeCli({ method }: Case, files: readonly string[]): number {
-  rmSync(ourResult, { recursive: true, force: true });
-  const command = method.startsWith("tw") ? ["tica", "--algorithm", method.slice(2)] : [method];
-  const blocks = files.map((file, t) => `b${t}=${file}`);
-  const began = performance.now();
-  execFileSync(process.execPath, ["dist/cli/main.js", ...command, ...blocks, "--out", ourResult], {
-    stdio: "pipe",
-  });
-  return (performance.now() - began) / 1000;
-}
 
 /** 1 − |cos| between NumPy's scores and ours, for the component that agrees least. */
 async function disagreement(): Promise<number> {
@@ -76,16 +50,19 @@ async function dgemmRate(): Promise<number> {
 async function measure(name: string, spec: Case): Promise<string[]> {
   const { method, input, mostRuns = Infinity, suitsR } = spec;
   const files = await filesOf(input);
+  const call = method.startsWith("tw")
+    ? { method: "tica", options: { algorithm: method.slice(2) } }
+    : { method };
   const numpy = (...more: string[]): Timing =>
     timingOf(python, "bench/peers/numpy_baseline.py", method, ...files, ...more);
-  const library = (): Timing => timingOf(process.execPath, "build/bench/fit.js", method, ...files);
+  const library = (): Timing => timeLibrary(call, files);
 
   // The first turn warms the page cache, and checks that both do the same job.
   const [peer, own] = [numpy("--out", peerResult), library()];
   if (peer.components !== own.components) throw new Error(`${name}: the dimensions differ.`);
   const runs = Array.from({ length: Math.min(Number(flags.runs), mostRuns) });
   const turns = runs.map(() => ({ ours: library(), theirs: numpy() }));
-  const cli = median(runs.map(() => timeCli(spec, files)));
+  const cli = median(runs.map(() => timeCli(call, files)));
   const r =
     flags.r && suitsR
       ? timingOf("Rscript", "bench/peers/tensorbss.R", method, ...files).seconds
@@ -109,14 +86,14 @@ async function measure(name: string, spec: Case): Promise<string[]> {
   ];
 }
 
-const names = positionals.length > 0 ? positionals : Object.keys(cases);
-if (!names.every((name) => name in cases)) {
-  throw new Error(`The cases are ${Object.keys(cases).join(", ")}.`);
-}
+const known = [...Object.keys(cases), ...Object.keys(competitorCases)];
+const names = positionals.length > 0 ? positionals : known;
+if (!names.every((name) => known.includes(name)))
+  throw new Error(`The cases are ${known.join(", ")}.`);
 const versions = execFileSync(python, ["-c", "import numpy; print(numpy.__version__)"]);
 console.log(
   `${cpus()[0].model}, ${availableParallelism()} cores, dgemm at ${(await dgemmRate()).toFixed(0)} GFLOP/s.`,
-  `Node ${process.versions.node}, NumPy ${String(versions).trim()}. Times are medians.\n`,
+  `Node ${process.versions.node}, NumPy ${String(versions).trim()}. Times are medians.`,
 );
 const header = [
   "Case",
@@ -132,10 +109,28 @@ const header = [
   "Disagreement",
 ];
 const print = (cells: readonly string[]): void => console.log(`| ${cells.join(" | ")} |`);
-print(header);
-print(header.map(() => "---"));
-for (const name of names) {
-  const { needs } = cases[name].input;
-  if (needs && !existsSync(needs)) console.error(`Skipped ${name}: it needs ${needs}.`);
-  else print(await measure(name, cases[name]));
+async function table(
+  titles: readonly string[],
+  among: object,
+  row: (name: string) => Promise<string[] | undefined>,
+): Promise<void> {
+  const wanted = names.filter((name) => name in among);
+  if (wanted.length === 0) return;
+  console.log();
+  print(titles);
+  print(titles.map(() => "---"));
+  for (const name of wanted) {
+    const cells = await row(name);
+    if (cells) print(cells);
+  }
 }
+
+await table(header, cases, async (name) => {
+  const { needs } = cases[name].input;
+  if (!needs || existsSync(needs)) return measure(name, cases[name]);
+  console.error(`Skipped ${name}: it needs ${needs}.`);
+  return undefined;
+});
+await table(competitorHeader, competitorCases, (name) =>
+  measureCompetitor(name, Number(flags.runs), flags.r),
+);

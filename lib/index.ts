@@ -14,7 +14,23 @@ export type { InputReport } from "./dataset/selection.js";
 export type { MatrixInput, SparseInput } from "./formats/memory.js";
 export type { Convergence } from "./linalg/iteration.js";
 export { Matrix } from "./linalg/matrix.js";
-export type { BlockFit, Decomposition, Predictor } from "./methods/decomposition.js";
+export type { PenaltyTrial, Significance } from "./methods/cca/permutations.js";
+export { type CcaDecomposition, type CcaDetails, type CcaOptions, cca } from "./methods/cca.js";
+export type { BlockFit, Clustering, Decomposition, Predictor } from "./methods/decomposition.js";
+export type { IclusterTrial } from "./methods/icluster/trial.js";
+export {
+  type IclusterDecomposition,
+  type IclusterDetails,
+  type IclusterOptions,
+  icluster,
+} from "./methods/icluster.js";
+export {
+  type JiveDecomposition,
+  type JiveDetails,
+  type JiveOptions,
+  jive,
+  type VarianceSplit,
+} from "./methods/jive.js";
 export {
   globalLoadings,
   type MciaDecomposition,
@@ -22,6 +38,12 @@ export {
   type MciaOptions,
   mcia,
 } from "./methods/mcia.js";
+export {
+  type ParafacDecomposition,
+  type ParafacDetails,
+  type ParafacOptions,
+  parafac,
+} from "./methods/parafac.js";
 export { type RmtOptions, type RmtResult, rmt, type Spectrum } from "./methods/rmt.js";
 export {
   type ModeDetails,

@@ -51,7 +51,7 @@ function expectRun(fit, run) {
   for (const [name, scores] of Object.entries(run.blockScores ?? {})) {
     const block = fit.blocks[name];
     expectColumnsClose(aligned(block.scores, signs), scores, 1e-4);
-    const loadings = aligned(block.loadings.topRows(5), signs);
+    const loadings = aligned(block.loadings.rowRange(0, 5), signs);
     expectColumnsClose(loadings, run.blockLoadingsOfFirst5Features[name], 1e-4);
     expect(fit.details.blockVariances[name] / run.blockVariances[name]).toBeCloseTo(1, 6);
   }

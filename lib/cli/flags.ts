@@ -25,8 +25,15 @@ function toRecord(text: string): Record<string, unknown> | string {
   return Object.fromEntries(pairs.map(([name, value]) => [name, toNumber(value)]));
 }
 
+function toAnyForm(text: string): unknown {
+  if (text.includes("=")) return toRecord(text);
+  return text.includes(",") ? toList(text).map(toNumber) : toNumber(text.toLowerCase());
+}
+
 function syntaxOf(entry: v.ObjectEntries[string]): Syntax {
   const schema = ("wrapped" in entry ? entry.wrapped : entry) as v.GenericSchema;
+  const { placeholder: forms } = v.getMetadata(schema) as { placeholder?: string };
+  if (forms) return { placeholder: ` <${forms}>`, parse: toAnyForm };
   if ("options" in schema) {
     const placeholder = ` <${(schema.options as string[]).join("|")}>`;
     return { placeholder, parse: (text) => text.toLowerCase() };
@@ -49,7 +56,8 @@ export function addFlags(command: Command, ...schemas: readonly OptionSchema[]):
     const { placeholder, parse } = syntaxOf(entry);
     const fallback = v.getDefault(entry);
     const shown = ["string", "number"].includes(typeof fallback) ? ` (default: ${fallback})` : "";
-    const option = new Option(`${flagOf(name)}${placeholder}`, `${help}${shown}`);
+    const flag = fallback === true ? flagOf(name).replace("--", "--no-") : flagOf(name);
+    const option = new Option(`${flag}${placeholder}`, `${help}${shown}`);
     command.addOption(parse ? option.argParser(parse) : option);
   }
   return command;

@@ -1,6 +1,7 @@
+import { inspect } from "node:util";
 import * as v from "valibot";
 import { InputError } from "./errors.js";
-import { optionName, quoted } from "./words.js";
+import { examples, optionName, quoted } from "./words.js";
 
 /*
  * An option is declared once, as an entry of a schema: its type, default and validation, and,
@@ -42,6 +43,43 @@ export function toggle(): v.OptionalSchema<v.BooleanSchema<string>, false> {
   return v.optional(v.boolean("true or false"), false);
 }
 
+/** True unless it is turned off. */
+export function onByDefault(): v.OptionalSchema<v.BooleanSchema<string>, true> {
+  return v.optional(v.boolean("true or false"), true);
+}
+
+/** Any of several forms. The CLI shows the placeholder, and tells the forms apart by "," and "=". */
+export function anyOf<const Forms extends v.UnionOptions>(
+  forms: Forms,
+  expected: string,
+  placeholder: string,
+): v.GenericSchema<v.InferInput<Forms[number]>> {
+  const isValid = (value: unknown): boolean => forms.some((form) => v.is(form, value));
+  return v.pipe(
+    v.custom<v.InferInput<Forms[number]>>(isValid, expected),
+    v.metadata({ placeholder }),
+  );
+}
+
+export type ByBlock = number | Readonly<Record<string, number>>;
+
+/** An option's value for each block: one for all, or by name. Undefined where a block is not named. */
+export function forEachBlock(
+  option: string,
+  given: ByBlock | undefined,
+  names: readonly string[],
+): (number | undefined)[] {
+  if (typeof given !== "object") return names.map(() => given);
+  const stranger = Object.keys(given).find((name) => !names.includes(name));
+  if (stranger === undefined)
+    return names.map((name) => (Object.hasOwn(given, name) ? given[name] : undefined));
+  throw new InputError(
+    "INVALID_OPTION",
+    `${optionName(option)} names ${quoted(stranger)}, which is no block.`,
+    `The blocks are ${examples(names, 20)}.`,
+  );
+}
+
 export type OptionSchema = v.StrictObjectSchema<v.ObjectEntries, undefined>;
 
 /** Checks the options and fills in defaults: first from `fallback`, then from the schema. */
@@ -69,7 +107,11 @@ export function resolveOptions<Schema extends OptionSchema>(
   }
   const result = v.safeParse(schema, { ...fallback, ...Object.fromEntries(given) });
   if (result.success) return result.output;
-  const [{ path, received, message }] = result.issues;
+  const [{ path, input, received, message }] = result.issues;
+  const isCompound = ["Object", "Array"].includes(received);
+  const shown = isCompound
+    ? inspect(input, { breakLength: Infinity, maxArrayLength: 8 })
+    : received;
   const name = optionName(String(path?.[0].key));
-  throw new InputError("INVALID_OPTION", `${name} cannot be ${received}.`, `Give ${message}.`);
+  throw new InputError("INVALID_OPTION", `${name} cannot be ${shown}.`, `Give ${message}.`);
 }

@@ -27,10 +27,11 @@ export type RunOptions = v.InferInput<typeof runOptions>;
 
 const LONGEST_STALL_MS = 10;
 
+/** All runs share the thread's event loop, and so the time since any of them let it turn. */
+let lastYield = 0;
+
 /** One call's threads, abort signal and place on the progress bar. */
 export class Run {
-  private lastYield = performance.now();
-
   private constructor(
     readonly threads: number,
     readonly signal: AbortSignal | undefined,
@@ -80,11 +81,23 @@ export class Run {
 
   /** For long loops in TypeScript: lets the event loop turn, and honours the abort signal. */
   async checkpoint(): Promise<void> {
-    if (performance.now() - this.lastYield > LONGEST_STALL_MS) {
+    if (performance.now() - lastYield > LONGEST_STALL_MS) {
       await setImmediate();
-      this.lastYield = performance.now();
+      lastYield = performance.now();
     }
     this.signal?.throwIfAborted();
+  }
+
+  /** `count` equal parts of this stage that advance at the same time. */
+  sideBySide(count: number): Run[] {
+    const fractions = new Float64Array(count);
+    return Array.from(fractions, (_, index) => {
+      const advance = (fraction: number): void => {
+        fractions[index] = Math.max(fractions[index], fraction);
+        this.report(fractions.reduce((a, b) => a + b) / count);
+      };
+      return this.reporting(this.onFraction && advance);
+    });
   }
 
   /** Runs one step for each item, as many at a time as there are threads. */
@@ -94,15 +107,11 @@ export class Run {
   ): Promise<Result[]> {
     const results: Result[] = [];
     const queue = items.entries();
-    const fractions = items.map(() => 0);
+    const parts = this.sideBySide(items.length);
     const drain = async (): Promise<void> => {
       for (const [index, item] of queue) {
-        const advance = (fraction: number): void => {
-          fractions[index] = Math.max(fractions[index], fraction);
-          this.report(fractions.reduce((a, b) => a + b) / items.length);
-        };
-        results[index] = await step(item, this.reporting(this.onFraction && advance), index);
-        advance(1);
+        results[index] = await step(item, parts[index], index);
+        parts[index].report(1);
       }
     };
     await Promise.all(Array.from({ length: this.threads }, drain));

@@ -69,6 +69,12 @@ export async function scatterOf(views: readonly View[], run: Run): Promise<Scatt
   };
 }
 
+/** XᵀX of a single block, with its columns' means put back. */
+export function uncentred({ features, means, within }: Scatter): Matrix {
+  const levels = Matrix.fromRows([wholeMeans(means[0])]);
+  return within[0].copy().addProduct(levels.transposed(), levels, features);
+}
+
 export function valuesTooLarge(place = {}): InputError {
   const problem = "The values are so large that their squares overflow.";
   return new InputError(

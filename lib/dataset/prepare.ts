@@ -2,7 +2,7 @@ import { codeOf, InputError } from "../core/errors.js";
 import { assertFitsMemory } from "../core/machine.js";
 import type { Run } from "../core/run.js";
 import { counted, grouped } from "../core/words.js";
-import { complete } from "./missing.js";
+import { type CompleteBlock, complete } from "./missing.js";
 import { type NormalizedBlock, normalized } from "./normalize.js";
 import type { Preparation } from "./options.js";
 import { type Scatter, scatterOf } from "./passes.js";
@@ -40,6 +40,22 @@ export async function prepareWithScatter(
     normalized(block, preparation.normalize, run),
   );
   return withScatter({ ...completed, blocks });
+}
+
+/** The scatter of each block on its own, under a normalisation. */
+export type BlockScatters = (normalize: Preparation["normalize"]) => Promise<Scatter[]>;
+
+/** Each normalisation costs one pass, the first time that it is asked for. */
+export function blockScatters(blocks: readonly CompleteBlock[], run: Run): BlockScatters {
+  const known: Partial<Record<Preparation["normalize"], Promise<Scatter[]>>> = {};
+  return (normalize) => {
+    known[normalize] ??= run
+      .stage(normalize === "standardize" ? "correlation" : "covariance")
+      .inTurn(blocks, async (block, part) =>
+        scatterOf([(await normalized(block, normalize, part)).view], part),
+      );
+    return known[normalize];
+  };
 }
 
 /** Refuses, before any pass, samples × samples matrices that cannot be held or decomposed. */

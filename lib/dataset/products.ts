@@ -2,6 +2,8 @@
 
 import type { Run } from "../core/run.js";
 import { Matrix } from "../linalg/matrix.js";
+import { pairProducts } from "../linalg/multiply.js";
+import { range } from "../linalg/vector.js";
 import type { View } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
 import { columnCount } from "../native/storage.js";
@@ -29,6 +31,35 @@ export function transposedTimes(view: View, a: Matrix, run: Run): Promise<Matrix
   return sampleProduct("transposedProduct", view, a, run);
 }
 
+/** XₜᵀXᵤ for blocks with the same features. It takes each XₜᵀXₜ from `grams`. */
+export function crossProducts(
+  views: readonly View[],
+  grams: readonly Matrix[],
+  run: Run,
+): Promise<Matrix[][]> {
+  const product = async (t: number, u: number, part: Run): Promise<Matrix> => {
+    const sum = new Matrix(grams[t].rows, grams[u].rows);
+    const request = { x: views[t], y: views[u], sum: sum.data };
+    await runJob("crossProduct", request, part.summing(sum.data.byteLength));
+    return sum;
+  };
+  return pairProducts(grams, product, run);
+}
+
+/** YᵀY for `count` matrices Y, each of them X·B with every row shuffled on its own. */
+export async function shuffledGrams(
+  view: View,
+  b: Matrix,
+  count: number,
+  seed: number,
+  run: Run,
+): Promise<Matrix[]> {
+  const sums = range(count).map(() => new Matrix(b.columns, b.columns));
+  const request = { block: view, factor: b, seed, sums };
+  await runJob("shuffledGrams", request, run.summing(8 * count * b.columns ** 2));
+  return sums;
+}
+
 export async function sumOfSquares(view: View, run: Run): Promise<number> {
   const sum = new Float64Array(1);
   await runJob("squares", { block: view, sum }, run);
@@ -44,5 +75,5 @@ async function sampleProduct(
   const samples = columnCount(view);
   const sum = new Matrix(samples + SCRATCH_ROWS, factor.columns);
   await runJob(job, { block: view, factor, sum: sum.data }, run.summing(sum.data.byteLength));
-  return sum.topRows(samples);
+  return sum.rowRange(0, samples);
 }

@@ -2,9 +2,10 @@ import * as v from "valibot";
 import { resolveOptions, toggle } from "../core/options.js";
 import { Run, type RunOptions, runOptions } from "../core/run.js";
 import type { Dense } from "../native/addon.js";
-import { runJob } from "../native/jobs.js";
+
 import { type Eigen, eigen } from "./eigen.js";
-import { Matrix, productOf, type Shape, shapeError } from "./matrix.js";
+import { Matrix, shapeError } from "./matrix.js";
+import { multiply } from "./multiply.js";
 
 const dgemmOptions = v.strictObject({
   transposeA: toggle(),
@@ -18,11 +19,7 @@ export type DgemmOptions = v.InferInput<typeof dgemmOptions>;
 export async function dgemm(a: Dense, b: Dense, options: DgemmOptions = {}): Promise<Matrix> {
   const { transposeA, transposeB, ...controls } = resolveOptions(dgemmOptions, options);
   const run = Run.start(controls);
-  const [left, right] = [privateCopy(a), privateCopy(b)];
-  const product = productOf(shapeOf(left, transposeA), shapeOf(right, transposeB));
-  const request = { a: left, b: right, transposeA, transposeB, out: product.data };
-  await runJob("dgemm", request, run.stage("product"));
-  return product;
+  return multiply(privateCopy(a), privateCopy(b), run.stage("product"), { transposeA, transposeB });
 }
 
 /** The eigendecomposition of a finite symmetric matrix, from its upper triangle. */
@@ -38,10 +35,5 @@ function asMatrix(matrix: Dense): Matrix {
 
 /** The caller could detach its array while a thread reads it. */
 function privateCopy(matrix: Dense): Matrix {
-  const { rows, columns, data } = asMatrix(matrix);
-  return new Matrix(rows, columns, data.slice());
-}
-
-function shapeOf({ rows, columns }: Shape, transposed: boolean): Shape {
-  return transposed ? { rows: columns, columns: rows } : { rows, columns };
+  return asMatrix(matrix).copy();
 }

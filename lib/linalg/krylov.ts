@@ -48,11 +48,11 @@ class Basis {
 
   /** Orthonormal rows. */
   get vectors(): Matrix {
-    return this.allVectors.topRows(this.count);
+    return this.allVectors.rowRange(0, this.count);
   }
 
   get images(): Matrix[] {
-    return this.allImages.map((all) => all.topRows(this.count));
+    return this.allImages.map((all) => all.rowRange(0, this.count));
   }
 
   /** V·Kₖ·Vᵀ for each part. */
@@ -149,7 +149,7 @@ export function krylov(
       );
       const ritz = vectors.transposed();
       const [vector, ...images] = [basis.vectors, ...basis.images].map((rows) =>
-        ritz.topRows(1).times(rows),
+        ritz.rowRange(0, 1).times(rows),
       );
 
       const residual = operator.relativeResidual(vector, images, values[0]);
@@ -165,7 +165,7 @@ export function krylov(
       const steps = await foresee(projected, WIDTH, run);
       const directions = new Matrix(WIDTH, size);
       for (const [k, rows] of steps.entries())
-        directions.topRows(rows.rows).addProduct(rows, basis.images[k]);
+        directions.rowRange(0, rows.rows).addProduct(rows, basis.images[k]);
       // Only their residuals are new; taking the basis out first keeps these from looking like noise.
       basis.removeFrom(directions);
       if (isFull) basis.restart(ritz);

@@ -3,6 +3,7 @@ import { InputError } from "../core/errors.js";
 import type { Dense } from "../native/addon.js";
 import { addon } from "../native/load.js";
 import { allocate } from "../native/storage.js";
+import { sum } from "./vector.js";
 
 /** A dense, row-major float64 matrix. Its methods are synchronous, and meant for small algebra. */
 export class Matrix implements Dense {
@@ -13,7 +14,7 @@ export class Matrix implements Dense {
     readonly columns: number,
     data?: Float64Array,
   ) {
-    const isSize = (size: number): boolean => Number.isSafeInteger(size) && size > 0;
+    const isSize = (size: number): boolean => Number.isSafeInteger(size) && size >= 0;
     if (!isSize(rows) || !isSize(columns)) throw shapeError(`No matrix is ${rows} × ${columns}.`);
     this.data = data ?? new Float64Array(allocate(8 * rows * columns));
     if (!types.isFloat64Array(this.data) || this.data.length !== rows * columns) {
@@ -45,12 +46,29 @@ export class Matrix implements Dense {
   }
 
   static sum([first, ...others]: readonly Matrix[]): Matrix {
-    const data = first.data.slice();
-    for (const { rows, columns, data: more } of others) {
-      if (rows !== first.rows || columns !== first.columns) throw shapeError("The shapes differ.");
-      for (let at = 0; at < data.length; at++) data[at] += more[at];
+    return others.length > 0
+      ? others.reduce((total, more) => total.plus(more), first)
+      : first.copy();
+  }
+
+  static fromColumns(columns: readonly ArrayLike<number>[]): Matrix {
+    return Matrix.fromRows(columns).transposed();
+  }
+
+  /** From rows of parts, which must line up. */
+  static fromBlocks(blocks: readonly (readonly Matrix[])[]): Matrix {
+    const height = sum(blocks.map(([first]) => first.rows));
+    const whole = new Matrix(height, sum(blocks[0].map(({ columns }) => columns)));
+    let at = 0;
+    for (const parts of blocks) {
+      for (let i = 0; i < parts[0].rows; i++) {
+        for (const part of parts) {
+          whole.data.set(part.row(i), at);
+          at += part.columns;
+        }
+      }
     }
-    return new Matrix(first.rows, first.columns, data);
+    return whole;
   }
 
   get(i: number, j: number): number {
@@ -87,11 +105,11 @@ export class Matrix implements Dense {
 
   transposed(): Matrix {
     const { rows, columns, data } = this;
-    const turned = new Matrix(columns, rows);
+    const result = new Matrix(columns, rows);
     for (let i = 0; i < rows; i++) {
-      for (let j = 0; j < columns; j++) turned.data[j * rows + i] = data[i * columns + j];
+      for (let j = 0; j < columns; j++) result.data[j * rows + i] = data[i * columns + j];
     }
-    return turned;
+    return result;
   }
 
   /** The columns with these indices, in this order. */
@@ -99,14 +117,19 @@ export class Matrix implements Dense {
     return Matrix.build(this.rows, indices.length, (i, j) => this.get(i, indices[j]));
   }
 
-  /** Shares the matrix's memory. */
-  topRows(count: number): Matrix {
-    return new Matrix(count, this.columns, this.data.subarray(0, count * this.columns));
+  /** `count` rows from `first` on. Shares the matrix's memory. */
+  rowRange(first: number, count: number): Matrix {
+    const { columns, data } = this;
+    return new Matrix(count, columns, data.subarray(first * columns, (first + count) * columns));
   }
 
-  /** The rows with these rising indices. */
-  pickRows(indices: Int32Array): Matrix {
-    if (indices.length === this.rows) return this;
+  /** Consecutive parts of these heights, which share the matrix's memory. */
+  splitRows(heights: readonly number[]): Matrix[] {
+    return heights.map((height, i) => this.rowRange(sum(heights.slice(0, i)), height));
+  }
+
+  /** The rows with these indices, in this order. */
+  pickRows(indices: ArrayLike<number>): Matrix {
     const { columns, data } = this;
     const picked = new Matrix(indices.length, columns);
     for (let i = 0; i < indices.length; i++) {
@@ -116,27 +139,98 @@ export class Matrix implements Dense {
     return picked;
   }
 
+  /** this + factor·other. */
+  plus(other: Matrix, factor = 1): Matrix {
+    assertSameShape(this, other);
+    const data = this.data.slice();
+    for (let at = 0; at < data.length; at++) data[at] += factor * other.data[at];
+    return new Matrix(this.rows, this.columns, data);
+  }
+
+  minus(other: Matrix): Matrix {
+    return this.plus(other, -1);
+  }
+
+  /** The product entry by entry. */
+  hadamard(other: Matrix): Matrix {
+    assertSameShape(this, other);
+    const data = this.data.slice();
+    for (let at = 0; at < data.length; at++) data[at] *= other.data[at];
+    return new Matrix(this.rows, this.columns, data);
+  }
+
+  /** Each column's sum of squares. */
+  columnSquares(): Float64Array {
+    const { columns, data } = this;
+    const squares = new Float64Array(columns);
+    for (let at = 0; at < data.length; at += columns) {
+      for (let j = 0; j < columns; j++) squares[j] += data[at + j] * data[at + j];
+    }
+    return squares;
+  }
+
+  /** Each row's inner product with the same row of `other`. */
+  rowProducts(other: Matrix): Float64Array {
+    assertSameShape(this, other);
+    const { rows, columns, data } = this;
+    const products = new Float64Array(rows);
+    for (let i = 0, at = 0; i < rows; i++) {
+      for (let j = 0; j < columns; j++, at++) products[i] += data[at] * other.data[at];
+    }
+    return products;
+  }
+
+  /** Multiplies each column by its factor, in place. */
+  scaleColumns(factors: ArrayLike<number>): this {
+    const { columns, data } = this;
+    for (let at = 0; at < data.length; at += columns) {
+      for (let j = 0; j < columns; j++) data[at + j] *= factors[j];
+    }
+    return this;
+  }
+
+  /** Multiplies each row by its factor, in place. */
+  scaleRows(factors: ArrayLike<number>): this {
+    const { rows, columns, data } = this;
+    for (let i = 0, at = 0; i < rows; i++) {
+      for (let j = 0; j < columns; j++) data[at++] *= factors[i];
+    }
+    return this;
+  }
+
+  copy(): Matrix {
+    return new Matrix(this.rows, this.columns, this.data.slice());
+  }
+
   times(other: Matrix): Matrix {
     return productOf(this, other).addProduct(this, other);
   }
 
   /** this·otherᵀ. */
   timesTransposed(other: Matrix): Matrix {
-    const product = productOf(this, { rows: other.columns, columns: other.rows });
-    addon().addProduct({
-      a: this,
-      b: other,
-      transposeA: false,
-      transposeB: true,
-      factor: 1,
-      out: product.data,
-    });
-    return product;
+    return productOf(this, turned(other)).accumulate(this, other, false, true);
+  }
+
+  /** thisᵀ·other. */
+  transposedTimes(other: Matrix): Matrix {
+    return productOf(turned(this), other).accumulate(this, other, true, false);
   }
 
   /** Adds factor·a·b, in place. */
   addProduct(a: Matrix, b: Matrix, factor = 1): this {
-    addon().addProduct({ a, b, transposeA: false, transposeB: false, factor, out: this.data });
+    return this.accumulate(a, b, false, false, factor);
+  }
+
+  private accumulate(
+    a: Matrix,
+    b: Matrix,
+    transposeA: boolean,
+    transposeB: boolean,
+    factor = 1,
+  ): this {
+    if (a.data.length > 0 && b.data.length > 0) {
+      addon().addProduct({ a, b, transposeA, transposeB, factor, out: this.data });
+    }
     return this;
   }
 
@@ -152,6 +246,14 @@ export class Matrix implements Dense {
 }
 
 export type Shape = Pick<Dense, "rows" | "columns">;
+
+export function turned({ rows, columns }: Shape): Shape {
+  return { rows: columns, columns: rows };
+}
+
+function assertSameShape(a: Shape, b: Shape): void {
+  if (a.rows !== b.rows || a.columns !== b.columns) throw shapeError("The shapes differ.");
+}
 
 /** A zero matrix of the shape of a·b. */
 export function productOf(a: Shape, b: Shape): Matrix {

@@ -23,6 +23,25 @@ export function dot(a: ArrayLike<number>, b: ArrayLike<number>): number {
   return total;
 }
 
+export function largestGap(a: Float64Array, b: Float64Array): number {
+  let largest = 0;
+  for (let i = 0; i < a.length; i++) {
+    const gap = Math.abs(a[i] - b[i]);
+    if (gap > largest) largest = gap;
+  }
+  return largest;
+}
+
+/** 1/‖v‖ from ‖v‖², or 0 for a zero vector, which scaling then leaves as it is. */
+export function inverseRoot(square: number): number {
+  return square > 0 ? 1 / Math.sqrt(square) : 0;
+}
+
+/** Every (t, u) with t < u < count. */
+export function pairsOf(count: number): [number, number][] {
+  return range(count).flatMap((u) => range(u).map((t): [number, number] => [t, u]));
+}
+
 /** 0, 1, …, count − 1. */
 export function range(count: number): number[] {
   return Array.from({ length: count }, (_, i) => i);
@@ -41,12 +60,23 @@ export function indicesWhere(count: number, test: (index: number) => boolean): I
   return indices.subarray(0, found);
 }
 
-/** The values at these rising indices. */
+/** The values at these rising indices; if that is all of them, no copy. */
 export function pick(values: Float64Array, indices: Int32Array): Float64Array {
-  if (indices.length === values.length) return values;
+  return indices.length === values.length ? values : gather(values, indices);
+}
+
+/** The values at these indices, in this order. */
+export function gather(values: Float64Array, indices: Int32Array): Float64Array {
   const picked = new Float64Array(indices.length);
   for (let i = 0; i < indices.length; i++) picked[i] = values[indices[i]];
   return picked;
+}
+
+/** For a permutation, where it puts each index. */
+export function inverseOrder(order: Int32Array): Int32Array {
+  const places = new Int32Array(order.length);
+  for (let i = 0; i < order.length; i++) places[order[i]] = i;
+  return places;
 }
 
 export function allIndices(count: number): Int32Array {

@@ -14,6 +14,8 @@ import { range } from "../linalg/vector.js";
 export interface Predictor extends FeatureStatistics {
   /** Components × components. */
   readonly toScores: readonly (readonly number[])[];
+  /** Each feature's noise variance, for a method that models it. The loadings above are then divided by it. */
+  readonly noise?: Float64Array;
   /** If the features' IDs are positions, how many features the block had. */
   readonly positions?: number;
 }
@@ -33,9 +35,17 @@ export interface BlockFit {
   readonly loadings: Matrix;
   /** Samples × components: the block's own scores, for a method that has them. */
   readonly scores?: Matrix;
-  readonly predictor: Predictor;
+  /** Absent only for CCA on matched features, where the samples are the variables. */
+  readonly predictor?: Predictor;
   /** For each component, its share of this block's variance. */
   readonly varianceExplained: readonly number[];
+}
+
+export interface Clustering {
+  /** For each sample, its cluster. They count from 1, largest first. */
+  readonly labels: readonly number[];
+  /** Clusters × components: the means of their scores. */
+  readonly centers: readonly (readonly number[])[];
 }
 
 /** What every method returns. `options` and `details` are plain JSON. */
@@ -45,6 +55,8 @@ export interface Decomposition<Details = unknown> {
   readonly sampleIds: readonly string[];
   /** Samples × components; rows follow `sampleIds`. */
   readonly scores: Matrix;
+  /** For a method that clusters the samples. */
+  readonly clustering?: Clustering;
   /** By name. */
   readonly blocks: Readonly<Record<string, BlockFit>>;
   /** For each component, its share of the variance of all blocks together. */

@@ -142,7 +142,7 @@ export async function mcia(
     method: "mcia",
     componentNames: componentNames("Factor", components.length),
     sampleIds,
-    scores: inColumns(components.map(({ score }) => score)),
+    scores: Matrix.fromColumns(components.map(({ score }) => score)),
     blocks: byName(blocks, (k) => fits[k]),
     varianceExplained: squares.map((x) => x / sum(operator.traces)),
     options: { ...recordedOptions(settings), components: components.length },
@@ -183,11 +183,11 @@ async function fitOf(
   run: Run,
 ): Promise<BlockFit> {
   const parts = components.map((component) => component.parts[k]);
-  const coefficients = inColumns(parts.map((part) => part.coefficients)).scaled(factor);
+  const coefficients = Matrix.fromColumns(parts.map((part) => part.coefficients)).scaled(factor);
   const toScores = unmixing.map((x, j) => x * factor * parts[j].weight);
   return blockFit(featureIds, {
     loadings: await times(view, coefficients, run),
-    scores: inColumns(parts.map(({ score }) => score)),
+    scores: Matrix.fromColumns(parts.map(({ score }) => score)),
     varianceExplained: parts.map(({ squares }) => squares / trace),
     predictor: predictorOf(source, statistics, toScores.toRows()),
   });
@@ -200,10 +200,6 @@ function startingValues(seed: number): () => number {
     generator ??= seededRandom(seed);
     return generator.uniform() - 0.5;
   };
-}
-
-function inColumns(vectors: readonly Float64Array[]): Matrix {
-  return Matrix.fromRows(vectors).transposed();
 }
 
 function assertFits(selection: Selection, components: number, explicit: boolean): void {

@@ -1,7 +1,11 @@
 import type { OptionSchema } from "../core/options.js";
 import type { Dataset } from "../dataset/dataset.js";
+import { cca, ccaOptions } from "./cca.js";
 import type { Decomposition } from "./decomposition.js";
+import { icluster, iclusterOptions } from "./icluster.js";
+import { jive, jiveOptions } from "./jive.js";
 import { mcia, mciaOptions } from "./mcia.js";
+import { parafac, parafacOptions } from "./parafac.js";
 import { tensorOptions } from "./tensor/options.js";
 import { tica, ticaOptions } from "./tica.js";
 import { tpca } from "./tpca.js";
@@ -39,5 +43,29 @@ export const methods: Readonly<Record<string, Method>> = {
       "--deflation global --normalize standardize",
       "--components 20 --block-scaling none",
     ],
+  },
+  jive: {
+    summary: "JIVE: the variation that all blocks share, and each block's own",
+    options: jiveOptions,
+    fit: jive,
+    examples: ["--components 3 --individual buccal=4,blood=2", "--ranks-by permutation"],
+  },
+  parafac: {
+    summary: "PARAFAC: one pattern over blocks, samples and features for each component",
+    options: parafacOptions,
+    fit: parafac,
+    examples: ["--components 4 --starts 30"],
+  },
+  icluster: {
+    summary: "iCluster: clusters of samples, from sparse factors that the blocks share",
+    options: iclusterOptions,
+    fit: icluster,
+    examples: ["--clusters 4", "--clusters 2,3,4,5 --lambda 0.05,0.1,0.2"],
+  },
+  cca: {
+    summary: "canonical correlation analysis, plain or sparse, of two or more blocks",
+    options: ccaOptions,
+    fit: cca,
+    examples: ["--penalty auto --components 3", "--penalty 0.3 --match features"],
   },
 };

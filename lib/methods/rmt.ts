@@ -5,10 +5,10 @@ import { Run, runOptions } from "../core/run.js";
 import { optionName, quoted } from "../core/words.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
 import { complete } from "../dataset/missing.js";
-import { normalized } from "../dataset/normalize.js";
+
 import { type Preparation, preparationOptions } from "../dataset/options.js";
-import { type Scatter, scatterOf, wholeMeans } from "../dataset/passes.js";
-import { assertScatterFits } from "../dataset/prepare.js";
+import { type Scatter, wholeMeans } from "../dataset/passes.js";
+import { assertScatterFits, type BlockScatters, blockScatters } from "../dataset/prepare.js";
 import { assertEnoughData, type InputReport, select } from "../dataset/selection.js";
 import { eigenvalues } from "../linalg/eigen.js";
 import { Matrix } from "../linalg/matrix.js";
@@ -52,21 +52,9 @@ export async function rmt(dataset: Dataset, options: RmtOptions = {}): Promise<R
     assertEnoughData(featureIds.length, selection.sampleIds.length, source, true);
   const { blocks, warnings } = await complete(selection, settings, run);
 
-  const scattersOf = (how: Preparation["normalize"], name: string): Promise<Scatter[]> =>
-    run
-      .stage(name)
-      .inTurn(blocks, async (block, part) =>
-        scatterOf([(await normalized(block, how, part)).view], part),
-      );
-  const standardized = await scattersOf("standardize", "joint covariance");
-  const separate =
-    settings.normalize === "standardize" ? standardized : await scattersOf("center", "covariance");
-
-  const [joint, ...spectra] = await run
-    .stage("eigenvalues")
-    .map([stacked(standardized), ...separate], ({ within, features }, quiet) =>
-      spectrumOf(within[0], features, quiet),
-    );
+  const scatters = blockScatters(blocks, run);
+  const joint = await jointSpectrum(scatters, run);
+  const spectra = await blockSpectra(scatters, settings.normalize, run);
   return {
     dimension: Math.max(...spectra.map(({ dimension }) => dimension)),
     blocks: byName(blocks, (t) => spectra[t]),
@@ -80,6 +68,24 @@ export async function rmt(dataset: Dataset, options: RmtOptions = {}): Promise<R
       ),
     ],
   };
+}
+
+/** Of all blocks stacked, with each feature standardised. */
+export async function jointSpectrum(scatters: BlockScatters, run: Run): Promise<Spectrum> {
+  const { within, features } = stacked(await scatters("standardize"));
+  return spectrumOf(within[0], features, run.quiet());
+}
+
+/** Of each block, as it is normalised, but at least centred. */
+export async function blockSpectra(
+  scatters: BlockScatters,
+  normalize: Preparation["normalize"],
+  run: Run,
+): Promise<Spectrum[]> {
+  const separate = await scatters(normalize === "none" ? "center" : normalize);
+  return run
+    .stage("eigenvalues")
+    .map(separate, ({ within, features }, part) => spectrumOf(within[0], features, part));
 }
 
 /** The spectrum of a block with its features centred and then its samples standardised. */

@@ -88,6 +88,9 @@ export interface JobRequests {
     targets: readonly { offset: Float64Array; out: Float64Array; aside?: Float64Array }[];
     innerProducts: Float64Array;
   };
+  projectTransposed: { block: View; basis: Dense; out: Float64Array };
+  crossProduct: { x: View; y: View; sum: Float64Array };
+  shuffledGrams: { block: View; factor: Dense; seed: number; sums: readonly Pick<Dense, "data">[] };
   transposedProduct: { block: View; factor: Dense; sum: Float64Array };
   gramProduct: { block: View; factor: Dense; sum: Float64Array };
   squares: { block: View; sum: Float64Array };
@@ -163,6 +166,8 @@ export interface Addon extends Jobs {
   closeFile(request: { file: FileHandle }): void;
   adviseLarge(request: { bytes: Uint8Array }): void;
   addProduct(request: Product & { factor: number }): void;
+  /** In place, on and above the diagonal; false unless the matrix is positive definite. */
+  invertPositive(request: { matrix: Float64Array; size: number }): boolean;
   countLines(request: { text: Uint8Array }): number;
   hasPlainLines(request: { text: Uint8Array }): boolean;
   splitCells(request: { line: string; delimiter: string }): string[];

@@ -39,18 +39,32 @@ export function columnCount(view: View): number {
   return view.columnIndex?.length ?? view.storage.columns;
 }
 
-/** Up to `count` rows of a view, from `first` on. */
-export function rowRange(view: View, first: number, count: number): View {
-  const end = Math.min(first + count, rowCount(view));
+/** These rows of a view, in this order. */
+export function pickRows(view: View, rows: Int32Array): View {
+  const { rowIndex, fill, center, scale, weight } = view;
+  const picked = (list?: Float64Array): Float64Array | undefined => {
+    if (!list) return undefined;
+    const values = new Float64Array(rows.length);
+    for (let i = 0; i < rows.length; i++) values[i] = list[rows[i]];
+    return values;
+  };
   return {
     ...view,
-    rowIndex:
-      view.rowIndex?.subarray(first, end) ?? new Int32Array(end - first).map((_, i) => first + i),
-    fill: view.fill?.subarray(first, end),
-    center: view.center?.subarray(first, end),
-    scale: view.scale?.subarray(first, end),
-    weight: view.weight?.subarray(first, end),
+    rowIndex: rowIndex ? rows.map((i) => rowIndex[i]) : rows,
+    fill: picked(fill),
+    center: picked(center),
+    scale: picked(scale),
+    weight: picked(weight),
   };
+}
+
+/** Up to `count` rows of a view, from `first` on. */
+export function rowRange(view: View, first: number, count: number): View {
+  const rows = new Int32Array(Math.min(count, rowCount(view) - first));
+  return pickRows(
+    view,
+    rows.map((_, i) => first + i),
+  );
 }
 
 export async function readView(view: View, run: Run): Promise<Dense> {

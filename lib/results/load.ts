@@ -7,7 +7,12 @@ import type { IdList } from "../formats/id-list.js";
 import { readMatrices } from "../formats/read.js";
 import { decodeText, fromCells, splitCells } from "../formats/text.js";
 import { Matrix } from "../linalg/matrix.js";
-import { type BlockFit, blockFit, type Decomposition } from "../methods/decomposition.js";
+import {
+  type BlockFit,
+  blockFit,
+  type Decomposition,
+  type Predictor,
+} from "../methods/decomposition.js";
 import { closeStorage, readView } from "../native/storage.js";
 import { blockFiles, damaged, FILES, type Manifest, readManifest } from "./manifest.js";
 
@@ -29,6 +34,7 @@ export async function loadResult<Details = unknown>(
     method,
     componentNames,
     ...scores,
+    ...(manifest.clustering && { clustering: manifest.clustering }),
     blocks,
     varianceExplained,
     options: manifest.options,
@@ -80,19 +86,31 @@ async function readBlock(
     run,
   );
   if (ids.isPositional) throw damaged(files.features, "It is absent.");
-  const hasSquares = predictor.normalize === "standardize";
-  const { matrix } = await readStored(files.training, features, hasSquares ? 2 : 1, run.quiet());
-  const statistics = matrix.transposed();
   return blockFit(ids, {
     loadings,
     varianceExplained,
     ...(hasScores && { scores: (await readScores(files.scores, samples, componentNames)).scores }),
-    predictor: {
-      ...predictor,
-      means: statistics.row(0),
-      ...(hasSquares && { squares: statistics.row(1) }),
-    },
+    ...(predictor && {
+      predictor: await readPredictor(files.training, features, predictor, run.quiet()),
+    }),
   });
+}
+
+async function readPredictor(
+  file: string,
+  features: number,
+  { hasNoise, ...predictor }: NonNullable<Manifest["blocks"][number]["predictor"]>,
+  run: Run,
+): Promise<Predictor> {
+  const hasSquares = predictor.normalize === "standardize";
+  const { matrix } = await readStored(file, features, 1 + +hasSquares + +hasNoise, run);
+  const statistics = matrix.transposed();
+  return {
+    ...predictor,
+    means: statistics.row(0),
+    ...(hasSquares && { squares: statistics.row(1) }),
+    ...(hasNoise && { noise: statistics.row(statistics.rows - 1) }),
+  };
 }
 
 async function readStored(

@@ -14,6 +14,7 @@ import type { Decomposition } from "../methods/decomposition.js";
 export const FILES = {
   manifest: "result.json",
   scores: "scores.tsv",
+  clusters: "clusters.tsv",
   topFeatures: "top-features.tsv",
   loadings: "loadings",
   blockScores: "block-scores",
@@ -42,15 +43,21 @@ const manifestSchema = v.object({
       features: count,
       varianceExplained: shares,
       hasScores: v.boolean(),
-      predictor: v.object({
-        normalize: v.picklist(NORMALIZATIONS),
-        samples: count,
-        offset: v.number(),
-        total: v.optional(v.number()),
-        positions: v.optional(count),
-        toScores: v.array(v.array(v.number())),
-      }),
+      predictor: v.optional(
+        v.object({
+          normalize: v.picklist(NORMALIZATIONS),
+          samples: count,
+          offset: v.number(),
+          total: v.optional(v.number()),
+          positions: v.optional(count),
+          hasNoise: v.boolean(),
+          toScores: v.array(v.array(v.number())),
+        }),
+      ),
     }),
+  ),
+  clustering: v.optional(
+    v.object({ labels: v.array(count), centers: v.array(v.array(v.number())) }),
   ),
   options: v.record(v.string(), v.unknown()),
   inputs: v.array(
@@ -84,7 +91,7 @@ export function manifestOf(fit: Decomposition): Manifest {
       ([name, { loadings, varianceExplained, scores, predictor }]) => ({
         name,
         hasScores: scores !== undefined,
-        predictor,
+        predictor: predictor && { ...predictor, hasNoise: predictor.noise !== undefined },
         features: loadings.rows,
         varianceExplained,
       }),

@@ -16,9 +16,15 @@ import { type InputReport, lossesOf, selectBlock } from "../dataset/selection.js
 import { IdList } from "../formats/id-list.js";
 import { Matrix } from "../linalg/matrix.js";
 import { allIndices, complementOf, pick, sum } from "../linalg/vector.js";
-import { type BlockFit, type Decomposition, featureIdsOf } from "../methods/decomposition.js";
+import {
+  type BlockFit,
+  type Clustering,
+  type Decomposition,
+  featureIdsOf,
+} from "../methods/decomposition.js";
 import type { View } from "../native/addon.js";
 import { viewOf } from "../native/storage.js";
+import { nearestCenters } from "../stats/kmeans.js";
 import { loadResult } from "./load.js";
 
 export const predictOptions = v.strictObject({
@@ -44,6 +50,8 @@ export interface Prediction {
   readonly sampleIds: readonly string[];
   /** Samples × components, on the scale of the fit's scores. */
   readonly scores: Matrix;
+  /** If the fit has clusters: for each sample, the one with the nearest centre. */
+  readonly clustering?: Clustering;
   readonly inputs: readonly PredictionInput[];
   readonly warnings: readonly Warning[];
 }
@@ -72,14 +80,29 @@ export async function predict(
     .inTurn(blocks, (block, part, t) =>
       scoreBlock(model.blocks[block.name], block, samples, t, settings, part),
     );
+  const scores = Matrix.sum(parts.map((part) => part.scores));
   return {
     method: model.method,
     componentNames: model.componentNames,
     sampleIds: [...samples.ids.toArray()],
-    scores: Matrix.sum(parts.map(({ scores }) => scores)),
+    scores,
+    ...(model.clustering && { clustering: assigned(scores, model.clustering) }),
     inputs: parts.map(({ report }) => report),
     warnings: [...warnings, ...parts.flatMap((part) => part.warnings)],
   };
+}
+
+function assigned(scores: Matrix, { centers }: Clustering): Clustering {
+  const nearest = nearestCenters(scores, Matrix.fromRows(centers));
+  return { labels: Array.from(nearest, (label) => label + 1), centers };
+}
+
+function noPredictor(): InputError {
+  return new InputError(
+    "NO_PREDICTOR",
+    "This fit matched features, so its samples are variables of the model, and a new one has no score.",
+    `Fit with ${optionName("match")} set to "samples".`,
+  );
 }
 
 function assertSameBlocks(fit: Decomposition, given: readonly string[]): void {
@@ -107,7 +130,10 @@ async function scoreBlock(
   settings: Settings,
   run: Run,
 ): Promise<{ scores: Matrix; report: PredictionInput; warnings: Warning[] }> {
-  const { loadings, predictor } = fit;
+  const { predictor } = fit;
+  if (!predictor) throw noPredictor();
+  const precisions = predictor.noise?.map((variance) => (variance > 0 ? 1 / variance : 0));
+  const loadings = precisions ? fit.loadings.copy().scaleRows(precisions) : fit.loadings;
   const sampleIds = samples.ids.toArray();
   const features = await matchFeatures(fit, source, run);
   const present = features.indices[0] ?? allIndices(loadings.rows);
@@ -134,7 +160,7 @@ async function scoreBlock(
     const lists = Object.entries(byFeature).map(([name, list]) => [name, list && pick(list, rows)]);
     return transposedTimes(
       { ...view, ...Object.fromEntries(lists), shift },
-      loadings.pickRows(rows),
+      rows.length < loadings.rows ? loadings.pickRows(rows) : loadings,
       part,
     );
   });
@@ -168,7 +194,7 @@ async function matchFeatures(fit: BlockFit, { name, features }: Block, run: Run)
       "feature",
       run,
     );
-  const { positions } = fit.predictor;
+  const positions = fit.predictor?.positions;
   if (positions === undefined) return join(featureIdsOf(fit), features.ids);
   // Positions pair up only at equal size. The fit may then have dropped some, so they act as names.
   const { warnings } = await join(IdList.positions(positions), features.ids);

@@ -22,12 +22,13 @@ const PREDICTION = { file: "prediction.json", format: "tensomics-prediction" };
 export const resultFolder: FolderKind = {
   noun: "result",
   async filesIn(folder) {
-    const { blocks } = await readManifest(folder);
-    const ofBlocks = blocks.flatMap(({ name, hasScores }) => {
-      const { scores, ...always } = blockFiles("", name);
-      return [...Object.values(always), ...(hasScores ? [scores] : [])];
+    const { blocks, clustering } = await readManifest(folder);
+    const ofBlocks = blocks.flatMap(({ name, hasScores, predictor }) => {
+      const { loadings, features, scores, training } = blockFiles("", name);
+      return [loadings, features, hasScores && scores, predictor && training];
     });
-    return [FILES.manifest, FILES.scores, FILES.topFeatures, ...ofBlocks];
+    const files = [FILES.manifest, FILES.scores, FILES.topFeatures, clustering && FILES.clusters];
+    return [...files, ...ofBlocks].filter((file) => typeof file === "string");
   },
 };
 
@@ -39,10 +40,11 @@ export const predictionFolder: FolderKind = {
     const ours = v.pipe(
       v.string(),
       v.parseJson(),
-      v.object({ format: v.literal(PREDICTION.format) }),
+      v.object({ format: v.literal(PREDICTION.format), clustering: v.optional(v.unknown()) }),
     );
-    if (!v.safeParse(ours, text).success) throw damaged(file, "It is not ours.");
-    return [PREDICTION.file, FILES.scores];
+    const record = v.safeParse(ours, text);
+    if (!record.success) throw damaged(file, "It is not ours.");
+    return [PREDICTION.file, FILES.scores, ...(record.output.clustering ? [FILES.clusters] : [])];
   },
 };
 
@@ -71,7 +73,17 @@ export async function saveResult(
   const isFit = "blocks" in result;
   await writeFolder(folder, isFit ? resultFolder : predictionFolder, force, run, async (built) => {
     const stage = run.stage("saving");
-    await writeScores(join(built, FILES.scores), result.scores, result, run);
+    await writeBySample(
+      join(built, FILES.scores),
+      result.scores,
+      result.componentNames,
+      result,
+      run,
+    );
+    if (result.clustering) {
+      const labels = Matrix.fromColumns([result.clustering.labels]);
+      await writeBySample(join(built, FILES.clusters), labels, ["cluster"], result, run);
+    }
     if (isFit) await writeFit(result, built, stage);
     else await writeJson(join(built, PREDICTION.file), predictionRecord(result));
   });
@@ -86,16 +98,17 @@ function writeJson(file: string, value: object): Promise<void> {
   return writeFile(file, `${JSON.stringify(value, null, 2)}\n`, { flush: true });
 }
 
-function writeScores(
+function writeBySample(
   file: string,
-  scores: Matrix,
-  { componentNames, sampleIds }: Decomposition | Prediction,
+  values: Matrix,
+  names: readonly string[],
+  { sampleIds }: Decomposition | Prediction,
   run: Run,
 ): Promise<void> {
   return writeTable(
     file,
-    scores,
-    { header: ["sample", ...componentNames], rowIds: IdList.of(sampleIds) },
+    values,
+    { header: ["sample", ...names], rowIds: IdList.of(sampleIds) },
     run,
   );
 }
@@ -109,11 +122,21 @@ async function writeFit(fit: Decomposition, folder: string, run: Run): Promise<v
   };
   await run.inTurn(Object.entries(fit.blocks), async ([name, block], part) => {
     const files = blockFiles(folder, name);
-    const { means, squares } = block.predictor;
-    const statistics = Matrix.fromRows(squares ? [means, squares] : [means]).transposed();
-    await writeNpy(await inFolder(files.training), statistics, part.quiet());
+    if (block.predictor) {
+      const { means, squares, noise } = block.predictor;
+      const statistics = Matrix.fromColumns(
+        [means, squares, noise].filter((own) => own !== undefined),
+      );
+      await writeNpy(await inFolder(files.training), statistics, part.quiet());
+    }
     if (block.scores)
-      await writeScores(await inFolder(files.scores), block.scores, fit, part.quiet());
+      await writeBySample(
+        await inFolder(files.scores),
+        block.scores,
+        fit.componentNames,
+        fit,
+        part.quiet(),
+      );
     await writeNpy(await inFolder(files.loadings), block.loadings, part);
     await writeIdList(files.features, featureIdsOf(block));
   });

@@ -7,7 +7,7 @@ export interface RankedFeature {
   readonly loading: number;
 }
 
-/** For each component, the `count` features of largest absolute loading, largest first. */
+/** For each component, the `count` features of largest absolute loading, largest first. None has a loading of 0. */
 export function topFeatures(block: BlockFit, count: number): RankedFeature[][] {
   if (!block?.loadings || !Number.isInteger(count) || count < 1) {
     const remedy = "Give one of fit.blocks, and a count of 1 or more.";
@@ -17,12 +17,12 @@ export function topFeatures(block: BlockFit, count: number): RankedFeature[][] {
   const ids = featureIdsOf(block);
   const { rows, columns, data } = loadings;
   const candidates = range(columns).map((): number[] => []);
-  const thresholds = new Float64Array(columns).fill(-1);
+  const thresholds = new Float64Array(columns);
   const prune = (k: number): void => {
     const size = (i: number): number => Math.abs(data[i * columns + k]);
     const best = candidates[k].sort((a, b) => size(b) - size(a)).slice(0, count);
     candidates[k] = best;
-    thresholds[k] = size(best[best.length - 1]);
+    if (best.length === count) thresholds[k] = size(best[count - 1]);
   };
   // One sweep in memory order; few features beat a component's threshold once it has settled.
   for (let i = 0; i < rows; i = nextContender(data, i + 1, thresholds)) {

@@ -1,11 +1,15 @@
 import { randomNormal } from "d3-random";
 import { uniformFloat64 } from "pure-rand/distribution/uniformFloat64";
+import { uniformInt } from "pure-rand/distribution/uniformInt";
 import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
+import { allIndices } from "../linalg/vector.js";
 
 export interface Random {
   /** In [0, 1). */
   uniform(): number;
   normal(): number;
+  /** One of 0, 1, …, count − 1. */
+  below(count: number): number;
 }
 
 export function seededRandom(seed: number): Random {
@@ -13,5 +17,22 @@ export function seededRandom(seed: number): Random {
   // Neighbouring seeds start out with nearly the same numbers.
   generator.jump();
   const uniform = (): number => uniformFloat64(generator);
-  return { uniform, normal: randomNormal.source(uniform)() };
+  const below = (count: number): number => uniformInt(generator, 0, count - 1);
+  return { uniform, below, normal: randomNormal.source(uniform)() };
+}
+
+/** The indices that sort the IDs. Drawing in this order makes a seeded result independent of the files' order. */
+export function idOrder(ids: readonly string[]): Int32Array {
+  return allIndices(ids.length).sort((a, b) => (ids[a] < ids[b] ? -1 : 1));
+}
+
+/** A random permutation, which pairs the same IDs wherever `order` finds them. */
+export function permutation(order: Int32Array, { below }: Random): Int32Array {
+  const result = new Int32Array(order.length);
+  for (let i = 0; i < order.length; i++) {
+    const other = order[below(i + 1)];
+    result[order[i]] = result[other];
+    result[other] = order[i];
+  }
+  return result;
 }

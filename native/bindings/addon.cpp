@@ -31,6 +31,9 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   publish("adviseLarge", js::advise_large);
   publish("gram", js::gram);
   publish("project", js::project);
+  publish("projectTransposed", js::project_transposed);
+  publish("crossProduct", js::cross_product);
+  publish("shuffledGrams", js::shuffled_grams);
   publish("transposedProduct", js::transposed_product);
   publish("gramProduct", js::gram_product);
   publish("squares", js::squares);
@@ -38,6 +41,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   publish("rowMoments", js::row_moments);
   publish("modeMoments", js::mode_moments);
   publish("addProduct", js::add_product);
+  publish("invertPositive", js::invert_positive);
   publish("dgemm", js::dgemm);
   publish("dsyevd", js::dsyevd);
   publish("jacobiSweep", js::jacobi_sweep);

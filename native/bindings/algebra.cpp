@@ -30,6 +30,11 @@ Napi::Value js::add_product(const Request& request) {
   return request.env().Undefined();
 }
 
+Napi::Value js::invert_positive(const Request& request) {
+  return Napi::Boolean::New(request.env(), tensomics::invert_positive(request.doubles("matrix"),
+                                                                      request.integer("size", 1)));
+}
+
 Napi::Value js::dgemm(const Request& request) {
   const auto [a, b, out] = read_product(request);
   return start_job(request, tiled_product(a, b, out));

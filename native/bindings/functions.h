@@ -21,6 +21,9 @@ Napi::Value advise_large(const Request& request);
 
 Napi::Value gram(const Request& request);
 Napi::Value project(const Request& request);
+Napi::Value project_transposed(const Request& request);
+Napi::Value cross_product(const Request& request);
+Napi::Value shuffled_grams(const Request& request);
 Napi::Value transposed_product(const Request& request);
 Napi::Value gram_product(const Request& request);
 Napi::Value squares(const Request& request);
@@ -29,6 +32,7 @@ Napi::Value row_moments(const Request& request);
 Napi::Value mode_moments(const Request& request);
 
 Napi::Value add_product(const Request& request);
+Napi::Value invert_positive(const Request& request);
 Napi::Value dgemm(const Request& request);
 Napi::Value dsyevd(const Request& request);
 Napi::Value jacobi_sweep(const Request& request);

@@ -48,6 +48,26 @@ Napi::Value js::project(const Request& request) {
                                             request.doubles("innerProducts")));
 }
 
+Napi::Value js::project_transposed(const Request& request) {
+  return start_job(request,
+                   transposed_projection_pass(read_block(request.child("block")),
+                                              request.matrix("basis"), request.doubles("out")));
+}
+
+Napi::Value js::cross_product(const Request& request) {
+  return start_job(
+      request, cross_product_pass(read_block(request.child("x")), read_block(request.child("y")),
+                                  request.doubles("sum")));
+}
+
+Napi::Value js::shuffled_grams(const Request& request) {
+  std::vector<std::span<double>> sums;
+  for (const Request& sum : request.children("sums")) sums.push_back(sum.doubles("data"));
+  return start_job(request,
+                   shuffled_grams_pass(read_block(request.child("block")), request.matrix("factor"),
+                                       request.integer("seed"), sums));
+}
+
 Napi::Value js::transposed_product(const Request& request) {
   return start_job(
       request, transposed_product_pass(read_block(request.child("block")), request.matrix("factor"),

@@ -56,6 +56,13 @@ void add_upper_gram(const MatrixView& x, double* out, size_t out_stride) {
               x.values, narrow(x.stride), 1.0, out, narrow(out_stride));
 }
 
+bool invert_positive(std::span<double> matrix, size_t size) {
+  require(matrix.size() == size * size, "a square matrix");
+  const blasint n = narrow(size);
+  return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, matrix.data(), n) == 0 &&
+         LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'L', n, matrix.data(), n) == 0;
+}
+
 Work tiled_product(const MatrixView& a, const MatrixView& b, std::span<double> out) {
   static constexpr size_t kTile = 512;
   static constexpr size_t kDepth = 2048;

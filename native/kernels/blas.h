@@ -33,6 +33,10 @@ void add_product(const MatrixView& a, const MatrixView& b, double* out, size_t o
 // out += x' x, on and above the diagonal
 void add_upper_gram(const MatrixView& x, double* out, size_t out_stride);
 
+// In place, on and above the diagonal. False, with the matrix spoilt, unless it is positive
+// definite.
+bool invert_positive(std::span<double> matrix, size_t size);
+
 // out = a b, in tiles.
 Work tiled_product(const MatrixView& a, const MatrixView& b, std::span<double> out);
 

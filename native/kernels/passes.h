@@ -33,6 +33,16 @@ struct Projection {
 Work projection_pass(std::vector<Block> blocks, const MatrixView& basis,
                      const std::vector<Projection>& targets, std::span<double> inner_products);
 
+// out = (X basis)'
+Work transposed_projection_pass(Block block, const MatrixView& basis, std::span<double> out);
+
+// sum += X' Y
+Work cross_product_pass(Block x, Block y, std::span<double> sum);
+
+// Each sum += Y' Y, where Y is X B with every row shuffled anew.
+Work shuffled_grams_pass(Block block, const MatrixView& b, uint64_t seed,
+                         const std::vector<std::span<double>>& sums);
+
 // sum += X' A, and sum += X' X B. Each sum has two rows more than X has columns, as scratch.
 Work transposed_product_pass(Block block, const MatrixView& a, std::span<double> sum);
 Work gram_product_pass(Block block, const MatrixView& b, std::span<double> sum);

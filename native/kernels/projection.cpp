@@ -71,4 +71,24 @@ Work projection_pass(std::vector<Block> blocks, const MatrixView& basis,
   return schedule(std::move(pass));
 }
 
+Work transposed_projection_pass(Block block, const MatrixView& basis, std::span<double> out) {
+  const size_t height = block.rows();
+  const size_t stride = padded(basis.columns);
+  require(out.size() == height * basis.columns, "room for the projected rows");
+  const auto factor = std::make_shared<const RightFactor>(block, basis);
+  Pass pass = pass_by_rows({std::move(block)});
+  pass.make_kernel = [=, rows = pass.chunk_rows] {
+    const auto product = std::make_shared<Buffer>(rows * stride);
+    return [=](std::span<const Chunk> chunks, std::span<double* const>) {
+      const Chunk& chunk = chunks.front();
+      factor->multiply(chunk, product->data());
+      for (size_t k = 0; k < factor->columns(); ++k) {
+        double* const row = &out[k * height + chunk.first()];
+        for (size_t i = 0; i < chunk.rows(); ++i) row[i] = product->data()[i * stride + k];
+      }
+    };
+  };
+  return schedule(std::move(pass));
+}
+
 }  // namespace tensomics

@@ -153,7 +153,8 @@ void Chunk::load_as(Buffer& staging) {
   } else {
     storage.file->visit(convert_in_place);
     // Shuffled rows return to the same pages throughout a pass, so theirs stay mapped.
-    if (close_together) storage.file->retire(run * row_bytes);
+    if (close_together || std::ranges::is_sorted(stored_rows_))
+      storage.file->retire(run * row_bytes);
   }
 }
 

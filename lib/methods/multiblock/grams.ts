@@ -42,7 +42,10 @@ export async function blockGram(
   };
 }
 
-function assertVaries({ source, statistics, squares, view }: NormalizedBlock, trace: number): void {
+export function assertVaries(
+  { source, statistics, squares, view }: NormalizedBlock,
+  trace: number,
+): void {
   if (!Number.isFinite(trace)) throw valuesTooLarge(source.place);
   // Column profiles are differences of numbers whose squares add up to 1/samples or more.
   // A sparse block takes the difference after squaring.

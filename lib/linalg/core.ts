@@ -1,0 +1,29 @@
+import type { Run } from "../core/run.js";
+import { eigen, numericalRank } from "./eigen.js";
+import type { Matrix } from "./matrix.js";
+import { range } from "./vector.js";
+
+/** A matrix X of many rows, compressed without loss: X = Q·matrix, for some orthonormal Q. */
+export interface Core {
+  /** Rank × X's columns. Its rows are orthogonal, and decrease in length. */
+  readonly matrix: Matrix;
+  /** X's columns × rank. Q is X·lift, so one pass over X takes a result back to its rows. */
+  readonly lift: Matrix;
+}
+
+/** From XᵀX. */
+export async function coreOf(gram: Matrix, run: Run): Promise<Core> {
+  const { values, vectors } = await eigen(gram, run);
+  const basis = vectors.pickColumns(range(numericalRank(values)));
+  const lengths = values.map(Math.sqrt);
+  return {
+    matrix: basis.copy().scaleColumns(lengths).transposed(),
+    lift: basis.scaleColumns(lengths.map((length) => 1 / length)),
+  };
+}
+
+/** The Moore–Penrose inverse of a small matrix. */
+export async function pseudoInverse(matrix: Matrix, run: Run): Promise<Matrix> {
+  const { lift } = await coreOf(matrix.transposedTimes(matrix), run);
+  return lift.timesTransposed(matrix.times(lift));
+}

@@ -1,0 +1,127 @@
+/* CCA's two orientations. Matched samples are the usual one; Teschendorff et al. 2018 match the features. */
+
+import type { Run } from "../../core/run.js";
+import { times, wholeMeans } from "../../dataset/passes.js";
+import { crossProducts, transposedTimes } from "../../dataset/products.js";
+import { heldIfSmall } from "../../dataset/shared-passes.js";
+import { coreOf } from "../../linalg/core.js";
+import { eigenvalues, numericalRank } from "../../linalg/eigen.js";
+import type { Matrix } from "../../linalg/matrix.js";
+import { multiply, pairProducts } from "../../linalg/multiply.js";
+import { inverseRoot, sum } from "../../linalg/vector.js";
+import { pickRows, rowCount } from "../../native/storage.js";
+import { gramsOf, type Study } from "../multiblock/study.js";
+import { byCrossProducts, byPasses, type CrossProducts, type Matching } from "./matching.js";
+
+/** For each block, which of its observations comes i-th. Undefined leaves them as they are. */
+export type Orders = readonly (Int32Array | undefined)[];
+
+export interface Arrangement {
+  readonly matching: Matching;
+  /** Small: over the variables, or over coordinates that stand for them. */
+  readonly crossProducts: () => Promise<CrossProducts>;
+}
+
+/** One block's share of the result. Each matrix has a column for each component. */
+export interface Solution {
+  readonly scores: Matrix;
+  readonly loadings: Matrix;
+  /** For each component, the variance of its variate, as a share of the block's. */
+  readonly shares: Float64Array;
+}
+
+export interface Form {
+  readonly observationIds: () => readonly string[];
+  /** For each block, the length of the weights that a matching gives. */
+  readonly variables: readonly number[];
+  /** The most components. */
+  readonly rank: number;
+  arrange(orders: Orders, run: Run): Promise<Arrangement>;
+  /** From the block's weights, in columns. */
+  solutionOf(t: number, weights: Matrix, run: Run): Promise<Solution>;
+}
+
+/** Without a penalty, the features can be rotated away: each block's core stands for it. */
+export async function matchedSamples(study: Study, isPenalized: boolean, run: Run): Promise<Form> {
+  const quiet = run.quiet();
+  const grams = await gramsOf(study);
+  const cores = await quiet.map(grams, coreOf);
+  const lifts = cores.map(({ lift }) => lift);
+  const profiles = cores.map(({ matrix }) => matrix.transposed());
+  const within = await quiet.inTurn(profiles, (own) =>
+    multiply(own, own, quiet, { transposeA: true }),
+  );
+  const views = await quiet.inTurn(study.blocks, async ({ view }) =>
+    isPenalized ? heldIfSmall(view, quiet) : view,
+  );
+
+  return {
+    observationIds: () => study.sampleIds,
+    variables: isPenalized ? views.map(rowCount) : lifts.map(({ columns }) => columns),
+    rank: Math.min(...lifts.map(({ columns }) => columns)),
+    async arrange(orders, part) {
+      const compute = (): Promise<CrossProducts> => {
+        const matched = profiles.map((own, t) => (orders[t] ? own.pickRows(orders[t]) : own));
+        return pairProducts(
+          within,
+          (t, u, own) => multiply(matched[t], matched[u], own, { transposeA: true }),
+          part,
+        );
+      };
+      return isPenalized
+        ? { matching: byPasses(views, lifts, orders), crossProducts: compute }
+        : explicit(await compute());
+    },
+    async solutionOf(t, weights, part) {
+      const scores = isPenalized
+        ? await transposedTimes(views[t], weights, part)
+        : profiles[t].times(weights);
+      const loadings = isPenalized ? weights : await times(views[t], lifts[t].times(weights), part);
+      const total = sum(grams[t].diagonal());
+      return { scores, loadings, shares: scores.columnSquares().map((own) => own / total) };
+    },
+  };
+}
+
+/** The samples are the variables, each standardised over the features. */
+export async function matchedFeatures(study: Study, run: Run): Promise<Form> {
+  const quiet = run.quiet();
+  const scatters = await study.scatters(study.normalize);
+  const grams = scatters.map(({ within }) => within[0]);
+  const scales = grams.map((gram) =>
+    gram.diagonal().map((own) => inverseRoot(own / (scatters[0].features - 1))),
+  );
+  const views = await quiet.inTurn(study.blocks, ({ view }, _, t) =>
+    heldIfSmall({ ...view, shift: wholeMeans(scatters[t].means[0]) }, quiet),
+  );
+  const standardized = (product: Matrix, t: number, u: number): Matrix =>
+    product.copy().scaleRows(scales[t]).scaleColumns(scales[u]);
+  const within = grams.map((gram, t) => standardized(gram, t, t));
+  const ranks = await quiet.map(within, async (own) =>
+    numericalRank(await eigenvalues(own, quiet)),
+  );
+
+  return {
+    observationIds: () => study.blocks[0].featureIds.toArray(),
+    variables: within.map(({ rows }) => rows),
+    rank: Math.min(...ranks),
+    async arrange(orders, part) {
+      const matched = views.map((view, t) => (orders[t] ? pickRows(view, orders[t]) : view));
+      const cross = await crossProducts(matched, grams, part);
+      return explicit(cross.map((row, t) => row.map((product, u) => standardized(product, t, u))));
+    },
+    async solutionOf(t, weights, part) {
+      const loadings = await times(views[t], weights.copy().scaleRows(scales[t]), part);
+      const total = sum(within[t].diagonal());
+      return {
+        scores: weights,
+        loadings,
+        shares: loadings.columnSquares().map((own) => own / total),
+      };
+    },
+  };
+}
+
+function explicit(cross: CrossProducts): Arrangement {
+  return { matching: byCrossProducts(cross), crossProducts: async () => cross };
+}

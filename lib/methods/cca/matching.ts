@@ -1,0 +1,73 @@
+/*
+ * All that the iteration needs of the data: products with Cₜᵤ = XₜXᵤᵀ, for blocks of variables ×
+ * observations whose observations are matched in some order.
+ */
+
+import { type SparseRows, type Task, toFeatures, toSamples } from "../../dataset/shared-passes.js";
+import { Matrix } from "../../linalg/matrix.js";
+import { dot, gather, inverseOrder } from "../../linalg/vector.js";
+import type { View } from "../../native/addon.js";
+
+/** Blocks × blocks: each Cₜᵤ. */
+export type CrossProducts = readonly (readonly Matrix[])[];
+
+/** An image is what the other blocks need to know of one block's weights. Vectors are rows. */
+export interface Matching {
+  /** Block t's weights, from their coordinates in the cross products that gave the start. */
+  expand(t: number, coordinates: Matrix): Task<Matrix>;
+  /** The same weights come in both forms. */
+  imageOf(t: number, dense: Matrix, sparse: SparseRows): Task<Matrix>;
+  /** The sum of Cₜᵤwᵤ over the other blocks. */
+  pull(t: number, images: readonly Matrix[]): Task<Matrix>;
+  /** wₜᵀCₜᵤwᵤ. */
+  product(t: number, u: number, images: readonly Matrix[]): number;
+}
+
+/** For few variables: every Cₜᵤ is at hand. */
+export function byCrossProducts(cross: CrossProducts): Matching {
+  return {
+    expand: (_, coordinates) => atOnce(coordinates.copy()),
+    imageOf: (_, dense) => atOnce(dense),
+    pull: (t, images) => atOnce(overOthers(t, images, (image, u) => image.times(cross[u][t]))),
+    product: (t, u, images) => dot(images[t].times(cross[t][u]).data, images[u].data),
+  };
+}
+
+/** For many: an image is the variate Xₜᵀwₜ. Observation i of block t is its sample orders[t][i]. */
+export function byPasses(
+  views: readonly View[],
+  lifts: readonly Matrix[],
+  orders: readonly (Int32Array | undefined)[],
+): Matching {
+  const reordered = (row: Matrix, order?: Int32Array): Matrix =>
+    order ? new Matrix(1, row.columns, gather(row.data, order)) : row;
+  const inverses = orders.map((order) => order && inverseOrder(order));
+  return {
+    expand: (t, coordinates) => toFeatures(views[t], coordinates.timesTransposed(lifts[t])),
+    async *imageOf(t, _, sparse) {
+      return reordered(yield* toSamples(views[t], sparse), orders[t]);
+    },
+    pull: (t, images) =>
+      toFeatures(
+        views[t],
+        reordered(
+          overOthers(t, images, (image) => image),
+          inverses[t],
+        ),
+      ),
+    product: (t, u, images) => dot(images[t].data, images[u].data),
+  };
+}
+
+function overOthers(
+  t: number,
+  images: readonly Matrix[],
+  term: (image: Matrix, u: number) => Matrix,
+): Matrix {
+  return Matrix.sum(images.flatMap((image, u) => (u === t ? [] : [term(image, u)])));
+}
+
+// biome-ignore lint/correctness/useYield: a task that needs no pass
+async function* atOnce(result: Matrix): Task<Matrix> {
+  return result;
+}

@@ -1,0 +1,176 @@
+/* Refits with the observations mismatched: to choose the penalty, and to test the components. */
+
+import type { Run } from "../../core/run.js";
+import { sharingPasses, type Task } from "../../dataset/shared-passes.js";
+import type { StoppingRule } from "../../linalg/iteration.js";
+import type { Matrix } from "../../linalg/matrix.js";
+import { mean, range, sum } from "../../linalg/vector.js";
+import { standardDeviation } from "../../stats/descriptive.js";
+import { idOrder, permutation, seededRandom } from "../../stats/random.js";
+import type { Form, Orders } from "./forms.js";
+import { Thresholder } from "./threshold.js";
+import { canonicalVectors, type Search, singularValues, startsOf } from "./vectors.js";
+
+/** PMA's settings. */
+export const TUNING_PERMUTATIONS = 25;
+const TUNING_STEPS = 3;
+const PENALTIES = range(10).map((i) => 0.1 + (0.6 * i) / 9);
+/** Keeps a null distribution that is very tight from deciding alone. */
+const SPREAD_FLOOR = 0.05;
+/** The observed and the permuted fits of a test stop alike, so the test holds without convergence. */
+const TEST_STEPS = 15;
+
+/** What the fits that share their passes may hold between them. */
+const BATCH_BYTES = 480e6;
+const MOST_AT_ONCE = 64;
+
+export interface PenaltyTrial {
+  readonly penalty: number;
+  /** Of the first component. */
+  readonly correlation: number;
+  /** How far that stands above the permutations'. The largest is chosen. */
+  readonly z: number;
+  readonly pValue: number;
+}
+
+export interface Significance {
+  /** For each component: (1 + the permutations whose d is as large) / (1 + permutations). */
+  readonly pValues: readonly number[];
+  /** For each component, the paper's rule: its d is above that of every permutation. */
+  readonly significant: readonly boolean[];
+  /** Permutations × components. */
+  readonly permutedCovariances: readonly (readonly number[])[];
+}
+
+/** Every block but the last is shuffled. Each draw is made when it is first needed. */
+export function mismatches(form: Form, count: number, seed: number): (() => Orders)[] {
+  const order = idOrder(form.observationIds());
+  const seeds = seededRandom(seed);
+  return range(count)
+    .map(() => seeds.below(2 ** 31))
+    .map((own) => () => {
+      const random = seededRandom(own);
+      return form.variables.slice(1).map(() => permutation(order, random));
+    });
+}
+
+/** A penalty c bounds the L1 norm of p unit weights by c√p, so 1 is no bound. */
+export function searchFor(
+  form: Form,
+  penalties: readonly number[],
+  rule: StoppingRule,
+  thresholder = new Thresholder(Math.max(...form.variables)),
+): Search {
+  const bounds = penalties.map((penalty, t) =>
+    penalty < 1 ? penalty * Math.sqrt(form.variables[t]) : Infinity,
+  );
+  return { tolerance: rule.tolerance, maxIterations: rule.maxIterations, bounds, thresholder };
+}
+
+/** Every fit begins from `starts`, the observed data's. */
+export async function tune(
+  form: Form,
+  starts: readonly Matrix[],
+  draws: readonly (() => Orders)[],
+  tolerance: number,
+  run: Run,
+): Promise<PenaltyTrial[]> {
+  const first = starts.map((own) => own.rowRange(0, 1));
+  const thresholder = new Thresholder(Math.max(...form.variables));
+  const rule = { tolerance, maxIterations: TUNING_STEPS };
+  const searches = PENALTIES.map((penalty) =>
+    searchFor(
+      form,
+      starts.map(() => penalty),
+      rule,
+      thresholder,
+    ),
+  );
+  const arrangements = await run
+    .part(0, 2)
+    .inTurn([() => [], ...draws], (draw, part) => form.arrange(draw(), part));
+
+  const parts = run.part(1, 2).sideBySide(searches.length * arrangements.length);
+  const tasks = searches.flatMap((search, s) =>
+    arrangements.map(async function* ({ matching }, a): Task<number> {
+      const [{ correlation }] = yield* canonicalVectors(
+        matching,
+        first,
+        search,
+        parts[s * arrangements.length + a],
+      );
+      return correlation;
+    }),
+  );
+  const correlations = await sharingPasses(
+    tasks,
+    atOnce(form, searches[searches.length - 1], 2),
+    run,
+  );
+  return PENALTIES.map((penalty, s) => {
+    const [correlation, ...nulls] = correlations.slice(
+      s * arrangements.length,
+      (s + 1) * arrangements.length,
+    );
+    const z =
+      (fisher(correlation) - mean(nulls.map(fisher))) /
+      (standardDeviation(nulls.map(fisher)) + SPREAD_FLOOR);
+    return { penalty, correlation, z, pValue: pValueOf(correlation, nulls) };
+  });
+}
+
+/** Each permutation begins from a start of its own. */
+export async function testSignificance(
+  form: Form,
+  components: number,
+  search: Search,
+  draws: readonly (() => Orders)[],
+  run: Run,
+): Promise<Significance> {
+  const all = [() => [], ...draws];
+  const brief = { ...search, maxIterations: Math.min(search.maxIterations, TEST_STEPS) };
+  const closedForm = (): Promise<number[][]> =>
+    run.map(all, async (draw, part) => {
+      const [[, c]] = await (await form.arrange(draw(), part)).crossProducts();
+      return singularValues(c, components, part.quiet());
+    });
+  const iterated = (): Promise<number[][]> => {
+    const tasks = run.sideBySide(all.length).map(async function* (part, a): Task<number[]> {
+      const { matching, crossProducts } = await form.arrange(all[a](), part.quiet());
+      const starts = await startsOf(await crossProducts(), components, part.quiet());
+      return (yield* canonicalVectors(matching, starts, brief, part)).map(
+        ({ covariance }) => covariance,
+      );
+    });
+    return sharingPasses(tasks, atOnce(form, search, components), run);
+  };
+  const isPlainPair =
+    search.bounds.length === 2 && search.bounds.every((bound) => bound === Infinity);
+  const [observed, ...permutedCovariances] = await (isPlainPair ? closedForm() : iterated());
+  const pValues = observed.map((d, k) =>
+    pValueOf(
+      d,
+      permutedCovariances.map((own) => own[k]),
+    ),
+  );
+  return { pValues, significant: pValues.map((p) => p === 1 / all.length), permutedCovariances };
+}
+
+function atOnce({ variables }: Form, { bounds }: Search, vectors: number): number {
+  // A bound b leaves up to about 2b² weights, each a value and an index.
+  const weights = sum(variables.map((count, t) => Math.min(count, 2 * bounds[t] ** 2)));
+  const bytes = 8 * Math.max(...variables) + 12 * weights * vectors;
+  return Math.min(Math.ceil(BATCH_BYTES / bytes), MOST_AT_ONCE);
+}
+
+/** Rounding must not break a tie. */
+function pValueOf(observed: number, nulls: readonly number[]): number {
+  const asLarge = nulls.filter((value) => value >= observed - 1e-12 * Math.abs(observed));
+  return (1 + asLarge.length) / (1 + nulls.length);
+}
+
+/** Finite even for a perfect correlation. */
+function fisher(correlation: number): number {
+  const limit = 1 - 1e-12;
+  return Math.atanh(Math.max(-limit, Math.min(limit, correlation)));
+}

@@ -1,0 +1,69 @@
+import type { SparseRows } from "../../dataset/shared-passes.js";
+import { Matrix } from "../../linalg/matrix.js";
+import { inverseRoot } from "../../linalg/vector.js";
+
+/** Finds unit vectors under a bound on their L1 norm. It holds scratch memory for one of `size` entries. */
+export class Thresholder {
+  private readonly magnitudes: Float64Array;
+  private readonly places: Int32Array;
+
+  constructor(size: number) {
+    this.magnitudes = new Float64Array(size + 1);
+    this.places = new Int32Array(size + 1);
+  }
+
+  /** The unit u with ‖u‖₁ ≤ bound that maximises uᵀa: soft(a, δ), rescaled. It also overwrites `a`. */
+  apply(a: Float64Array, bound: number): SparseRows {
+    const { magnitudes, places } = this;
+    for (let i = 0; i < a.length; i++) {
+      magnitudes[i] = Math.abs(a[i]);
+      places[i] = i;
+    }
+    const { count, delta } = this.survivors(a.length, bound);
+    let squares = 0;
+    for (let i = 0; i < count; i++) squares += (magnitudes[i] - delta) ** 2;
+    const toUnit = inverseRoot(squares);
+
+    const rows = places.slice(0, count);
+    const values = new Matrix(count, 1);
+    const { data } = values;
+    for (let i = 0; i < count; i++)
+      data[i] = Math.sign(a[rows[i]]) * (magnitudes[i] - delta) * toUnit;
+    a.fill(0);
+    for (let i = 0; i < count; i++) a[rows[i]] = data[i];
+    return { rows, values };
+  }
+
+  /**
+   * For m survivors, δ has a closed form. Solved for too many it comes out too low, never too high, so
+   * dropping those below it and solving again ends at the exact δ.
+   */
+  private survivors(size: number, bound: number): { count: number; delta: number } {
+    const { magnitudes, places } = this;
+    const limit = Math.max(bound, 1) ** 2;
+    // A magnitude that lies on δ must not survive by rounding.
+    for (let count = size, delta = 0, rounding = 0; ; ) {
+      let [m, s1, s2] = [0, 0, 0];
+      // Without branches: which way each would go cannot be foreseen.
+      for (let i = 0; i < count; i++) {
+        const magnitude = magnitudes[i];
+        const survives = +(magnitude > delta + rounding);
+        const excess = (magnitude - delta) * survives;
+        magnitudes[m] = magnitude;
+        places[m] = places[i];
+        m += survives;
+        s1 += excess;
+        s2 += excess * excess;
+      }
+      const spread = m * s2 - s1 * s1;
+      // No threshold parts magnitudes that are equal, so they all stay.
+      const areTied = spread <= 1e-13 * s1 * s1;
+      if (m <= limit || s1 * s1 <= limit * s2 || areTied) return { count: m, delta };
+      const next = delta + (s1 - Math.sqrt((limit * spread) / (m - limit))) / m;
+      if (!(next > delta) || (m === count && delta > 0)) return { count: m, delta };
+      count = m;
+      delta = next;
+      rounding = (1e-13 * s1) / m;
+    }
+  }
+}

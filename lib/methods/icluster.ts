@@ -1,0 +1,263 @@
+import * as v from "valibot";
+import { InputError, type Warning } from "../core/errors.js";
+import {
+  anyOf,
+  described,
+  forEachBlock,
+  fraction,
+  oneOf,
+  resolveOptions,
+  wholeNumber,
+} from "../core/options.js";
+import { Run, runOptions } from "../core/run.js";
+import { counted, optionName, quoted } from "../core/words.js";
+import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import type { NormalizedBlock } from "../dataset/normalize.js";
+import { preparationOptions } from "../dataset/options.js";
+import { heldIfSmall, sharingPasses } from "../dataset/shared-passes.js";
+import { eigen, numericalRank } from "../linalg/eigen.js";
+import { Matrix } from "../linalg/matrix.js";
+import { dot, range, sum } from "../linalg/vector.js";
+import {
+  type BlockFit,
+  blockFit,
+  byName,
+  type Clustering,
+  componentNames,
+  type Decomposition,
+  predictorOf,
+  recordedOptions,
+  seedOption,
+} from "./decomposition.js";
+import { clusterCounts, searchGrid } from "./icluster/grid.js";
+import { type CentredBlock, maximization, spreadOf, type Weights } from "./icluster/latent.js";
+import { factorsUnder, type IclusterTrial } from "./icluster/trial.js";
+import {
+  assertLoadingsFit,
+  dimensionsOf,
+  gramsOf,
+  prepareStudy,
+  type RankEvidence,
+  unconverged,
+} from "./multiblock/study.js";
+
+const threshold = v.pipe(v.number(), v.finite(), v.minValue(0));
+const listOf = (item: v.GenericSchema<number>): v.GenericSchema<number[]> =>
+  v.pipe(v.array(item), v.nonEmpty(), v.maxLength(100));
+
+export const iclusterOptions = v.strictObject({
+  clusters: described(
+    v.optional(
+      anyOf(
+        [wholeNumber(2), listOf(wholeNumber(2))],
+        "a whole number from 2 up, or a list of them",
+        "K|K,K,K",
+      ),
+    ),
+    "how many, or a list to choose from by POD (default: up to 6, as RMT allows)",
+  ),
+  components: described(v.optional(wholeNumber(1)), "how many factors: one less than the clusters"),
+  lambda: described(
+    v.optional(
+      anyOf(
+        [threshold, listOf(threshold), v.record(v.string(), threshold)],
+        "a number from 0 up, a list of them, or one for each block",
+        "L|L,L,L|A=L,B=L",
+      ),
+    ),
+    "the lasso's threshold, or a list to choose from by POD (default: three that suit the data)",
+  ),
+  ...preparationOptions.entries,
+  normalize: described(
+    v.optional(oneOf(["center", "standardize"]), "center"),
+    "what to do to each feature first",
+  ),
+  starts: described(v.optional(wholeNumber(1, 100_000), 100), "random starts of k-means"),
+  tolerance: described(v.optional(fraction(), 1e-3), "stop when a step moves no score by more"),
+  maxIterations: described(v.optional(wholeNumber(1), 500), "the most steps"),
+  seed: seedOption,
+  ...runOptions.entries,
+});
+
+export type IclusterOptions = v.InferInput<typeof iclusterOptions>;
+type Settings = v.InferOutput<typeof iclusterOptions>;
+
+export interface IclusterDetails extends IclusterTrial, RankEvidence {
+  /** Where there was a choice: each fit that was tried, after at most 50 steps. */
+  readonly grid: readonly IclusterTrial[];
+}
+
+export type IclusterDecomposition = Decomposition<IclusterDetails> & {
+  readonly clustering: Clustering;
+};
+
+/** iCluster: sparse factors that all blocks share, and the clusters of samples in them. */
+export async function icluster(
+  dataset: Dataset,
+  options: IclusterOptions = {},
+): Promise<IclusterDecomposition> {
+  const settings = resolveOptions(iclusterOptions, options, contentsOf(dataset).defaults);
+  const run = Run.start(settings);
+  const [givenCounts, givenLambdas] = [
+    countsGiven(settings),
+    lambdasGiven(settings, dataset.blockNames),
+  ];
+  const study = await prepareStudy(dataset, settings, false, run);
+  const { blocks, sampleIds } = study;
+
+  const dimensions = givenCounts ? undefined : await dimensionsOf(study, run);
+  const counts =
+    givenCounts ?? clusterCounts(Math.max(dimensions?.joint ?? 0, ...(dimensions?.ofBlocks ?? [])));
+  const mostFactors = Math.max(...counts) - 1;
+  const grams = await gramsOf(study);
+  const principal = await eigen(
+    Matrix.sum(grams),
+    run.quiet(),
+    Math.min(mostFactors, sampleIds.length),
+  );
+  assertEnoughDimensions(mostFactors, numericalRank(principal.values));
+  assertLoadingsFit(study, 4 * mostFactors);
+
+  const centred = await run.quiet().inTurn(blocks, centredBlock);
+  const problem = {
+    study,
+    blocks: centred,
+    principal,
+    starts: settings.starts,
+    seed: settings.seed,
+  };
+  const { point, trial, posterior, clustering, iterations, grid } = await searchGrid(
+    problem,
+    counts,
+    givenLambdas,
+    settings,
+    run,
+  );
+  const { converged } = trial;
+  const scores = posterior.z.transposed();
+  const empty = factorsUnder(1, trial);
+  if (empty === scores.columns) throw allEmpty();
+
+  const [weights] = await sharingPasses(
+    [maximization(centred, posterior, point.lambdas, true, run.quiet())],
+    1,
+    run,
+  );
+  const totals = grams.map((gram) => sum(gram.diagonal()));
+  const toScores = (await spreadOf(weights, run.quiet())).toRows();
+  const blockFits = blocks.map((block, t) =>
+    fitOf(block, centred[t], weights[t], scores, toScores, totals[t]),
+  );
+  return {
+    method: "icluster",
+    componentNames: componentNames("Factor", scores.columns),
+    sampleIds,
+    scores,
+    clustering,
+    blocks: byName(blocks, (t) => blockFits[t]),
+    varianceExplained: range(scores.columns).map(
+      (j) =>
+        dot(
+          blockFits.map((own) => own.varianceExplained[j]),
+          totals,
+        ) / sum(totals),
+    ),
+    options: {
+      ...recordedOptions(settings),
+      clusters: trial.clusters,
+      components: scores.columns,
+      lambda: trial.lambda,
+    },
+    inputs: blocks.map(({ report }) => report),
+    convergence: { converged, iterations },
+    warnings: [
+      ...study.warnings,
+      ...(empty > 0 ? [someEmpty(empty, scores.columns)] : []),
+      ...(converged ? [] : [unconverged("iCluster", counted(iterations, "step"))]),
+    ],
+    details: { ...trial, grid, ...dimensions?.evidence },
+  };
+}
+
+async function centredBlock(
+  { view, squares, statistics }: NormalizedBlock,
+  run: Run,
+): Promise<CentredBlock> {
+  const isStandardized = statistics.normalize === "standardize";
+  return {
+    view: await heldIfSmall(view, run),
+    squares: isStandardized
+      ? squares.map((own) => (own > 0 ? statistics.samples - 1 : 0))
+      : squares,
+  };
+}
+
+function fitOf(
+  { source, featureIds, statistics }: NormalizedBlock,
+  { squares }: CentredBlock,
+  weights: Weights,
+  scores: Matrix,
+  toScores: number[][],
+  total: number,
+): BlockFit {
+  const loadings = new Matrix(featureIds.length, scores.columns);
+  const noise = squares.map((own) => own / scores.rows);
+  for (const [i, row] of weights.rows.entries()) {
+    loadings.row(row).set(weights.values.row(i));
+    noise[row] = weights.noise[i];
+  }
+  const ofScores = scores.columnSquares();
+  return blockFit(featureIds, {
+    loadings,
+    varianceExplained: Array.from(
+      weights.values.columnSquares(),
+      (own, j) => (own * ofScores[j]) / total,
+    ),
+    predictor: { ...predictorOf(source, statistics, toScores), noise },
+  });
+}
+
+function countsGiven({ clusters, components }: Settings): number[] | undefined {
+  const counts = clusters === undefined ? undefined : [clusters].flat();
+  if (components === undefined) return counts;
+  if (!counts || counts.every((k) => k === components + 1)) return [components + 1];
+  throw new InputError(
+    "INVALID_OPTION",
+    `${counted(components, "component")} make ${components + 1} clusters, not ${counts.join(" or ")}.`,
+    `Give only one of ${optionName("components")} and ${optionName("clusters")}.`,
+  );
+}
+
+function lambdasGiven({ lambda }: Settings, names: readonly string[]): number[][] | undefined {
+  if (lambda === undefined) return undefined;
+  return [lambda].flat().map((point) =>
+    forEachBlock("lambda", point, names).map((own, t) => {
+      if (own !== undefined) return own;
+      throw new InputError(
+        "INVALID_OPTION",
+        `${optionName("lambda")} has no value for ${quoted(names[t])}.`,
+        "Name every block, or give one number for all.",
+      );
+    }),
+  );
+}
+
+function assertEnoughDimensions(factors: number, rank: number): void {
+  if (factors <= rank) return;
+  throw new InputError(
+    "RANK_EXCEEDED",
+    `${factors + 1} clusters need ${factors} factors, and the blocks have ${counted(rank, "dimension")}.`,
+    `Set ${optionName("clusters")} to ${rank + 1} or fewer.`,
+  );
+}
+
+const LAMBDA_HINT = `Lower ${optionName("lambda")}, or leave it out to have it suit the data; or set ${optionName("normalize")} to "standardize".`;
+
+function allEmpty(): InputError {
+  return new InputError("NO_COMPONENTS", "The lasso leaves no feature in any factor.", LAMBDA_HINT);
+}
+
+function someEmpty(empty: number, factors: number): Warning {
+  const message = `The lasso leaves no feature in ${empty} of the ${factors} factors, whose scores and loadings are 0. ${LAMBDA_HINT}`;
+  return { code: "EMPTY_FACTORS", message };
+}

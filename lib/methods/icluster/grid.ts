@@ -1,0 +1,119 @@
+/* The numbers of clusters and the thresholds to try, and the choice among them. */
+
+import type { Run } from "../../core/run.js";
+import { times } from "../../dataset/passes.js";
+import { sharingPasses } from "../../dataset/shared-passes.js";
+import type { StoppingRule } from "../../linalg/iteration.js";
+import type { Matrix } from "../../linalg/matrix.js";
+import { inverseRoot, range, sum } from "../../linalg/vector.js";
+import { PLAIN_STEPS } from "./latent.js";
+import {
+  factorsUnder,
+  type IclusterTrial,
+  type Outcome,
+  type Point,
+  type Problem,
+  tryPoint,
+} from "./trial.js";
+
+const MOST_CLUSTERS = 6;
+/** Of the threshold at which a factor or a block would lose its last feature. The second set is a fallback. */
+const LAMBDA_SHARES = [
+  [0.5, 0.25, 0.1],
+  [0.03, 0.01, 0.001],
+];
+/** A factor of fewer features only copies them. Its clusters can be crisp, and say nothing of the rest. */
+const FEW_FEATURES = 5;
+/** What the weights of the fits that share their passes may take. */
+const BATCH_BYTES = 200e6;
+
+/**
+ * k clusters span k − 1 dimensions. Any single factor splits at 0 with a POD near 0, so two clusters
+ * are tried only where there is no second dimension.
+ */
+export function clusterCounts(dimension: number): number[] {
+  const most = Math.min(dimension + 1, MOST_CLUSTERS);
+  return most < 3 ? [2] : range(most + 1).slice(3);
+}
+
+/** Tries every pairing briefly, and takes the best to the end. Without `lambdas`, they come from the data. */
+export async function searchGrid(
+  problem: Problem,
+  counts: readonly number[],
+  lambdas: readonly (readonly number[])[] | undefined,
+  rule: StoppingRule,
+  run: Run,
+): Promise<Outcome & { grid: IclusterTrial[] }> {
+  const brief = { ...rule, maxIterations: Math.min(PLAIN_STEPS, rule.maxIterations) };
+  const grids = lambdas
+    ? [counts.flatMap((clusters) => lambdas.map((own) => ({ clusters, lambdas: own })))]
+    : await gridsFromData(problem, counts, run.stage("thresholds"));
+  const heats: Outcome[] = [];
+  const isSingle = grids[0].length === 1;
+  for (const points of isSingle ? [] : grids) {
+    heats.push(...(await tryAll(problem, points, brief, run.stage("grid"))));
+    if (heats.some(({ trial }) => factorsUnder(FEW_FEATURES, trial) === 0)) break;
+  }
+  const best = heats.toSorted((a, b) => compare(a.trial, b.trial)).at(0);
+  const [outcome] = best?.trial.converged
+    ? [best]
+    : await tryAll(problem, [best?.point ?? grids[0][0]], rule, run.stage("fitting"));
+  return { ...outcome, grid: heats.map(({ trial }) => trial) };
+}
+
+/** Fewer factors that the lasso has all but emptied come first, and then a lower POD. */
+function compare(a: IclusterTrial, b: IclusterTrial): number {
+  const fewer = (size: number): number => factorsUnder(size, a) - factorsUnder(size, b);
+  return fewer(1) || fewer(FEW_FEATURES) || a.pod - b.pod;
+}
+
+function tryAll(
+  problem: Problem,
+  points: readonly Point[],
+  rule: StoppingRule,
+  run: Run,
+): Promise<Outcome[]> {
+  const tasks = run
+    .sideBySide(points.length)
+    .map((part, g) => tryPoint(problem, points[g], rule, part));
+  const features = sum(problem.blocks.map(({ squares }) => squares.length));
+  const bytes = 8 * features * problem.principal.vectors.columns;
+  return sharingPasses(tasks, Math.ceil(BATCH_BYTES / bytes), run);
+}
+
+/** The weights start out near the principal components' unit loadings, whose largest entries set the scale. */
+async function gridsFromData(
+  { blocks, principal }: Problem,
+  counts: readonly number[],
+  run: Run,
+): Promise<Point[][]> {
+  const { values, vectors } = principal;
+  const toUnitLoadings = vectors.copy().scaleColumns(values.map(inverseRoot));
+  const peaks = await run.inTurn(blocks, async ({ view }, part) =>
+    columnPeaks(await times(view, toUnitLoadings, part)),
+  );
+  const limitsFor = (factors: number): number[] => {
+    // The bracket's k − 2 shrinks a weak factor's weights, in the first step and in the later ones.
+    const shrinkage = (square: number): number =>
+      Math.min(Math.sqrt(square) / factors, square / (square + factors - 1));
+    const reached = peaks.map((own) => range(factors).map((j) => own[j] * shrinkage(values[j])));
+    const ofFactors = range(factors).map((j) => Math.max(...reached.map((own) => own[j])));
+    return reached.map((own) => Math.min(Math.max(...own), ...ofFactors));
+  };
+  return LAMBDA_SHARES.map((shares) =>
+    counts.flatMap((clusters) =>
+      shares.map((share) => ({
+        clusters,
+        lambdas: limitsFor(clusters - 1).map((limit) => share * limit),
+      })),
+    ),
+  );
+}
+
+function columnPeaks({ columns, data }: Matrix): Float64Array {
+  const peaks = new Float64Array(columns);
+  for (let at = 0; at < data.length; at += columns) {
+    for (let j = 0; j < columns; j++) peaks[j] = Math.max(peaks[j], Math.abs(data[at + j]));
+  }
+  return peaks;
+}

@@ -1,0 +1,178 @@
+/* The lasso latent model x = Wz + noise of diagonal covariance Ψ (Shen, Olshen and Ladanyi 2009). */
+
+import type { Run } from "../../core/run.js";
+import { type SparseRows, type Task, toFeatures, toSamples } from "../../dataset/shared-passes.js";
+import type { Eigen } from "../../linalg/eigen.js";
+import { positiveInverse, symmetricInverse } from "../../linalg/inverse.js";
+import { type Convergence, Countdown, type StoppingRule } from "../../linalg/iteration.js";
+import { Matrix } from "../../linalg/matrix.js";
+import { Momentum } from "../../linalg/momentum.js";
+import { gather, inverseRoot, largestGap, mean, sum } from "../../linalg/vector.js";
+import type { View } from "../../native/addon.js";
+
+export interface CentredBlock {
+  readonly view: View;
+  /** Each feature's sum of squares. */
+  readonly squares: Float64Array;
+}
+
+/** A block's rows of W that are not zero, with the noise variance ψ of each. */
+export interface Weights extends SparseRows {
+  readonly noise: Float64Array;
+}
+
+/** What the samples' factors are, given W and Ψ. */
+export interface Posterior {
+  /** Factors × samples: their means. */
+  readonly z: Matrix;
+  /** M⁻¹: their covariance. */
+  readonly spread: Matrix;
+}
+
+/**
+ * W's columns are rescaled after the regression, so ψ can come out near 0 or below. It keeps these
+ * shares of the variance that least squares on Z leaves, and of the whole variance.
+ */
+const LEAST_NOISE = { ofResidual: 0.5, ofWhole: 1e-6 };
+/**
+ * While Z finds its scale, a negative ψ is common and soon passes, but it steers the fit: the published
+ * clusters rest on one. So these first steps may have it.
+ */
+const UNFLOORED_STEPS = 2;
+/** The R package's cap. A fit that still moves by then is swinging to and fro, or turning slowly. Half steps with momentum end both. */
+export const PLAIN_STEPS = 50;
+
+/** For W = U·√(D² − σ) and Ψ = σI, from the eigenvectors of XᵀX. */
+export function startingPosterior({ values, vectors }: Eigen, factors: number): Posterior {
+  const rest = values.subarray(factors).map((square) => Math.max(square, 0));
+  const published = mean(rest.map(Math.sqrt));
+  // The published σ is no variance, and on a small scale it would exceed the factors' own.
+  const sigma = published < values[factors - 1] ? published : mean(rest);
+  return {
+    z: Matrix.build(
+      factors,
+      vectors.rows,
+      (j, s) => vectors.get(s, j) * Math.sqrt(1 - sigma / values[j]),
+    ),
+    spread: Matrix.identity(factors).map((one, j) => (one * sigma) / values[j]),
+  };
+}
+
+/** `lambdas` has each block's threshold. */
+export async function* fitLatent(
+  blocks: readonly CentredBlock[],
+  start: Posterior,
+  lambdas: readonly number[],
+  rule: StoppingRule,
+  run: Run,
+): Task<Posterior & Convergence> {
+  const quiet = run.quiet();
+  const countdown = new Countdown(rule, run, 1);
+  const momentum = new Momentum();
+  let [posterior, z] = [start, start.z];
+  while (countdown.goesOn) {
+    const isFloored = countdown.iterations > UNFLOORED_STEPS;
+    const weights = yield* maximization(blocks, { ...posterior, z }, lambdas, isFloored, quiet);
+    posterior = yield* expectation(blocks, weights, quiet);
+    await countdown.step(largestGap(posterior.z.data, z.data));
+    [z] =
+      countdown.iterations < PLAIN_STEPS
+        ? [posterior.z]
+        : momentum.ahead([z.plus(posterior.z).scaled(0.5)]);
+  }
+  return { ...posterior, ...countdown.convergence };
+}
+
+/** M⁻¹ = (I + WᵀΨ⁻¹W)⁻¹. */
+export function spreadOf(
+  weights: readonly Weights[],
+  run: Run,
+  precise: readonly Matrix[] = weights.map(overNoise),
+): Promise<Matrix> {
+  const information = weights.map(({ values }, t) => values.transposedTimes(precise[t]));
+  return symmetricInverse(Matrix.sum([Matrix.identity(precise[0].columns), ...information]), run);
+}
+
+/** Z = M⁻¹WᵀΨ⁻¹X. */
+async function* expectation(
+  blocks: readonly CentredBlock[],
+  weights: readonly Weights[],
+  run: Run,
+): Task<Posterior> {
+  const precise = weights.map(overNoise);
+  const evidence: Matrix[] = [];
+  for (const [t, { view }] of blocks.entries()) {
+    evidence.push(yield* toSamples(view, { rows: weights[t].rows, values: precise[t] }));
+  }
+  const spread = await spreadOf(weights, run, precise);
+  return { z: spread.times(Matrix.sum(evidence)), spread };
+}
+
+/** With B = XZᵀ: W = soft(B·bracket⁻¹, λ) in unit columns, and ψ = (‖x‖² − w·b)/n. */
+export async function* maximization(
+  blocks: readonly CentredBlock[],
+  { z, spread }: Posterior,
+  lambdas: readonly number[],
+  isFloored: boolean,
+  run: Run,
+): Task<Weights[]> {
+  // As published. The EM algorithm proper has n·M⁻¹ + ZZᵀ.
+  const bracket = spread.plus(z.timesTransposed(z)).plus(Matrix.identity(z.rows), z.rows - 1);
+  const regression = (await symmetricInverse(bracket, run)).times(z);
+  const kept: SparseRows[] = [];
+  for (const [t, { view }] of blocks.entries()) {
+    kept.push(featuresAbove(yield* toFeatures(view, regression), lambdas[t]));
+  }
+  const shrunk = kept.map(({ values }, t) => softened(values, lambdas[t]));
+  const squares = shrunk.map((w) => w.columnSquares());
+  const toUnit = squares[0].map((_, j) => inverseRoot(sum(squares.map((own) => own[j]))));
+  const leastSquares = positiveInverse(z.timesTransposed(z));
+  return kept.map(({ rows, values }, t) => {
+    const w = shrunk[t].scaleColumns(toUnit);
+    const b = values.times(bracket);
+    const [explained, atMost] = [w, b.times(leastSquares)].map((own) => own.rowProducts(b));
+    const noise = gather(blocks[t].squares, rows);
+    for (let i = 0; i < noise.length; i++) {
+      const left = noise[i] - explained[i];
+      const least = Math.max(
+        LEAST_NOISE.ofResidual * (noise[i] - atMost[i]),
+        LEAST_NOISE.ofWhole * noise[i],
+      );
+      noise[i] = (isFloored ? Math.max(left, least) : left || least) / z.columns;
+    }
+    return { rows, values: w, noise };
+  });
+}
+
+/** From factors × features, the features with any entry beyond ±λ, as rows. */
+function featuresAbove(
+  { rows: factors, columns: features, data }: Matrix,
+  lambda: number,
+): SparseRows {
+  const found = new Int32Array(features + 1);
+  let count = 0;
+  for (let f = 0; f < features; f++) {
+    let isAbove = 0;
+    for (let at = f; at < data.length; at += features) isAbove |= +(Math.abs(data[at]) > lambda);
+    found[count] = f;
+    count += isAbove;
+  }
+  const values = new Matrix(count, factors);
+  for (let i = 0, out = 0; i < count; i++) {
+    for (let at = found[i]; at < data.length; at += features) values.data[out++] = data[at];
+  }
+  return { rows: found.slice(0, count), values };
+}
+
+function softened(matrix: Matrix, lambda: number): Matrix {
+  const result = matrix.copy();
+  const { data } = result;
+  for (let at = 0; at < data.length; at++) {
+    data[at] -= Math.max(-lambda, Math.min(lambda, data[at]));
+  }
+  return result;
+}
+
+function overNoise({ values, noise }: Weights): Matrix {
+  return values.copy().scaleRows(noise.map((psi) => 1 / psi));
+}

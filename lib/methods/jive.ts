@@ -1,0 +1,274 @@
+import * as v from "valibot";
+import { InputError, type Warning } from "../core/errors.js";
+import {
+  anyOf,
+  described,
+  forEachBlock,
+  fraction,
+  onByDefault,
+  oneOf,
+  resolveOptions,
+  wholeNumber,
+} from "../core/options.js";
+import { Run, runOptions } from "../core/run.js";
+import { counted, optionName } from "../core/words.js";
+import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import { preparationOptions } from "../dataset/options.js";
+import { times } from "../dataset/passes.js";
+import { type Core, coreOf } from "../linalg/core.js";
+import { eigenvalues, numericalRank } from "../linalg/eigen.js";
+import { positiveInverse } from "../linalg/inverse.js";
+import { Matrix } from "../linalg/matrix.js";
+import { dot, mean, range, sum } from "../linalg/vector.js";
+import {
+  blockFit,
+  byName,
+  componentNames,
+  type Decomposition,
+  predictorOf,
+  recordedOptions,
+  seedOption,
+  withSigns,
+} from "./decomposition.js";
+import { alternate, type Ranks, type Split } from "./jive/alternation.js";
+import {
+  assertRoom,
+  type GivenRanks,
+  type Room,
+  ranksByPermutation,
+  reductionWarnings,
+  withinRoom,
+} from "./jive/ranks.js";
+import {
+  assertLoadingsFit,
+  assertSeveralBlocks,
+  centredByDefault,
+  dimensionsOf,
+  gramsOf,
+  onlyNoise,
+  prepareStudy,
+  type RankEvidence,
+  type Study,
+  unconverged,
+} from "./multiblock/study.js";
+
+export const jiveOptions = v.strictObject({
+  components: described(v.optional(wholeNumber(0)), "the joint rank (default: estimated)"),
+  individual: described(
+    v.optional(
+      anyOf(
+        [wholeNumber(0), v.record(v.string(), wholeNumber(0))],
+        "a whole number, or one for each named block",
+        "N|A=N,B=N",
+      ),
+    ),
+    "the individual rank of every block, or of those named (default: estimated)",
+  ),
+  ranksBy: described(
+    v.optional(oneOf(["rmt", "permutation"]), "rmt"),
+    "how to estimate the ranks that are not given",
+  ),
+  permutations: described(v.optional(wholeNumber(20, 10_000), 100), "how many for each such test"),
+  ...preparationOptions.entries,
+  normalize: centredByDefault,
+  orthogonal: described(onByDefault(), "let the blocks' individual scores correlate"),
+  accelerate: described(onByDefault(), "alternate plainly to the end"),
+  tolerance: described(
+    v.optional(fraction(), 1e-10),
+    "stop when a round moves the fit by less, as a share of the data",
+  ),
+  maxIterations: described(v.optional(wholeNumber(1), 5000), "the most rounds"),
+  seed: seedOption,
+  ...runOptions.entries,
+});
+
+export type JiveOptions = v.InferInput<typeof jiveOptions>;
+type Settings = v.InferOutput<typeof jiveOptions>;
+
+export interface VarianceSplit {
+  readonly joint: number;
+  readonly individual: number;
+  readonly residual: number;
+}
+
+export interface JiveDetails extends RankEvidence {
+  /** For each component, the block that it is individual to; null for a joint one. */
+  readonly owners: readonly (string | null)[];
+  /** By block: shares of its variance. */
+  readonly varianceSplit: Readonly<Record<string, VarianceSplit>>;
+  /** By block: what it was divided by. */
+  readonly blockScales: Readonly<Record<string, number>>;
+  /** For each component, in the blocks so divided. */
+  readonly singularValues: readonly number[];
+}
+
+export type JiveDecomposition = Decomposition<JiveDetails>;
+
+/** A component with less of a block's variance is rounding error. */
+const RESOLUTION = 1e-14;
+
+/** Joint and individual variation explained: what all blocks share, and what each has alone. */
+export async function jive(
+  dataset: Dataset,
+  options: JiveOptions = {},
+): Promise<JiveDecomposition> {
+  const settings = resolveOptions(jiveOptions, options, contentsOf(dataset).defaults);
+  const run = Run.start(settings);
+  assertSeveralBlocks(dataset, "JIVE");
+  const given = {
+    joint: settings.components,
+    individual: forEachBlock("individual", settings.individual, dataset.blockNames),
+  };
+  const study = await prepareStudy(dataset, settings, false, run);
+  const { blocks, names, sampleIds } = study;
+
+  const grams = await gramsOf(study);
+  const norms = grams.map((gram) => Math.sqrt(sum(gram.diagonal())));
+  const unitGrams = grams.map((gram, t) => gram.scaled(norms[t] ** -2));
+  const cores = await run.quiet().map(unitGrams, async (gram, quiet, t) => {
+    const { matrix, lift } = await coreOf(gram, quiet);
+    return { matrix, lift: lift.scaled(1 / norms[t]) };
+  });
+  const room = {
+    pooled: numericalRank(await eigenvalues(Matrix.sum(unitGrams), run.quiet())),
+    ofBlocks: cores.map(({ matrix }) => matrix.rows),
+    orthogonal: settings.orthogonal,
+  };
+  const { ranks, evidence, warnings } = await chooseRanks(study, cores, given, room, settings, run);
+  const owners = [
+    ...range(ranks.joint).map(() => null),
+    ...names.flatMap((name, t) => range(ranks.individual[t]).map(() => name)),
+  ];
+  assertLoadingsFit(study, owners.length);
+
+  const matrices = cores.map(({ matrix }) => matrix);
+  const { converged, iterations, ...split } = await alternate(
+    matrices,
+    ranks,
+    settings,
+    run.stage("alternating"),
+  );
+  const { scores, coreLoadings } = factorsOf(split);
+  const shares = coreLoadings.map((own) => Array.from(own.columnSquares()));
+  const explained = owners.map((_, k) => mean(shares.map((own) => own[k])));
+  if (Math.min(...explained) < RESOLUTION) throw nothingLeft();
+
+  const leastSquares = positiveInverse(
+    Matrix.sum(coreLoadings.map((own) => own.transposedTimes(own))),
+  );
+  const fits = await run
+    .stage("loadings")
+    .inTurn(blocks, async ({ source, view, featureIds, statistics }, part, t) =>
+      blockFit(featureIds, {
+        loadings: await times(view, cores[t].lift.times(coreLoadings[t]).scaled(norms[t]), part),
+        varianceExplained: shares[t],
+        predictor: predictorOf(source, statistics, leastSquares.scaled(norms[t] ** -2).toRows()),
+      }),
+    );
+  const values = sampleIds.length * sum(blocks.map(({ featureIds }) => featureIds.length));
+  return {
+    method: "jive",
+    componentNames: [
+      ...componentNames("Joint", ranks.joint),
+      ...names.flatMap((name, t) =>
+        componentNames("Individual", ranks.individual[t]).map((own) => `${own}.${name}`),
+      ),
+    ],
+    sampleIds,
+    scores,
+    blocks: byName(blocks, (t) => fits[t]),
+    varianceExplained: explained,
+    options: {
+      ...recordedOptions(settings),
+      components: ranks.joint,
+      individual: byName(blocks, (t) => ranks.individual[t]),
+    },
+    inputs: blocks.map(({ report }) => report),
+    convergence: { converged, iterations },
+    warnings: [
+      ...study.warnings,
+      ...warnings,
+      ...(converged ? [] : [unconverged("JIVE", counted(iterations, "round"))]),
+    ],
+    details: {
+      owners,
+      varianceSplit: byName(blocks, (t) =>
+        varianceSplit(matrices[t], split.joint[t].part, split.individual[t].part),
+      ),
+      blockScales: byName(blocks, (t) => norms[t] * Math.sqrt(values)),
+      singularValues: explained.map((share) => Math.sqrt((share * blocks.length) / values)),
+      ...evidence,
+    },
+  };
+}
+
+async function chooseRanks(
+  study: Study,
+  cores: readonly Core[],
+  given: GivenRanks,
+  room: Room,
+  settings: Settings,
+  run: Run,
+): Promise<{ ranks: Ranks; evidence: RankEvidence; warnings: Warning[] }> {
+  assertRoom(given, room, study.names);
+  const isAllGiven = ![given.joint, ...given.individual].includes(undefined);
+  let estimated: Ranks = { joint: 0, individual: cores.map(() => 0) };
+  let evidence: RankEvidence = {};
+  const warnings: Warning[] = [];
+  if (!isAllGiven && settings.ranksBy === "rmt") {
+    const dimensions = await dimensionsOf(study, run);
+    estimated = { joint: dimensions.joint, individual: dimensions.ofBlocks };
+    evidence = dimensions.evidence;
+    warnings.push(...dimensions.warnings);
+  } else if (!isAllGiven) {
+    const tested = await ranksByPermutation(study, cores, given, room, settings, run);
+    estimated = tested.estimated;
+    if (!tested.isStable) warnings.push(UNSTABLE_RANKS);
+  }
+  const ranks = withinRoom(given, estimated, room);
+  if (ranks.joint + sum(ranks.individual) === 0) {
+    throw onlyNoise(
+      isAllGiven
+        ? "With every rank at 0, JIVE"
+        : settings.ranksBy === "rmt"
+          ? "RMT"
+          : "The permutation test",
+    );
+  }
+  return {
+    ranks,
+    evidence,
+    warnings: [...warnings, ...reductionWarnings(given, estimated, ranks)],
+  };
+}
+
+/** Each core ≈ its loadings × scoresᵀ. Its loadings on another block's individual components are 0. */
+function factorsOf({ joint, individual }: Split): { scores: Matrix; coreLoadings: Matrix[] } {
+  const [shared, ...own] = [joint[0], ...individual].map(({ basis }) => withSigns(basis));
+  const coreLoadings = individual.map(({ part }, t) => {
+    const ofIndividual = own.map((basis, u) =>
+      u === t ? part.times(basis) : new Matrix(part.rows, basis.columns),
+    );
+    return Matrix.fromBlocks([[joint[t].part.times(shared), ...ofIndividual]]);
+  });
+  return { scores: Matrix.fromBlocks([[shared, ...own]]), coreLoadings };
+}
+
+function varianceSplit(core: Matrix, ofAll: Matrix, own: Matrix): VarianceSplit {
+  const parts = [ofAll, own, core.minus(ofAll).minus(own)];
+  const [joint, individual, residual] = parts.map(({ data }) => dot(data, data));
+  return { joint, individual, residual };
+}
+
+function nothingLeft(): InputError {
+  return new InputError(
+    "RANK_EXCEEDED",
+    "The blocks have no variance left for the last of these components.",
+    `Lower ${optionName("components")} or ${optionName("individual")}.`,
+  );
+}
+
+const UNSTABLE_RANKS: Warning = {
+  code: "RANKS_UNSTABLE",
+  message: `The permutation tests gave other ranks in every round, and the last round's were used. Raise ${optionName("permutations")}, or give the ranks.`,
+};

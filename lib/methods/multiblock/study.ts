@@ -1,0 +1,120 @@
+/* What JIVE, PARAFAC, iCluster and CCA start from: prepared blocks, and their Gram matrices. */
+
+import * as v from "valibot";
+import { InputError, type Warning } from "../../core/errors.js";
+import { assertFitsMemory } from "../../core/machine.js";
+import { described, oneOf } from "../../core/options.js";
+import type { Run } from "../../core/run.js";
+import { counted, optionName } from "../../core/words.js";
+import type { Dataset } from "../../dataset/dataset.js";
+import { complete } from "../../dataset/missing.js";
+import { type NormalizedBlock, normalized } from "../../dataset/normalize.js";
+import type { Preparation } from "../../dataset/options.js";
+import { uncentred } from "../../dataset/passes.js";
+import { assertScatterFits, type BlockScatters, blockScatters } from "../../dataset/prepare.js";
+import { type Selection, select } from "../../dataset/selection.js";
+import type { Matrix } from "../../linalg/matrix.js";
+import { sum } from "../../linalg/vector.js";
+import { byName } from "../decomposition.js";
+import { blockSpectra, edgeWarnings, jointSpectrum, type Spectrum } from "../rmt.js";
+import { assertVaries } from "./grams.js";
+
+export const centredByDefault = described(
+  v.optional(oneOf(["none", "center", "standardize"]), "center"),
+  "what to do to each feature first",
+);
+
+export interface Study extends Selection<NormalizedBlock> {
+  readonly names: readonly string[];
+  readonly normalize: Preparation["normalize"];
+  readonly scatters: BlockScatters;
+}
+
+export async function prepareStudy(
+  dataset: Dataset,
+  preparation: Preparation,
+  sharesFeatures: boolean,
+  run: Run,
+): Promise<Study> {
+  const selection = await select(dataset, sharesFeatures, run);
+  assertScatterFits(selection);
+  const completed = await complete(selection, preparation, run);
+  const { normalize } = preparation;
+  const blocks = await run.inTurn(completed.blocks, (block) => normalized(block, normalize, run));
+  for (const block of blocks) assertVaries(block, sum(block.squares));
+  const scatters = blockScatters(completed.blocks, run);
+  return { ...completed, blocks, names: dataset.blockNames, normalize, scatters };
+}
+
+/** For each normalised block X, XᵀX. */
+export async function gramsOf({ scatters, normalize }: Study): Promise<Matrix[]> {
+  return (await scatters(normalize)).map(uncentred);
+}
+
+/** The spectra that a method took its ranks from. */
+export interface RankEvidence {
+  /** By block. */
+  readonly rmt?: Readonly<Record<string, Spectrum>>;
+  readonly jointRmt?: Spectrum;
+}
+
+export interface Dimensions {
+  readonly joint: number;
+  readonly ofBlocks: readonly number[];
+  readonly evidence: RankEvidence;
+  readonly warnings: readonly Warning[];
+}
+
+/** The paper's dJ and dI. */
+export async function dimensionsOf(study: Study, run: Run): Promise<Dimensions> {
+  const { blocks, names, scatters, normalize } = study;
+  const jointRmt = await jointSpectrum(scatters, run);
+  const spectra = await blockSpectra(scatters, normalize, run);
+  return {
+    joint: jointRmt.dimension,
+    ofBlocks: spectra.map(({ dimension }) => dimension),
+    evidence: { rmt: byName(blocks, (t) => spectra[t]), jointRmt },
+    warnings: spectra.flatMap((own, t) => edgeWarnings(names[t], own, blocks[t].featureIds.length)),
+  };
+}
+
+export function assertSeveralBlocks({ blockNames }: Dataset, method: string): void {
+  if (blockNames.length > 1) return;
+  throw new InputError(
+    "TOO_FEW_BLOCKS",
+    `${method} compares blocks, and there is only one.`,
+    "Give two or more. For one block, use tpca or tica.",
+  );
+}
+
+export function assertLoadingsFit({ blocks }: Selection, components: number): void {
+  assertFitsMemory(
+    8 * components * sum(blocks.map(({ featureIds }) => featureIds.length)),
+    `Holding the loadings of ${counted(components, "component")}`,
+    `Lower ${optionName("components")}.`,
+  );
+}
+
+export function onlyNoise(test: string): InputError {
+  return new InputError(
+    "NO_COMPONENTS",
+    `${test} finds no component above the noise.`,
+    `To decompose the data all the same, set ${optionName("components")}.`,
+  );
+}
+
+export function assertWithinRank(components: number, rank: number): void {
+  if (components <= rank) return;
+  throw new InputError(
+    "RANK_EXCEEDED",
+    `${components} components are more than the blocks have: at most ${rank}.`,
+    `Set ${optionName("components")} to ${rank} or fewer.`,
+  );
+}
+
+export function unconverged(what: string, steps: string): Warning {
+  return {
+    code: "NOT_CONVERGED",
+    message: `${what} did not converge within ${steps}. Raise ${optionName("maxIterations")} or ${optionName("tolerance")}.`,
+  };
+}

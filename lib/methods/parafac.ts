@@ -1,0 +1,253 @@
+import * as v from "valibot";
+import type { Warning } from "../core/errors.js";
+import { assertFitsMemory } from "../core/machine.js";
+import { described, fraction, resolveOptions, wholeNumber } from "../core/options.js";
+import { Run, runOptions } from "../core/run.js";
+import { counted, optionName } from "../core/words.js";
+import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import { preparationOptions } from "../dataset/options.js";
+import { times } from "../dataset/passes.js";
+import { crossProducts } from "../dataset/products.js";
+import { pseudoInverse } from "../linalg/core.js";
+import { eigenvalues, numericalRank } from "../linalg/eigen.js";
+import { positiveInverse } from "../linalg/inverse.js";
+import type { Convergence } from "../linalg/iteration.js";
+import { Matrix } from "../linalg/matrix.js";
+import { decreasingOrder, dot, inverseOrder, range, sum } from "../linalg/vector.js";
+import { idOrder, seededRandom } from "../stats/random.js";
+import {
+  blockFit,
+  byName,
+  componentNames,
+  type Decomposition,
+  predictorOf,
+  recordedOptions,
+  seedOption,
+  withSigns,
+} from "./decomposition.js";
+import {
+  assertLoadingsFit,
+  assertSeveralBlocks,
+  assertWithinRank,
+  centredByDefault,
+  dimensionsOf,
+  gramsOf,
+  onlyNoise,
+  prepareStudy,
+  type RankEvidence,
+  type Study,
+  unconverged,
+} from "./multiblock/study.js";
+import { degeneratePairs, descend, type Model, modelOf, unitColumns } from "./parafac/sweeps.js";
+
+export const parafacOptions = v.strictObject({
+  components: described(
+    v.optional(wholeNumber(1)),
+    "the rank (default: the blocks' RMT dimensions added up, less the joint one)",
+  ),
+  ...preparationOptions.entries,
+  normalize: centredByDefault,
+  starts: described(
+    v.optional(wholeNumber(1, 10_000), 10),
+    "random starts, of which the best goes on",
+  ),
+  tolerance: described(
+    v.optional(fraction(), 1e-9),
+    "stop when a sweep moves no unit factor by more",
+  ),
+  maxIterations: described(v.optional(wholeNumber(1), 10_000), "the most sweeps"),
+  seed: seedOption,
+  ...runOptions.entries,
+});
+
+export type ParafacOptions = v.InferInput<typeof parafacOptions>;
+type Settings = v.InferOutput<typeof parafacOptions>;
+
+export interface ParafacDetails extends RankEvidence {
+  /** By block: its weight in each component. Over the blocks, they have mean square 1. */
+  readonly blockWeights: Readonly<Record<string, readonly number[]>>;
+  /** The length of each component's feature factor. */
+  readonly featureNorms: readonly number[];
+  readonly residualSquares: number;
+  /** The share of the sum of squares that the model explains. */
+  readonly rSquared: number;
+  /** That of each start, when the best was chosen. */
+  readonly rSquaredOfStarts: readonly number[];
+  /** Up to 100. It says nothing where the components outnumber the blocks. */
+  readonly coreConsistency: number;
+  /** Pairs of components that mostly cancel each other. */
+  readonly degenerate: readonly (readonly [string, string])[];
+}
+
+export type ParafacDecomposition = Decomposition<ParafacDetails>;
+
+/** By here the starts' fits have the order that they will end in, or differ too little to matter. */
+const HEAT = { tolerance: 1e-4, maxIterations: 300 };
+
+/** PARAFAC, or CP, of blocks that share their features: each component has one pattern over blocks, samples and features. */
+export async function parafac(
+  dataset: Dataset,
+  options: ParafacOptions = {},
+): Promise<ParafacDecomposition> {
+  const settings = resolveOptions(parafacOptions, options, contentsOf(dataset).defaults);
+  const run = Run.start(settings);
+  assertSeveralBlocks(dataset, "PARAFAC");
+  const slices = dataset.blockNames.length * dataset.sampleIds.length;
+  assertFitsMemory(
+    8 * 4 * slices ** 2,
+    `Comparing ${counted(slices, "sample profile")}`,
+    "Use fewer samples or blocks.",
+  );
+  const study = await prepareStudy(dataset, settings, true, run);
+  const { blocks, sampleIds } = study;
+  const { rank, evidence, warnings } = await chooseRank(study, settings, run);
+  assertLoadingsFit(study, rank);
+
+  const grams = await gramsOf(study);
+  const views = blocks.map(({ view }) => view);
+  const g = Matrix.fromBlocks(await crossProducts(views, grams, run.stage("cross products")));
+  if (settings.components) assertWithinRank(rank, numericalRank(await eigenvalues(g, run.quiet())));
+  const totals = grams.map((gram) => sum(gram.diagonal()));
+  const total = sum(totals);
+
+  const heats = await fromRandomStarts(g, study, rank, settings, run.stage("starts"));
+  const winner = heats.reduce((best, heat) => (heat.explained > best.explained ? heat : best));
+  const { converged, iterations, ...found } = await descend(
+    g,
+    winner,
+    settings,
+    run.stage("sweeps"),
+  );
+  const model = await inStandardForm(g, found, run.quiet());
+  const { a, b, s } = model;
+
+  const names = componentNames("Component", rank);
+  const degenerate = degeneratePairs(model).map(([q, r]) => [names[q], names[r]] as const);
+  const squares = s.diagonal().map((own) => own * b.rows);
+  const toScores = positiveInverse(a.transposedTimes(a).hadamard(s)).toRows();
+  const loadings = await loadingsOf(study, model, run.stage("loadings"));
+  return {
+    method: "parafac",
+    componentNames: names,
+    sampleIds,
+    scores: b,
+    blocks: byName(blocks, (t) =>
+      blockFit(blocks[t].featureIds, {
+        loadings: loadings[t],
+        varianceExplained: Array.from(squares, (own, r) => (own * a.get(t, r) ** 2) / totals[t]),
+        predictor: predictorOf(blocks[t].source, blocks[t].statistics, toScores),
+      }),
+    ),
+    varianceExplained: Array.from(squares, (own) => (own * a.rows) / total),
+    options: { ...recordedOptions(settings), components: rank },
+    inputs: blocks.map(({ report }) => report),
+    convergence: { converged, iterations: winner.iterations + iterations },
+    warnings: [
+      ...study.warnings,
+      ...warnings,
+      ...(degenerate.length > 0
+        ? [degeneracy(degenerate)]
+        : converged
+          ? []
+          : [unconverged("PARAFAC", counted(iterations, "sweep"))]),
+    ],
+    details: {
+      blockWeights: byName(blocks, (t) => Array.from(a.row(t))),
+      featureNorms: Array.from(s.diagonal(), Math.sqrt),
+      residualSquares: Math.max(0, total - model.explained),
+      rSquared: model.explained / total,
+      rSquaredOfStarts: heats.map(({ explained }) => explained / total),
+      coreConsistency: await coreConsistency(model, run.quiet()),
+      degenerate,
+      ...evidence,
+    },
+  };
+}
+
+/** The paper's Σ dI − dJ. Blocks that share little can bring that to 0; the largest dI then stands in. */
+async function chooseRank(
+  study: Study,
+  { components }: Settings,
+  run: Run,
+): Promise<{ rank: number; evidence: RankEvidence; warnings: readonly Warning[] }> {
+  if (components) return { rank: components, evidence: {}, warnings: [] };
+  const { joint, ofBlocks, ...rest } = await dimensionsOf(study, run);
+  const rank = sum(ofBlocks) > joint ? sum(ofBlocks) - joint : Math.max(joint, ...ofBlocks);
+  if (rank === 0) throw onlyNoise("RMT");
+  return { rank, ...rest };
+}
+
+function fromRandomStarts(
+  g: Matrix,
+  { names, sampleIds }: Study,
+  rank: number,
+  settings: Settings,
+  run: Run,
+): Promise<(Pick<Model, "a" | "b" | "explained"> & Convergence)[]> {
+  const { normal } = seededRandom(settings.seed);
+  const [blockPlaces, samplePlaces] = [names, sampleIds].map((ids) => inverseOrder(idOrder(ids)));
+  const draw = (places: Int32Array): Matrix =>
+    unitColumns(Matrix.build(places.length, rank, normal).pickRows(places));
+  const rule = {
+    tolerance: Math.max(HEAT.tolerance, settings.tolerance),
+    maxIterations: Math.min(HEAT.maxIterations, settings.maxIterations),
+  };
+  return run.inTurn(range(settings.starts), async (_, part) => {
+    const { a, b, explained, converged, iterations } = await descend(
+      g,
+      { a: draw(blockPlaces), b: draw(samplePlaces) },
+      rule,
+      part,
+    );
+    return { a, b, explained, converged, iterations };
+  });
+}
+
+/** A and B with mean square 1 and our signs, so that C carries the scale. Largest first. */
+function inStandardForm(g: Matrix, { a, b, s }: Model, run: Run): Promise<Model> {
+  const [ofBlocks, ofSamples] = [a.columnSquares(), b.columnSquares()];
+  const order = decreasingOrder(s.diagonal().map((own, r) => own * ofBlocks[r] * ofSamples[r]));
+  const standard = (factor: Matrix): Matrix =>
+    withSigns(unitColumns(factor.pickColumns(order))).scaled(Math.sqrt(factor.rows));
+  return modelOf(g, standard(a), standard(b), run);
+}
+
+/** Block t's are C·diag(a_t), where C = Σ XₜFₜ. */
+async function loadingsOf({ blocks }: Study, { a, b, f }: Model, run: Run): Promise<Matrix[]> {
+  const parts = await run.inTurn(blocks, ({ view }, part, t) =>
+    times(view, f.rowRange(t * b.rows, b.rows), part),
+  );
+  const height = Math.ceil(2 ** 16 / a.columns);
+  for (let first = 0; first < parts[0].rows; first += height) {
+    const pieces = parts.map((part) => part.rowRange(first, Math.min(height, part.rows - first)));
+    const c = Matrix.sum(pieces);
+    for (const [t, piece] of pieces.entries()) {
+      piece.data.set(c.data);
+      piece.scaleColumns(a.row(t));
+    }
+    await run.checkpoint();
+  }
+  return parts;
+}
+
+/** Bro and Kiers 2003: how near the least-squares Tucker core H of these factors is to the identity. */
+async function coreConsistency({ a, b, y, s }: Model, run: Run): Promise<number> {
+  const rank = s.rows;
+  const [fromBlocks, fromSamples] = [await pseudoInverse(a, run), await pseudoInverse(b, run)];
+  const slabs = y.times(positiveInverse(s)).splitRows(range(a.rows).map(() => b.rows));
+  const h = fromBlocks.times(Matrix.fromRows(slabs.map((slab) => fromSamples.times(slab).data)));
+  for (let r = 0; r < rank; r++) h.data[(r * rank + r) * rank + r]--;
+  return 100 * (1 - dot(h.data, h.data) / rank);
+}
+
+function degeneracy(pairs: readonly (readonly string[])[]): Warning {
+  const listed = pairs.slice(0, 3).map((pair) => pair.join(" and "));
+  const more =
+    pairs.length > listed.length
+      ? `, and ${counted(pairs.length - listed.length, "more pair")}`
+      : "";
+  return {
+    code: "DEGENERATE_COMPONENTS",
+    message: `These components mostly cancel each other, so their sizes and loadings mean nothing on their own: ${listed.join("; ")}${more}. The data may have no best fit of this rank; lower ${optionName("components")}.`,
+  };
+}
