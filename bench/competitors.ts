@@ -15,7 +15,7 @@ export const competitorCases: Readonly<Record<string, Case>> = {
   "small-jive": { method: "jive", input: small, peer: "r.jive" },
   "small-jive-free": {
     method: "jive",
-    options: { orthogonal: false },
+    options: { orthogonal: false, tolerance: 1e-6 },
     input: small,
     peer: "r.jive",
   },

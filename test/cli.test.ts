@@ -122,16 +122,27 @@ describe("commands", () => {
     expect(Math.min(finding.recovered.buccal, finding.recovered.blood)).toBeGreaterThan(50);
   });
 
-  test.each(["", "demo", "rmt", "tpca", "tica", "mcia", "predict", "convert", "info"])(
-    "%s --help has examples",
-    (command) => {
-      const { status, stdout } = cli(...[command, "--help"].filter(Boolean));
-      expect([status, stdout]).toEqual([
-        0,
-        expect.stringContaining(`Examples:\n  tensomics ${command}`),
-      ]);
-    },
-  );
+  test.each([
+    "",
+    "demo",
+    "rmt",
+    "tpca",
+    "tica",
+    "mcia",
+    "jive",
+    "parafac",
+    "icluster",
+    "cca",
+    "predict",
+    "convert",
+    "info",
+  ])("%s --help has examples", (command) => {
+    const { status, stdout } = cli(...[command, "--help"].filter(Boolean));
+    expect([status, stdout]).toEqual([
+      0,
+      expect.stringContaining(`Examples:\n  tensomics ${command}`),
+    ]);
+  });
 });
 
 describe("failures", () => {

@@ -98,7 +98,7 @@ function methodCommand(name: string, { summary, options, fit, examples }: Method
       return {
         json: { out, ...manifestOf(result) },
         text: () =>
-          `${summarizeFit(result, components === undefined && "rmt" in (result.details as object))}\n\nSaved to ${out}`,
+          `${summarizeFit(result, components === undefined && !result.clustering && ["rmt", "jointRmt"].some((key) => key in (result.details as object)))}\n\nSaved to ${out}`,
         warnings: result.warnings,
       };
     },

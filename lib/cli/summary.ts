@@ -1,6 +1,7 @@
 import { counted, grouped, percent } from "../core/words.js";
 import type { InputReport } from "../dataset/selection.js";
 import type { Decomposition } from "../methods/decomposition.js";
+import { methods } from "../methods/registry.js";
 import type { RmtResult, Spectrum } from "../methods/rmt.js";
 import type { Prediction } from "../results/predict.js";
 import { topFeatures } from "../results/top-features.js";
@@ -70,9 +71,10 @@ export function summarizeFit(fit: Decomposition, chosenByRmt: boolean): string {
       component,
       percent(varianceExplained[k], 2),
       ...blocks.map((block) => percent(block.varianceExplained[k], 2)),
-      `${strongest.name}: ${strongest.leading[k].map(({ id }) => id).join(", ")}`,
+      `${strongest.name}: ${strongest.leading[k].map(({ id }) => id).join(", ") || "none"}`,
     ];
   });
+  const remarks = methods[method].remarks?.(fit as Decomposition<never>);
   const hidden = componentNames.length - rows.length;
   const variant = options.algorithm ?? (options.deflation && `${options.deflation} deflation`);
   const name = variant ? `${method} (${variant})` : method;
@@ -83,6 +85,7 @@ export function summarizeFit(fit: Decomposition, chosenByRmt: boolean): string {
     `${name} on ${size}: ${counted(componentNames.length, "component")}${chosenByRmt ? ", by RMT" : ""}`,
     table([["", "variance", ...blocks.map((block) => block.name), "leading features"], ...rows]) +
       (hidden > 0 ? `\n  … and ${hidden} more` : ""),
+    ...(remarks ? [remarks.join("\n")] : []),
   ].join("\n\n");
 }
 

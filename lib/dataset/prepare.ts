@@ -9,7 +9,7 @@ import { type Scatter, scatterOf } from "./passes.js";
 import type { SelectedBlock, Selection } from "./selection.js";
 
 /** LAPACK's eigensolver counts its workspace in 32 bits. */
-const MAX_SAMPLES = 32_766;
+export const MAX_SAMPLES = 32_766;
 
 /** It has statistics unless it was used as it stands. */
 export type PreparedBlock = SelectedBlock & Partial<Pick<NormalizedBlock, "statistics">>;

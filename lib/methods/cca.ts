@@ -38,6 +38,7 @@ import {
   signsOf,
 } from "./decomposition.js";
 import {
+  assertAllPairsFit,
   assertLoadingsFit,
   assertSeveralBlocks,
   assertWithinRank,
@@ -111,6 +112,7 @@ export async function cca(dataset: Dataset, options: CcaOptions = {}): Promise<C
   const settings = resolveOptions(ccaOptions, options, contentsOf(dataset).defaults);
   const run = Run.start(settings);
   assertSeveralBlocks(dataset, "CCA");
+  if (dataset.blockNames.length > 2) assertAllPairsFit(dataset);
   const { penalty, permutations, seed } = settings;
   const given =
     penalty === "auto"
@@ -131,8 +133,10 @@ export async function cca(dataset: Dataset, options: CcaOptions = {}): Promise<C
   assertWithinRank(components, form.rank);
   assertLoadingsFit(study, 2 * components);
 
-  const { matching, crossProducts } = await form.arrange([], run.stage("cross products"));
+  const starting = run.stage("cross products");
+  const { matching, crossProducts } = await form.arrange([], starting.part(0, 2));
   const starts = await startsOf(await crossProducts(), components, run.quiet());
+  starting.report(1);
   const tuning = given
     ? undefined
     : await tune(

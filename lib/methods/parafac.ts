@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import type { Warning } from "../core/errors.js";
-import { assertFitsMemory } from "../core/machine.js";
+
 import { described, fraction, resolveOptions, wholeNumber } from "../core/options.js";
 import { Run, runOptions } from "../core/run.js";
 import { counted, optionName } from "../core/words.js";
@@ -26,6 +26,7 @@ import {
   withSigns,
 } from "./decomposition.js";
 import {
+  assertAllPairsFit,
   assertLoadingsFit,
   assertSeveralBlocks,
   assertWithinRank,
@@ -92,12 +93,7 @@ export async function parafac(
   const settings = resolveOptions(parafacOptions, options, contentsOf(dataset).defaults);
   const run = Run.start(settings);
   assertSeveralBlocks(dataset, "PARAFAC");
-  const slices = dataset.blockNames.length * dataset.sampleIds.length;
-  assertFitsMemory(
-    8 * 4 * slices ** 2,
-    `Comparing ${counted(slices, "sample profile")}`,
-    "Use fewer samples or blocks.",
-  );
+  assertAllPairsFit(dataset);
   const study = await prepareStudy(dataset, settings, true, run);
   const { blocks, sampleIds } = study;
   const { rank, evidence, warnings } = await chooseRank(study, settings, run);

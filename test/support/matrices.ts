@@ -71,7 +71,9 @@ export function expectClose(actual, expected, tolerance) {
   const [a, b] = [flat(actual), flat(expected)];
   expect(a.length).toBe(b.length);
   const largest = (values) => values.reduce((most, x) => Math.max(most, Math.abs(x)), 0);
-  expect(largest(a.map((x, i) => x - b[i])) / largest(b)).toBeLessThan(tolerance);
+  expect(largest(a.map((x, i) => x - b[i])) / (largest(b) || Number.MIN_VALUE)).toBeLessThan(
+    tolerance,
+  );
 }
 
 /** Column by column, each to the tolerance of its own largest value. */
@@ -136,4 +138,38 @@ export function counts({ features = 300, samples = 90, seed = 1 } = {}) {
     return range(samples).map((j) => Math.floor(-Math.log(1 - uniform()) * rates[j % 5]));
   });
   return { values, featureIds: ids(`g${seed}.`, features), sampleIds: ids("cell", samples) };
+}
+
+/** Synthetic blocks with features of their own, of which a tenth differ between clusters of these sizes. */
+export function clustered({ sizes, features = [300, 300], seed = 1 }) {
+  const { normal } = seededRandom(seed);
+  const labels = sizes.flatMap((size, c) => range(size).fill(c + 1));
+  const block = (count, t) => ({
+    values: range(count).map((i) => {
+      const levels = sizes.map(() => (i % 10 === 0 ? 2.5 * normal() : 0));
+      return labels.map((label) => levels[label - 1] + normal());
+    }),
+    featureIds: ids(`f${t}.`, count),
+    sampleIds: ids("s", labels.length),
+  });
+  return {
+    labels,
+    inputs: Object.fromEntries(features.map((count, t) => [`b${t + 1}`, block(count, t)])),
+  };
+}
+
+/** A synthetic PARAFAC model, plus noise. */
+export function trilinear({ blocks, rank, features = 80, samples = 30 }) {
+  const [weights, scores, loadings] = [blocks, samples, features].map((size, m) =>
+    randomRows(size, rank, m + 1),
+  );
+  const { normal } = seededRandom(4);
+  const block = (own) => ({
+    values: loadings.map((row) =>
+      scores.map((score) => total(own.map((a, r) => a * score[r] * row[r])) + 0.1 * normal()),
+    ),
+    featureIds: ids("f", features),
+    sampleIds: ids("s", samples),
+  });
+  return { scores, inputs: Object.fromEntries(weights.map((own, t) => [`b${t + 1}`, block(own)])) };
 }

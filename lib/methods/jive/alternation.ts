@@ -1,12 +1,12 @@
 /* X ≈ J + A for each block X, on cores of unit norm (Lock et al. 2013). */
 
 import type { Run } from "../../core/run.js";
-import { eigen } from "../../linalg/eigen.js";
 import { type Convergence, Countdown, type StoppingRule } from "../../linalg/iteration.js";
 import { Matrix } from "../../linalg/matrix.js";
-import { Momentum } from "../../linalg/momentum.js";
-import { gram, multiply } from "../../linalg/multiply.js";
-import { dot, sum } from "../../linalg/vector.js";
+import { multiply } from "../../linalg/multiply.js";
+import { SubspaceTracker } from "../../linalg/subspace-tracker.js";
+import { squaredDistance, sum } from "../../linalg/vector.js";
+import { Pace } from "./pace.js";
 
 export interface Ranks {
   readonly joint: number;
@@ -33,11 +33,13 @@ export interface Split {
   readonly individual: readonly Structure[];
 }
 
-/**
- * With orthogonal individual spaces, the fixed points form a continuum, and the path decides which
- * is reached. So momentum waits until most fits have all but arrived.
- */
-const PLAIN_ROUNDS = { orthogonal: 100, free: 5 };
+/** Where a round starts from. */
+interface State {
+  /** For each block, A. */
+  readonly parts: readonly Matrix[];
+  /** On the individual spaces of all blocks but the first. Given these, each new space avoids the others. */
+  readonly projectors?: readonly Matrix[];
+}
 
 export async function alternate(
   cores: readonly Matrix[],
@@ -46,66 +48,68 @@ export async function alternate(
   run: Run,
 ): Promise<Split & Convergence> {
   const quiet = run.quiet();
-  const nothing = cores.map(({ rows, columns }) => new Matrix(rows, columns));
-  let split = await round(cores, nothing, undefined, ranks, quiet);
-  if (orthogonal) split = await separated(split, quiet);
+  const newTrackers = (): SubspaceTracker[] =>
+    [ranks.joint, ...ranks.individual].map((rank) => new SubspaceTracker(rank));
+  const trackers = newTrackers();
+  const pace = accelerate ? new Pace(orthogonal, cores.length) : undefined;
+  const countdown = new Countdown({ tolerance, maxIterations }, run);
 
-  const stateOf = ({ individual }: Split): readonly Matrix[] => [
-    ...individual.map(({ part }) => part),
-    ...(orthogonal ? individual.map(({ basis }) => projectorOn(basis)) : []),
-  ];
-  const plainRounds = accelerate ? PLAIN_ROUNDS[orthogonal ? "orthogonal" : "free"] : Infinity;
-  const momentum = new Momentum();
-  const countdown = new Countdown({ tolerance, maxIterations }, run, 1);
-  for (let state = stateOf(split); countdown.goesOn; ) {
-    const projectors = orthogonal ? state.slice(cores.length) : undefined;
-    split = await round(cores, state, projectors, ranks, quiet);
-    const moves = split.individual.map(({ part }, t) => part.minus(state[t]).data);
-    await countdown.step(Math.sqrt(sum(moves.map((move) => dot(move, move))) / cores.length));
-    state = countdown.iterations < plainRounds ? stateOf(split) : momentum.ahead(stateOf(split));
-  }
-  return { ...split, ...countdown.convergence };
+  let state: State = { parts: cores.map(({ rows, columns }) => new Matrix(rows, columns)) };
+  do {
+    let { individual } = await round(cores, state, trackers, quiet);
+    if (orthogonal && !state.projectors) individual = await separated(individual, quiet);
+    const moved = sum(
+      individual.map(({ part }, t) => squaredDistance(part.data, state.parts[t].data)),
+    );
+    const change = Math.sqrt(moved / cores.length);
+    await countdown.step(change);
+
+    const projectors = orthogonal
+      ? individual.slice(1).map(({ basis }) => basis.timesTransposed(basis))
+      : [];
+    const latest = [...individual.map(({ part }) => part), ...projectors];
+    const next = pace?.ahead(latest, change) ?? latest;
+    state = {
+      parts: next.slice(0, cores.length),
+      ...(orthogonal && { projectors: next.slice(cores.length) }),
+    };
+  } while (countdown.goesOn);
+
+  // New trackers, so that the bases come out as singular vectors.
+  const { jointBasis, individual } = await round(cores, state, newTrackers(), quiet);
+  const joint = cores.map((core, t) => within(jointBasis, core.minus(state.parts[t])));
+  return { joint, individual, ...countdown.convergence };
 }
 
-/** Given `projectors` on the individual spaces so far, each new one avoids the others. */
 async function round(
   cores: readonly Matrix[],
-  individualParts: readonly Matrix[],
-  projectors: Matrix[] | undefined,
-  ranks: Ranks,
+  { parts, projectors }: State,
+  [ofJoint, ...ofBlocks]: readonly SubspaceTracker[],
   run: Run,
-): Promise<Split> {
-  const shared = cores.map((core, t) => core.minus(individualParts[t]));
-  const jointBasis = await leadingBasis(shared, ranks.joint, run);
-  const joint = shared.map((rest) => within(jointBasis, rest));
-
+): Promise<{ jointBasis: Matrix; individual: Structure[] }> {
+  const jointBasis = await ofJoint.basisOf(
+    cores.map((core, t) => core.minus(parts[t])),
+    run,
+  );
   const individual: Structure[] = [];
   for (const [t, core] of cores.entries()) {
     let own = without(jointBasis, core);
-    for (const [u, projector] of projectors?.entries() ?? []) {
-      if (u < t) own = without(individual[u].basis, own);
-      if (u > t) own = own.minus(await multiply(own, projector, run));
+    if (projectors) {
+      for (const { basis } of individual) own = without(basis, own);
+      for (const later of projectors.slice(t)) own = own.minus(await multiply(own, later, run));
     }
-    individual.push(within(await leadingBasis([own], ranks.individual[t], run), own));
+    individual.push(within(await ofBlocks[t].basisOf([own], run), own));
   }
-  return { joint, individual };
+  return { jointBasis, individual };
 }
 
 /** After the first round, takes from each individual structure what it shares with the others. */
-async function separated({ joint, individual }: Split, run: Run): Promise<Split> {
-  const apart = await run.map(individual, async ({ basis, part }, _, t) => {
+function separated(individual: readonly Structure[], run: Run): Promise<Structure[]> {
+  return run.map(individual, async ({ basis, part }, _, t) => {
     const others = individual.filter((_, u) => u !== t);
     const own = others.reduce((rest, other) => without(other.basis, rest), part);
-    return { part: own, basis: await leadingBasis([own], basis.columns, run) };
+    return { part: own, basis: await new SubspaceTracker(basis.columns).basisOf([own], run) };
   });
-  return { joint, individual: apart };
-}
-
-/** The leading right singular vectors of the matrices, stacked. */
-async function leadingBasis(matrices: readonly Matrix[], rank: number, run: Run): Promise<Matrix> {
-  if (rank === 0) return new Matrix(matrices[0].columns, 0);
-  const grams = await run.inTurn(matrices, (matrix) => gram(matrix, run));
-  return (await eigen(Matrix.sum(grams), run, rank)).vectors;
 }
 
 function within(basis: Matrix, matrix: Matrix): Structure {
@@ -115,8 +119,4 @@ function within(basis: Matrix, matrix: Matrix): Structure {
 /** The matrix's rows, less their share in the basis's span. */
 export function without(basis: Matrix, matrix: Matrix): Matrix {
   return matrix.copy().addProduct(matrix.times(basis), basis.transposed(), -1);
-}
-
-function projectorOn(basis: Matrix): Matrix {
-  return basis.timesTransposed(basis);
 }

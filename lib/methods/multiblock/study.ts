@@ -5,13 +5,18 @@ import { InputError, type Warning } from "../../core/errors.js";
 import { assertFitsMemory } from "../../core/machine.js";
 import { described, oneOf } from "../../core/options.js";
 import type { Run } from "../../core/run.js";
-import { counted, optionName } from "../../core/words.js";
+import { counted, grouped, optionName } from "../../core/words.js";
 import type { Dataset } from "../../dataset/dataset.js";
 import { complete } from "../../dataset/missing.js";
 import { type NormalizedBlock, normalized } from "../../dataset/normalize.js";
 import type { Preparation } from "../../dataset/options.js";
 import { uncentred } from "../../dataset/passes.js";
-import { assertScatterFits, type BlockScatters, blockScatters } from "../../dataset/prepare.js";
+import {
+  assertScatterFits,
+  type BlockScatters,
+  blockScatters,
+  MAX_SAMPLES,
+} from "../../dataset/prepare.js";
 import { type Selection, select } from "../../dataset/selection.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import { sum } from "../../linalg/vector.js";
@@ -85,6 +90,17 @@ export function assertSeveralBlocks({ blockNames }: Dataset, method: string): vo
     `${method} compares blocks, and there is only one.`,
     "Give two or more. For one block, use tpca or tica.",
   );
+}
+
+/** For a matrix with a row and a column for each sample of each block. */
+export function assertAllPairsFit({ blockNames, sampleIds }: Dataset): void {
+  const profiles = blockNames.length * sampleIds.length;
+  const remedy = "Use fewer samples or blocks.";
+  if (profiles > MAX_SAMPLES) {
+    const problem = `Blocks × samples is ${grouped(profiles)}, and the limit is ${grouped(MAX_SAMPLES)}.`;
+    throw new InputError("LIMIT_EXCEEDED", problem, remedy);
+  }
+  assertFitsMemory(32 * profiles ** 2, `Comparing ${counted(profiles, "profile")}`, remedy);
 }
 
 export function assertLoadingsFit({ blocks }: Selection, components: number): void {

@@ -65,6 +65,7 @@ export async function descend(
     if (hasStalled && degeneratePairs(model).length > 0) break;
     lastChecked = model.explained;
   }
+  run.report(1);
   return { ...model, ...countdown.convergence };
 }
 
