@@ -32,15 +32,14 @@ const codes = ({ warnings }) =>
   warnings.map(({ code }) => code).filter((code) => code !== "JOINED_BY_POSITION");
 
 /** Synthetic: sources 0 and 1 are in every block, and source 2 + t in block t alone. */
-function jointAndIndividual(count, features = 400, samples = 40) {
-  const sources = randomRows(2 + count, samples, 5);
+function jointAndIndividual(count, features = 400, sources = randomRows(2 + count, 40, 5)) {
   const block = (t) => {
     const signal = multiply(randomRows(features, 3, 10 + t), [
       sources[0],
       sources[1],
       sources[2 + t],
     ]);
-    const noise = randomRows(features, samples, 20 + t);
+    const noise = randomRows(features, sources[0].length, 20 + t);
     return mapValues({ values: signal }, (x, i, j) => 10 ** t * (x + noise[i][j]));
   };
   return { sources, inputs: Object.fromEntries(range(count).map((t) => [`b${t}`, block(t)])) };
@@ -93,14 +92,15 @@ describe("JIVE", () => {
     const pace = new Pace(false, 2);
     const at = (x) => [Matrix.fromRows([[x]])];
     const points = [1, 2, 3, 4, 5, 6, 7, 8].map(
-      (x) => pace.ahead(at(x), x === 7 ? 0.5 : 0.001)[0].data[0],
+      (x) => pace.ahead(at(x), 0.5, () => (x === 7 ? 0.9 : 0.3))[0].data[0],
     );
     expect(points).toEqual([1, 2, 3, 4, 5, 6.25, 5, 8]);
   });
 
   test("permutation finds the planted ranks, however many features there are", async () => {
-    const wide = jointAndIndividual(2, 20_000, 24).inputs;
-    const { options } = await analyze(jive, wide, { ranksBy: "permutation", orthogonal: false });
+    const waves = range(4).map((k) => range(24).map((j) => Math.cos((Math.PI * (k + 1) * j) / 12)));
+    const wide = jointAndIndividual(2, 20_000, waves).inputs;
+    const { options } = await analyze(jive, wide, { ranksBy: "permutation" });
     expect(options).toMatchObject({ components: 2, individual: { b0: 1, b1: 1 } });
   });
 

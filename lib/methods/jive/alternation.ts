@@ -5,7 +5,7 @@ import { type Convergence, Countdown, type StoppingRule } from "../../linalg/ite
 import { Matrix } from "../../linalg/matrix.js";
 import { multiply } from "../../linalg/multiply.js";
 import { SubspaceTracker } from "../../linalg/subspace-tracker.js";
-import { squaredDistance, sum } from "../../linalg/vector.js";
+import { dot, mean, squaredDistance, sum } from "../../linalg/vector.js";
 import { Pace } from "./pace.js";
 
 export interface Ranks {
@@ -56,7 +56,7 @@ export async function alternate(
 
   let state: State = { parts: cores.map(({ rows, columns }) => new Matrix(rows, columns)) };
   do {
-    let { individual } = await round(cores, state, trackers, quiet);
+    let { jointBasis, individual } = await round(cores, state, trackers, quiet);
     if (orthogonal && !state.projectors) individual = await separated(individual, quiet);
     const moved = sum(
       individual.map(({ part }, t) => squaredDistance(part.data, state.parts[t].data)),
@@ -68,7 +68,13 @@ export async function alternate(
       ? individual.slice(1).map(({ basis }) => basis.timesTransposed(basis))
       : [];
     const latest = [...individual.map(({ part }) => part), ...projectors];
-    const next = pace?.ahead(latest, change) ?? latest;
+    const residual = (): number =>
+      mean(
+        cores
+          .map((core, t) => without(jointBasis, core.minus(individual[t].part)))
+          .map(({ data }) => dot(data, data)),
+      );
+    const next = pace?.ahead(latest, change, residual) ?? latest;
     state = {
       parts: next.slice(0, cores.length),
       ...(orthogonal && { projectors: next.slice(cores.length) }),
