@@ -1,9 +1,9 @@
 /* What Cell Ranger puts beside a Matrix Market file: features.tsv or genes.tsv, and barcodes.tsv. */
 
-import { open, readdir } from "node:fs/promises";
+import { readdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { InputError } from "../core/errors.js";
-import { reading } from "../core/files.js";
+
 import type { Run } from "../core/run.js";
 import { examples, optionName, quoted } from "../core/words.js";
 import { allIndices, indicesWhere } from "../linalg/vector.js";
@@ -16,9 +16,9 @@ import {
   type Labels,
   labelsFrom,
 } from "./labeled-matrix.js";
-import { lineBatches } from "./line-batches.js";
+
 import { describeSparse, type Shape } from "./sparse.js";
-import { decodeText } from "./text.js";
+import { readWholeText } from "./whole-text.js";
 
 const MATRIX_NAME = /matrix\.mtx(\.gz)?$/i;
 
@@ -94,7 +94,8 @@ async function readListing(
   if (!sibling) return { labels: await readIdList(matrixFile, axis, count) };
 
   const file = join(dirname(matrixFile), sibling);
-  const rows = (await reading(file, () => readLines(file, run)))
+  const rows = (await readWholeText(file, run))
+    .split("\n")
     .map((text, i) => ({ line: i + 1, cells: text.split("\t").map((cell) => cell.trim()) }))
     .filter(({ cells }) => cells.some(Boolean));
   assertIdCount(rows.length, count, axis, { file });
@@ -103,17 +104,6 @@ async function readListing(
     labels: labelsFrom(ids, axis, (i) => ({ file, line: rows[i].line })),
     types: rows.map(({ cells }) => cells[2] ?? ""),
   };
-}
-
-async function readLines(file: string, run: Run): Promise<string[]> {
-  const handle = await open(file);
-  try {
-    const pieces: Buffer[] = [];
-    for await (const { bytes } of lineBatches(handle, file, run.quiet())) pieces.push(bytes);
-    return decodeText(Buffer.concat(pieces), { file }).split(/\r\n?|\n/);
-  } finally {
-    await handle.close();
-  }
 }
 
 /** The blocks share the arrays of the whole, whose rows are grouped by type. */

@@ -6,6 +6,10 @@ import { hasPlainLines, IdList } from "./id-list.js";
 
 export type Axis = "feature" | "sample";
 
+export const ORIENTATIONS = ["features-in-rows", "samples-in-rows"] as const;
+
+export type Orientation = (typeof ORIENTATIONS)[number];
+
 /** A list of IDs is one string, and Node's longest has 512 MiB. */
 const MAX_IDS = 30_000_000;
 
@@ -23,6 +27,10 @@ export interface LabeledMatrix {
   readonly samples: Labels;
   /** How it was read, in words. */
   readonly format: string;
+  /** How the file holds it, where that is not with features in rows. */
+  readonly orientation?: Orientation;
+  /** The file's columns that are neither IDs nor values. */
+  readonly ignoredColumns?: readonly string[];
   readonly warnings: readonly Warning[];
   /** Tells it from the other blocks of its file, if there are any. */
   readonly part?: string;

@@ -1,0 +1,42 @@
+import { randomUUID } from "node:crypto";
+import { open, unlink } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { writing } from "../core/files.js";
+import type { FileHandle } from "../native/addon.js";
+import { mapFile } from "../native/storage.js";
+
+/** Adds values at the end. They may be reused once it resolves. */
+export type Append = (values: Float64Array | Float32Array) => Promise<void>;
+
+/**
+ * Holds values that are too many for memory, in a temporary file that `fill` writes. It is unlinked at
+ * once, so that it goes with the process however that ends. Errors about it speak of `name`.
+ */
+export async function scratchFile(
+  name: string,
+  fill: (append: Append) => Promise<void>,
+): Promise<FileHandle> {
+  const handle = await inScratchFolder(async () => {
+    const path = join(tmpdir(), `tensomics-${randomUUID()}`);
+    const created = await open(path, "wx+", 0o600);
+    await unlink(path);
+    return created;
+  });
+  try {
+    await fill((values) =>
+      inScratchFolder(async () => {
+        for (let done = 0; done < values.byteLength; ) {
+          done += (await handle.write(values, done)).bytesWritten;
+        }
+      }),
+    );
+    return mapFile(handle.fd, name);
+  } finally {
+    await handle.close();
+  }
+}
+
+function inScratchFolder<T>(action: () => Promise<T>): Promise<T> {
+  return writing(tmpdir(), action, "Set TMPDIR to a folder with room for 8 bytes a value.");
+}
