@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { Run } from "../lib/core/run.js";
 import { crossProducts, shuffledGrams } from "../lib/dataset/products.js";
 import { cca, icluster, jive, Matrix, parafac } from "../lib/index.js";
-import { dot } from "../lib/linalg/vector.js";
+import { dot, pairsOf } from "../lib/linalg/vector.js";
 import { Thresholder } from "../lib/methods/cca/threshold.js";
 import { Pace } from "../lib/methods/jive/pace.js";
 import { viewOf } from "../lib/native/storage.js";
@@ -151,7 +151,7 @@ describe("PARAFAC", () => {
       ]),
     };
     const fit = await analyze(parafac, inputs, { components: 2 });
-    expect(fit.details.degenerate).toEqual([["Component1", "Component2"]]);
+    expect(fit.details.degenerate).toEqual(["Component1", "Component2"]);
     expect(codes(fit)).toEqual(["DEGENERATE_COMPONENTS"]);
   });
 });
@@ -162,6 +162,8 @@ describe("iCluster", () => {
     ["beta values", [0.02, 0.02]],
     ["one of each", [1, 0.02]],
     ["one block", [1]],
+    ["intensities", [1e3, 1e3]],
+    ["very small units", [1e-6, 1e-6]],
   ])("its defaults find the clusters in %s", async (_, scales) => {
     for (const sizes of [
       [25, 15],
@@ -174,6 +176,7 @@ describe("iCluster", () => {
         mapBlocks(inputs, (block, _, t) => mapValues(block, (x) => 0.5 + scales[t] * x)),
       );
       expect(fit.clustering.labels).toEqual(labels);
+      expect(Math.min(...fit.varianceExplained)).toBeGreaterThan(0.03);
       for (const counts of Object.values(fit.details.nonZero))
         expect(total(counts)).toBeGreaterThan(20);
       expect(
@@ -232,6 +235,18 @@ describe("CCA", () => {
       expect(Math.abs(total(pValues) / 60 - 0.52)).toBeLessThan(0.12);
     },
   );
+
+  test("three blocks give no component twice", async () => {
+    const { scores, details } = await analyze(cca, jointAndIndividual(3).inputs, {
+      components: 8,
+      permutations: 0,
+    });
+    const cosines = pairsOf(8).map(([k, l]) =>
+      Math.abs(cosine(scores.column(k), scores.column(l))),
+    );
+    expect(Math.max(...cosines)).toBeLessThan(0.99);
+    expect(Math.min(...details.covariances)).toBeGreaterThan(0);
+  });
 
   test("the threshold is that of a bisection", () => {
     const thresholder = new Thresholder(200);

@@ -143,10 +143,7 @@ describe.each(CASES)("$title", ({ name, method, inputs, options }) => {
 
   test("a saved fit scores its own samples as it did, a few at a time", async () => {
     const path = scratch();
-    const fit = await decompose(
-      inputs,
-      name === "jive" ? { orthogonal: false, individual: 1 } : {},
-    );
+    const fit = await decompose();
     await saveResult(fit, path("fit"));
     const columns = [30, 2, 17];
     const dataset = await openDataset(

@@ -1,13 +1,13 @@
-import { homedir } from "node:os";
 import * as v from "valibot";
 import { InputError } from "../core/errors.js";
 import { type OptionSchema, resolveOptions } from "../core/options.js";
 import { type RunOptions, runOptions } from "../core/run.js";
 import { counted, grouped, quoted } from "../core/words.js";
 import { convert, convertOptions } from "../dataset/convert.js";
+import { curationOptions } from "../dataset/curation.js";
 import type { Dataset } from "../dataset/dataset.js";
 import { assertBlockNames, openDataset } from "../dataset/open.js";
-import { readOptions } from "../formats/read.js";
+import { readOptions } from "../formats/read-options.js";
 import { seedOption } from "../methods/decomposition.js";
 import { type Method, methods } from "../methods/registry.js";
 import { rmt, rmtOptions } from "../methods/rmt.js";
@@ -22,10 +22,17 @@ import {
   saveOptions,
   saveResult,
 } from "../results/save.js";
-import { flagsFor } from "./flags.js";
+import { flagsFor, toPath } from "./flags.js";
 import { systemInfo } from "./info.js";
 import type { Outcome } from "./output.js";
-import { summarizeFit, summarizePrediction, summarizeRmt, table } from "./summary.js";
+import {
+  howRead,
+  ignoredIn,
+  summarizeFit,
+  summarizePrediction,
+  summarizeRmt,
+  table,
+} from "./summary.js";
 
 export interface Invocation {
   readonly operands: readonly string[];
@@ -47,15 +54,14 @@ export interface CommandSpec {
 
 const BLOCKS = [
   "<NAME=FILE...>",
-  "a name and a features × samples matrix for each block: a TSV or CSV table, .npy, .npz, .mtx or a 10x folder",
+  "a name and a features × samples matrix for each block: a table (- for standard input), .npy, .npz, .mtx, .h5ad, .h5mu, .h5, Parquet or a 10x folder",
 ] as const;
 const EXAMPLE_BLOCKS = "buccal=buccal.tsv.gz blood=blood.tsv.gz";
 
 function parseBlocks(operands: readonly string[]): Record<string, string> {
   const entries = operands.map((operand) => {
     const [, name, file] = /^([^=]+)=(.+)$/s.exec(operand) ?? [];
-    // Not every shell expands a tilde after "=".
-    if (file) return [name, file.replace(/^~(?=\/)/, homedir)];
+    if (file) return [name, toPath(file)];
     throw new InputError(
       "INVALID_ARGUMENT",
       `${quoted(operand)} is not of the form NAME=FILE.`,
@@ -73,7 +79,11 @@ async function analyze<Result>(
   analysis: (dataset: Dataset, options: object) => Promise<Result>,
 ): Promise<Result> {
   const options = resolveOptions(schema, { ...flagsFor(schema, flags), ...controls });
-  const opening = { ...flagsFor(readOptions, flags), ...controls };
+  const opening = {
+    ...flagsFor(readOptions, flags),
+    ...flagsFor(curationOptions, flags),
+    ...controls,
+  };
   const dataset = await openDataset(parseBlocks(operands), opening);
   try {
     return await analysis(dataset, options);
@@ -82,12 +92,15 @@ async function analyze<Result>(
   }
 }
 
-function methodCommand(name: string, { summary, options, fit, examples }: Method): CommandSpec {
+function methodCommand(
+  name: string,
+  { summary, options, fit, examples, countsByRmt = false }: Method,
+): CommandSpec {
   return {
     summary,
     operands: [BLOCKS],
     out: ["<DIR>", "the result folder to write", "required"],
-    schemas: [options, readOptions, saveOptions],
+    schemas: [options, readOptions, curationOptions, saveOptions],
     extraFlags: [["--no-report", "write no report.html; this version writes none in any case"]],
     examples: ["", ...examples].map((more) => `${name} ${EXAMPLE_BLOCKS} --out result ${more}`),
     async run(invocation) {
@@ -98,7 +111,7 @@ function methodCommand(name: string, { summary, options, fit, examples }: Method
       return {
         json: { out, ...manifestOf(result) },
         text: () =>
-          `${summarizeFit(result, components === undefined && !result.clustering && ["rmt", "jointRmt"].some((key) => key in (result.details as object)))}\n\nSaved to ${out}`,
+          `${summarizeFit(result, countsByRmt && components === undefined)}\n\nSaved to ${out}`,
         warnings: result.warnings,
       };
     },
@@ -108,7 +121,7 @@ function methodCommand(name: string, { summary, options, fit, examples }: Method
 const rmtCommand: CommandSpec = {
   summary: "count the components that stand out from noise",
   operands: [BLOCKS],
-  schemas: [rmtOptions, readOptions],
+  schemas: [rmtOptions, readOptions, curationOptions],
   examples: [`rmt ${EXAMPLE_BLOCKS}`],
   async run(invocation) {
     const result = await analyze(invocation, rmtOptions, rmt);
@@ -120,7 +133,7 @@ const predictCommand: CommandSpec = {
   summary: "score new samples with a saved result",
   operands: [["<DIR>", "the result folder of any method"], BLOCKS],
   out: ["<DIR>", "the folder to write scores.tsv to", "required"],
-  schemas: [predictOptions, readOptions, saveOptions],
+  schemas: [predictOptions, readOptions, curationOptions, saveOptions],
   examples: ["predict result buccal=new-buccal.tsv blood=new-blood.tsv --out predicted"],
   async run({ operands: [folder, ...blocks], flags, controls }) {
     const { out, force = false } = flags;
@@ -154,7 +167,12 @@ const convertCommand: CommandSpec = {
     const size = `${counted(done.features, "feature")} × ${counted(done.samples, "sample")}`;
     return {
       json: done,
-      text: () => `Read ${size} (${done.format}).\nWrote ${done.files.join(", ")}`,
+      text: () =>
+        [
+          `Read as: ${howRead(done)}.`,
+          ...ignoredIn(file, done),
+          `Wrote ${size} to ${done.files.join(", ")}`,
+        ].join("\n"),
       warnings: done.warnings,
     };
   },

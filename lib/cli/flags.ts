@@ -1,9 +1,13 @@
 /* Turns an option schema into flags, and flags back into options. Validation stays with the schema. */
 
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 import { type Command, Option } from "commander";
 import * as v from "valibot";
 import type { OptionSchema } from "../core/options.js";
 import { flagOf } from "../core/words.js";
+import { curationOptions } from "../dataset/curation.js";
+import { readOptions } from "../formats/read-options.js";
 
 interface Syntax {
   readonly placeholder: string;
@@ -19,33 +23,66 @@ function toList(text: string): string[] {
   return text.split(",").map((item) => item.trim());
 }
 
-function toRecord(text: string): Record<string, unknown> | string {
-  const pairs = toList(text).map((item) => item.split("="));
-  if (pairs.some((pair) => pair.length !== 2)) return text;
-  return Object.fromEntries(pairs.map(([name, value]) => [name, toNumber(value)]));
+function toRecord(
+  text: string,
+  parse: (value: string) => unknown,
+): Record<string, unknown> | undefined {
+  const pairs = text.split(/,\s*(?=[^,=/]+=)/).map((item) => /^([^=/,]+)=(.+)$/.exec(item));
+  if (!pairs.every((pair) => pair !== null)) return undefined;
+  return Object.fromEntries(pairs.map(([, name, value]) => [name.trim(), parse(value.trim())]));
 }
 
 function toAnyForm(text: string): unknown {
-  if (text.includes("=")) return toRecord(text);
-  return text.includes(",") ? toList(text).map(toNumber) : toNumber(text.toLowerCase());
+  return (
+    toRecord(text, toNumber) ??
+    (text.includes(",") ? toList(text).map(toNumber) : toNumber(text.toLowerCase()))
+  );
 }
+
+/** Not every shell expands a tilde after "=". */
+export function toPath(text: string): string {
+  return text.replace(/^~(?=\/)/, homedir);
+}
+
+const SYNTAXES: Readonly<Record<string, Syntax>> = {
+  boolean: { placeholder: "" },
+  number: { placeholder: "N", parse: toNumber },
+  string: { placeholder: "TEXT", parse: toPath },
+  array: { placeholder: "A,B", parse: toList },
+  record: { placeholder: "A=N,B=N", parse: (text) => toRecord(text, toNumber) ?? text },
+  custom: { placeholder: "", parse: toAnyForm },
+  idList: {
+    placeholder: "FILE|ID,ID",
+    parse: (text) => (existsSync(toPath(text)) ? toPath(text) : toList(text)),
+  },
+};
 
 function syntaxOf(entry: v.ObjectEntries[string]): Syntax {
   const schema = ("wrapped" in entry ? entry.wrapped : entry) as v.GenericSchema;
-  const { placeholder: forms } = v.getMetadata(schema) as { placeholder?: string };
-  if (forms) return { placeholder: ` <${forms}>`, parse: toAnyForm };
-  if ("options" in schema) {
-    const placeholder = ` <${(schema.options as string[]).join("|")}>`;
-    return { placeholder, parse: (text) => text.toLowerCase() };
-  }
-  const byType: Record<string, Syntax> = {
-    boolean: { placeholder: "" },
-    number: { placeholder: " <N>", parse: toNumber },
-    array: { placeholder: " <A,B>", parse: toList },
-    record: { placeholder: " <A=N,B=N>", parse: toRecord },
+  const notes = v.getMetadata(schema) as {
+    placeholder?: string;
+    syntax?: string;
+    perBlock?: v.GenericSchema;
   };
-  return byType[schema.type];
+  if (notes.perBlock) {
+    const { placeholder, parse = String } = syntaxOf(notes.perBlock);
+    return { placeholder, parse: (text) => toRecord(text, parse) ?? parse(text) };
+  }
+  if ("options" in schema) {
+    return {
+      placeholder: (schema.options as string[]).join("|"),
+      parse: (text) => text.toLowerCase(),
+    };
+  }
+  const { placeholder, parse } = SYNTAXES[notes.syntax ?? schema.type];
+  return { placeholder: notes.placeholder ?? placeholder, parse };
 }
+
+/** The headings of the flags that every command shares. */
+const GROUPS: readonly (readonly [OptionSchema, string])[] = [
+  [readOptions, "Reading (most also take BLOCK=VALUE,BLOCK=VALUE):"],
+  [curationOptions, "Choosing samples and features:"],
+];
 
 /** Adds a flag for each described option that the command does not have yet. */
 export function addFlags(command: Command, ...schemas: readonly OptionSchema[]): Command {
@@ -57,7 +94,9 @@ export function addFlags(command: Command, ...schemas: readonly OptionSchema[]):
     const fallback = v.getDefault(entry);
     const shown = ["string", "number"].includes(typeof fallback) ? ` (default: ${fallback})` : "";
     const flag = fallback === true ? flagOf(name).replace("--", "--no-") : flagOf(name);
-    const option = new Option(`${flag}${placeholder}`, `${help}${shown}`);
+    const option = new Option(placeholder ? `${flag} <${placeholder}>` : flag, `${help}${shown}`);
+    const heading = GROUPS.find(([schema]) => schema.entries[name] === entry)?.[1];
+    if (heading) option.helpGroup(heading);
     command.addOption(parse ? option.argParser(parse) : option);
   }
   return command;

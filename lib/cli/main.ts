@@ -18,7 +18,7 @@ function examplesText(examples: readonly string[]): string {
 }
 
 /** An empty shell variable would otherwise turn the next flag into a folder. */
-function toPath(text: string): string {
+function toDestination(text: string): string {
   if (text.startsWith("--")) throw new InvalidArgumentError("A path is missing before it.");
   return text;
 }
@@ -30,7 +30,7 @@ function addCommand(program: Command, name: string, spec: CommandSpec): void {
     const [placeholder, help, need] = spec.out;
     command.addOption(
       new Option(`--out ${placeholder}`, help)
-        .argParser(toPath)
+        .argParser(toDestination)
         .makeOptionMandatory(need === "required"),
     );
   }

@@ -1,4 +1,4 @@
-import { counted, grouped, percent } from "../core/words.js";
+import { counted, examples, grouped, percent } from "../core/words.js";
 import type { InputReport } from "../dataset/selection.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import { methods } from "../methods/registry.js";
@@ -23,16 +23,39 @@ export function table(rows: readonly (readonly string[])[]): string {
   return lines.map((cells) => `  ${cells.join("  ")}`.trimEnd()).join("\n");
 }
 
+type Reading = Pick<InputReport, "format" | "orientation" | "ignoredColumns"> &
+  Partial<Pick<InputReport, "transform">>;
+
+export function howRead({ format, orientation, transform = "none" }: Reading): string {
+  return [
+    format,
+    orientation.replaceAll("-", " "),
+    ...(transform === "none" ? [] : [transform]),
+  ].join(", ");
+}
+
+export function ignoredIn(name: string, { ignoredColumns }: Reading): string[] {
+  return ignoredColumns.length > 0
+    ? [`Columns of ${name} not read as data: ${examples(ignoredColumns, 12)}`]
+    : [];
+}
+
 function inputsTable(inputs: readonly InputReport[]): string {
-  return table([
-    ["block", "features", "samples", "read as"],
-    ...inputs.map(({ name, features, samples, format }) => [
-      name,
-      grouped(features),
-      grouped(samples),
-      format,
-    ]),
+  const rows = inputs.map((input) => [
+    input.name,
+    grouped(input.features),
+    grouped(input.samples),
+    howRead(input),
   ]);
+  const notes = inputs.flatMap((input) => {
+    const { name, deselectedFeatures: features, deselectedSamples: samples } = input;
+    const left = `Options left out or merged ${counted(features, "feature")} and ${counted(samples, "sample")} of ${name}`;
+    return [...ignoredIn(name, input), ...(features + samples > 0 ? [left] : [])];
+  });
+  return [
+    table([["block", "features", "samples", "read as"], ...rows]),
+    ...notes.map((note) => `  ${note}`),
+  ].join("\n");
 }
 
 export function summarizeRmt({ inputs, blocks, joint, dimension }: RmtResult): string {

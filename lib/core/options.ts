@@ -61,23 +61,71 @@ export function anyOf<const Forms extends v.UnionOptions>(
   );
 }
 
-export type ByBlock = number | Readonly<Record<string, number>>;
+/** A name or a path. The CLI shows the placeholder. */
+export function text(placeholder: string): v.GenericSchema<string> {
+  const expected = "some text";
+  return v.pipe(v.string(expected), v.nonEmpty(expected), v.metadata({ placeholder }));
+}
+
+export type PerBlock<Value> = Value | Readonly<Record<string, Value>>;
+
+/** Optional: one value for all blocks, or one for each that is named. */
+export function perBlock<Value>(
+  schema: v.GenericSchema<Value>,
+): v.OptionalSchema<v.GenericSchema<PerBlock<Value>>, undefined> {
+  const each = v.record(v.string(), schema);
+  const either = v.lazy((input) => (isRecord(input) ? each : schema));
+  return v.optional(v.pipe(either, v.metadata({ perBlock: schema })));
+}
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Options as they hold for one block. */
+export type Resolved<Options> = {
+  readonly [Name in keyof Options]: Exclude<Options[Name], Readonly<Record<string, unknown>>>;
+};
+
+/** The options of this schema for the block with any of these names, the first that has a value. */
+export function optionsFor<Schema extends OptionSchema>(
+  schema: Schema,
+  settings: v.InferOutput<Schema>,
+  ...names: readonly string[]
+): Resolved<v.InferOutput<Schema>> {
+  const own = Object.keys(schema.entries).map((option) => {
+    const given = settings[option];
+    if (!isRecord(given)) return [option, given];
+    const name = names.find((candidate) => Object.hasOwn(given, candidate));
+    return [option, name && given[name]];
+  });
+  return Object.fromEntries(own);
+}
+
+/** Refuses a value for a block that is not there. */
+export function assertNamesBlocks(settings: object, names: readonly string[]): void {
+  for (const [option, given] of Object.entries(settings)) {
+    const stranger = isRecord(given)
+      ? Object.keys(given).find((name) => !names.includes(name))
+      : undefined;
+    if (stranger === undefined) continue;
+    throw new InputError(
+      "INVALID_OPTION",
+      `${optionName(option)} names ${quoted(stranger)}, which is no block.`,
+      `The blocks are ${examples(names, 20)}.`,
+    );
+  }
+}
 
 /** An option's value for each block: one for all, or by name. Undefined where a block is not named. */
 export function forEachBlock(
   option: string,
-  given: ByBlock | undefined,
+  given: PerBlock<number> | undefined,
   names: readonly string[],
 ): (number | undefined)[] {
   if (typeof given !== "object") return names.map(() => given);
-  const stranger = Object.keys(given).find((name) => !names.includes(name));
-  if (stranger === undefined)
-    return names.map((name) => (Object.hasOwn(given, name) ? given[name] : undefined));
-  throw new InputError(
-    "INVALID_OPTION",
-    `${optionName(option)} names ${quoted(stranger)}, which is no block.`,
-    `The blocks are ${examples(names, 20)}.`,
-  );
+  assertNamesBlocks({ [option]: given }, names);
+  return names.map((name) => (Object.hasOwn(given, name) ? given[name] : undefined));
 }
 
 export type OptionSchema = v.StrictObjectSchema<v.ObjectEntries, undefined>;

@@ -8,14 +8,16 @@ import { Run, runOptions } from "../core/run.js";
 import { withStaging } from "../core/staging.js";
 import { optionName } from "../core/words.js";
 import { idListPath } from "../formats/id-files.js";
-import type { LabeledMatrix } from "../formats/labeled-matrix.js";
-import { readOptions } from "../formats/read.js";
+import type { Orientation } from "../formats/labeled-matrix.js";
+import { readOptions } from "../formats/read-options.js";
 import { writeIdList, writeNpy, writeTable } from "../formats/write.js";
-import { contentsOf } from "./dataset.js";
+import { curationOptions } from "./curation.js";
+import { type Block, contentsOf, viewOfBlock } from "./dataset.js";
 import { openDataset } from "./open.js";
 
 export const convertOptions = v.strictObject({
   ...readOptions.entries,
+  ...curationOptions.entries,
   force: described(toggle(), "replace files that exist"),
   ...runOptions.entries,
 });
@@ -27,6 +29,9 @@ export interface Conversion {
   readonly files: readonly string[];
   /** How the input was read. */
   readonly format: string;
+  readonly orientation: Orientation;
+  readonly ignoredColumns: readonly string[];
+  /** As written. */
   readonly features: number;
   readonly samples: number;
   readonly warnings: readonly Warning[];
@@ -45,11 +50,14 @@ export async function convert(
 
   const dataset = await openDataset({ input: file }, opening);
   try {
-    const [matrix, ...others] = contentsOf(dataset).blocks;
+    const {
+      blocks: [matrix, ...others],
+      warnings,
+    } = contentsOf(dataset);
     if (others.length > 0) {
       throw new InputError(
         "UNSUPPORTED_FORMAT",
-        "It holds several types of features, and one file cannot.",
+        "It holds several blocks, and one file cannot.",
         `Choose one with ${optionName("featureTypes")}.`,
         { file },
       );
@@ -63,8 +71,22 @@ export async function convert(
       for (const [i, path] of written.entries()) await rename(path, placed[i]);
       return placed.reverse();
     });
-    const { storage, format, warnings } = matrix;
-    return { files, format, features: storage.rows, samples: storage.columns, warnings };
+    const {
+      format,
+      orientation = "features-in-rows",
+      ignoredColumns = [],
+      features,
+      samples,
+    } = matrix;
+    return {
+      files,
+      format,
+      orientation,
+      ignoredColumns,
+      features: features.ids.length,
+      samples: samples.ids.length,
+      warnings,
+    };
   } finally {
     dataset.close();
   }
@@ -116,11 +138,12 @@ async function assertReplaceable(
 }
 
 /** Returns the files written, the matrix last. */
-async function writeMatrix(file: string, matrix: LabeledMatrix, run: Run): Promise<string[]> {
-  const { storage, features, samples } = matrix;
+async function writeMatrix(file: string, matrix: Block, run: Run): Promise<string[]> {
+  const { features, samples } = matrix;
+  const view = viewOfBlock(matrix);
   if (!isNpy(file)) {
     const labels = { header: ["feature", ...samples.ids.toArray()], rowIds: features.ids };
-    await writeTable(file, storage, labels, run);
+    await writeTable(file, view, labels, run);
     return [file];
   }
   const lists = [
@@ -128,6 +151,6 @@ async function writeMatrix(file: string, matrix: LabeledMatrix, run: Run): Promi
     { path: idListPath(file, "feature"), ...features },
   ].filter(({ ids }) => !ids.isPositional);
   for (const { path, ids } of lists) await writeIdList(path, ids);
-  await writeNpy(file, storage, run);
+  await writeNpy(file, view, run);
   return [...lists.map(({ path }) => path), file];
 }

@@ -1,14 +1,42 @@
 import { InputError, type Place, type Warning } from "../core/errors.js";
-import type { LabeledMatrix } from "../formats/labeled-matrix.js";
+import type { Axis, LabeledMatrix } from "../formats/labeled-matrix.js";
+import { within } from "../linalg/vector.js";
+import type { View } from "../native/addon.js";
 import { closeStorage } from "../native/storage.js";
 import type { Join } from "./join.js";
 import type { Preparation } from "./options.js";
+import type { Transform } from "./rewrite.js";
 
-/** One features × samples matrix, as it was read. */
+/** One features × samples matrix. Its labels are those of the rows and columns that it uses. */
 export interface Block extends LabeledMatrix {
   readonly name: string;
   /** For errors: the block's name, and its file if it has one. */
   readonly place: Place;
+  /** The storage's rows and columns that it uses. Undefined means all. */
+  readonly rowIndex?: Int32Array;
+  readonly columnIndex?: Int32Array;
+  /** Features and samples, as read. */
+  readonly shape: readonly [number, number];
+  /** Undefined if the user did not say. */
+  readonly transform?: Transform;
+}
+
+export function viewOfBlock({ storage, rowIndex, columnIndex }: Block): View {
+  return { storage, rowIndex, columnIndex };
+}
+
+/** With only these of its features or samples, in this order. */
+export function narrowed(block: Block, axis: Axis, indices: Int32Array): Block {
+  const [labels, index] =
+    axis === "feature"
+      ? (["features", "rowIndex"] as const)
+      : (["samples", "columnIndex"] as const);
+  const { ids, locate } = block[labels];
+  return {
+    ...block,
+    [labels]: { ids: ids.pick(indices), locate: (i: number) => locate(indices[i]) },
+    [index]: within(block[index], indices),
+  };
 }
 
 /** Blocks joined on their samples. Close it to release its files. */

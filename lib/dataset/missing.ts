@@ -3,6 +3,7 @@ import type { Run } from "../core/run.js";
 import { counted, examples, optionName, percent, quoted } from "../core/words.js";
 import { indicesWhere, pick, sum } from "../linalg/vector.js";
 import { readView, rowRange } from "../native/storage.js";
+import { withMostVariance } from "./most-variable.js";
 import type { Preparation } from "./options.js";
 import { type FeatureMoments, featureMoments, valuesTooLarge } from "./passes.js";
 import {
@@ -27,7 +28,7 @@ export interface CompleteBlock extends SelectedBlock {
 /** Reads every value once: refuses infinities, then drops or fills what is missing. */
 export async function complete(
   selection: Selection,
-  { missing: policy, maxMissing }: Omit<Preparation, "normalize">,
+  { missing: policy, maxMissing, mostVariable }: Omit<Preparation, "normalize">,
   run: Run,
 ): Promise<Selection<CompleteBlock>> {
   const { blocks, sampleIds, sharesFeatures } = selection;
@@ -53,7 +54,8 @@ export async function complete(
     ...dropWarnings(block.report, maxMissing),
     ...missingValueWarnings(block.report, moments[t], sampleIds),
   ]);
-  return { ...selection, blocks: completed, warnings: [...selection.warnings, ...warnings] };
+  const kept = mostVariable ? withMostVariance(completed, mostVariable, sharesFeatures) : completed;
+  return { ...selection, blocks: kept, warnings: [...selection.warnings, ...warnings] };
 }
 
 /** The block's moments, unless it holds an infinity or, under "fail", a gap. */

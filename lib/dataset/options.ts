@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { described, fraction, oneOf } from "../core/options.js";
+import { described, fraction, oneOf, wholeNumber } from "../core/options.js";
 
 /** How blocks are prepared. Every method takes these, and `openDataset` takes them as defaults. */
 export const preparationOptions = v.strictObject({
@@ -14,6 +14,10 @@ export const preparationOptions = v.strictObject({
   maxMissing: described(
     v.optional(fraction(), 0.2),
     "drop features that are missing in more than this share of samples",
+  ),
+  mostVariable: described(
+    v.optional(wholeNumber(2)),
+    "keep only this many features of each block, those of most variance",
   ),
 });
 

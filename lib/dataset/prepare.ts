@@ -28,7 +28,7 @@ export async function prepareWithScatter(
     return { ...ready, scatter: await scatterOf(views, run.stage("covariance")) };
   };
   // Complete data that is used as it stands needs no pass to check it: this one stops at a gap.
-  if (preparation.normalize === "none") {
+  if (preparation.normalize === "none" && !preparation.mostVariable) {
     try {
       return await withScatter(selection);
     } catch (error) {

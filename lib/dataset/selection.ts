@@ -2,9 +2,12 @@ import { InputError, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { counted, examples, quoted } from "../core/words.js";
 import type { IdList } from "../formats/id-list.js";
+import type { Orientation } from "../formats/labeled-matrix.js";
+import { within } from "../linalg/vector.js";
 import type { View } from "../native/addon.js";
 import { type Block, contentsOf, type Dataset } from "./dataset.js";
 import { joinById } from "./join.js";
+import type { Transform } from "./rewrite.js";
 
 /** What one block held, and what became of it. */
 export interface InputReport {
@@ -12,9 +15,16 @@ export interface InputReport {
   /** Null for a matrix in memory. */
   readonly file: string | null;
   readonly format: string;
+  readonly orientation: Orientation;
+  /** The file's columns that are neither IDs nor data. */
+  readonly ignoredColumns: readonly string[];
+  readonly transform: Transform;
   /** As read. */
   readonly features: number;
   readonly samples: number;
+  /** Left out or merged by an option, such as a list or `mostVariable`. */
+  readonly deselectedFeatures: number;
+  readonly deselectedSamples: number;
   /** Left out because another block lacks them. */
   readonly unmatchedSamples: readonly string[];
   readonly unmatchedFeatures: number;
@@ -74,20 +84,29 @@ export function selectBlock(
   rowIndex: Int32Array | undefined,
   columnIndex: Int32Array | undefined,
 ): SelectedBlock {
-  const { name, place, format, storage, samples } = source;
+  const { name, place, format, storage, features, samples, shape } = source;
   const used = columnIndex && new Set(columnIndex);
   return {
     source,
     featureIds,
-    view: { storage, rowIndex, columnIndex },
+    view: {
+      storage,
+      rowIndex: within(source.rowIndex, rowIndex),
+      columnIndex: within(source.columnIndex, columnIndex),
+    },
     report: {
       name,
       file: place.file ?? null,
       format,
-      features: storage.rows,
-      samples: storage.columns,
+      orientation: source.orientation ?? "features-in-rows",
+      ignoredColumns: source.ignoredColumns ?? [],
+      transform: source.transform ?? "none",
+      features: shape[0],
+      samples: shape[1],
+      deselectedFeatures: shape[0] - features.ids.length,
+      deselectedSamples: shape[1] - samples.ids.length,
       unmatchedSamples: used ? samples.ids.toArray().filter((_, j) => !used.has(j)) : [],
-      unmatchedFeatures: storage.rows - featureIds.length,
+      unmatchedFeatures: features.ids.length - featureIds.length,
       droppedFeatures: 0,
       imputedValues: 0,
     },

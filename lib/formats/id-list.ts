@@ -1,4 +1,5 @@
 import type { Run } from "../core/run.js";
+import { range } from "../linalg/vector.js";
 import { runJob } from "../native/jobs.js";
 import { addon } from "../native/load.js";
 import { bufferOver } from "./text.js";
@@ -43,6 +44,25 @@ export class IdList {
   at(index: number): string {
     if (this.isPositional) return `${index + 1}`;
     return this.buffer.toString("utf8", this.starts[index], this.starts[index + 1] - 1);
+  }
+
+  /** Up to this many, without a look at the rest. */
+  first(count: number): string[] {
+    if (this.isPositional) return range(Math.min(count, this.length)).map((i) => this.at(i));
+    let end = 0;
+    for (let i = 0; i < Math.min(count, this.length); i++)
+      end = this.buffer.indexOf(LINE_FEED, end) + 1;
+    return this.buffer.toString("utf8", 0, end).split("\n").slice(0, -1);
+  }
+
+  last(): string {
+    const lines = this.buffer.subarray(0, -1);
+    return lines.toString("utf8", lines.lastIndexOf(LINE_FEED) + 1);
+  }
+
+  /** A line each. */
+  toText(): string {
+    return this.buffer.toString();
   }
 
   /** The same array on every call. */

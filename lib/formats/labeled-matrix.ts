@@ -1,6 +1,6 @@
 import { describePlace, InputError, type Place, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
-import { counted, grouped, quoted } from "../core/words.js";
+import { counted, grouped, optionName, quoted } from "../core/words.js";
 import type { Storage } from "../native/addon.js";
 import { hasPlainLines, IdList } from "./id-list.js";
 
@@ -64,7 +64,7 @@ export function assertIdCount(found: number, wanted: number, axis: Axis, place: 
   throw new InputError(
     "ID_COUNT_MISMATCH",
     `It has ${counted(found, `${axis} ID`)} for ${counted(wanted, unit)}.`,
-    "Give one ID for each, with no header. Features are rows and samples are columns.",
+    `Give one ID for each, with no header. Features are rows, unless ${optionName("orientation")} says otherwise.`,
     place,
   );
 }
@@ -87,7 +87,7 @@ export async function assertUsableIds(
   throw new InputError(
     "DUPLICATE_ID",
     `The ${axis} ID ${quoted(ids.at(repeat))} occurs twice, first at ${describePlace({ line, column })}.`,
-    "Rename, merge or remove one of the two.",
+    `Rename or remove one of the two, or set ${optionName(axis === "feature" ? "duplicates" : "replicates")} to a rule: "first", "mean" or "sum".`,
     locate(repeat),
   );
 }

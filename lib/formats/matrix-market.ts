@@ -84,8 +84,8 @@ async function readEntries(
   const syntax = {
     delimiter: " ",
     decimal: ".",
-    hasIds: false,
-    columns: step,
+    columns: "n".repeat(step),
+    endMark: "",
     missingMarks: ["na", "nan"],
   };
   let [count, isCutOff] = [0, false];

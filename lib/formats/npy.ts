@@ -1,9 +1,9 @@
 import type { FileHandle } from "node:fs/promises";
 import { InputError } from "../core/errors.js";
 import { counted, quoted } from "../core/words.js";
-import { mapFile } from "../native/storage.js";
+import { mapFile, transposedLayout } from "../native/storage.js";
 import { readIdLists } from "./id-files.js";
-import type { LabeledMatrix } from "./labeled-matrix.js";
+import type { LabeledMatrix, Orientation } from "./labeled-matrix.js";
 
 export const NPY_MAGIC: Buffer = Buffer.from("\x93NUMPY", "latin1");
 const LONGEST_HEADER = 65_536;
@@ -19,16 +19,22 @@ interface Header {
 }
 
 /** Maps the file, and reads the lists of IDs beside it. */
-export async function readNpy(handle: FileHandle, file: string): Promise<LabeledMatrix> {
+export async function readNpy(
+  handle: FileHandle,
+  file: string,
+  orientation?: Orientation,
+): Promise<LabeledMatrix> {
   const { size } = await handle.stat();
   const { buffer, bytesRead } = await handle.read(Buffer.alloc(LONGEST_HEADER), { position: 0 });
   const header = parseHeader(buffer.subarray(0, bytesRead), size, file);
-  const { features, samples } = await readIdLists(file, header.rows, header.columns);
+  const layout = orientation === "samples-in-rows" ? transposedLayout(header) : header;
+  const { features, samples } = await readIdLists(file, layout.rows, layout.columns);
   return {
-    storage: { ...header, file: mapFile(handle.fd, file) },
+    storage: { ...layout, file: mapFile(handle.fd, file) },
     features,
     samples,
     format: `NumPy float${header.singlePrecision ? 32 : 64}, ${header.columnMajor ? "Fortran" : "C"} order`,
+    orientation,
     warnings: [],
   };
 }

@@ -22,30 +22,34 @@ export async function* parsedBatches(
   startLine: number,
   run: Run,
 ): AsyncGenerator<ParsedBatch> {
-  const inFlight: { parsing: Promise<ParsedRows>; values: Float64Array; isCutOff: boolean }[] = [];
+  const numbers = syntax.columns.replace(/[^n]+/g, "").length;
+  const inFlight: { parsing: Promise<ParsedRows>; values: Float64Array; batch: LineBatch }[] = [];
   let spare: Float64Array | undefined;
   let nextLine = startLine;
 
   const oldest = async (): Promise<ParsedBatch> => {
-    const [{ parsing, values, isCutOff }] = inFlight.splice(0, 1);
+    const [{ parsing, values, batch }] = inFlight.splice(0, 1);
     const parsed = await parsing;
     const firstLine = nextLine;
+    const isCutOff = batch.bytes.length > 0 && batch.bytes.at(-1) !== batch.newline.charCodeAt(0);
+    batch.release?.();
     nextLine += parsed.lines;
     spare = values;
-    const filled = values.subarray(0, parsed.rowLines.length * syntax.columns);
+    const filled = values.subarray(0, parsed.rowLines.length * numbers);
     return { ...parsed, values: filled, firstLine, isCutOff };
   };
 
-  for await (const { bytes: text, newline } of batches) {
+  for await (const batch of batches) {
     if (inFlight.length > Math.min(run.threads, MOST_IN_FLIGHT)) yield await oldest();
-    const room = text.length + syntax.columns;
-    const values = spare && spare.length >= room ? spare : new Float64Array(2 * room);
+    const { bytes: text, newline } = batch;
+    const room = text.length + syntax.columns.length;
+    // Only the part that is written takes up memory.
+    const values = spare && spare.length >= room ? spare : new Float64Array(Math.ceil(1.1 * room));
     spare = undefined;
     const parsing = runJob("parseRows", { ...syntax, text, newline, values }, run.quiet());
     // An earlier batch's fault may end the reading before this one is awaited.
     parsing.catch(() => {});
-    const isCutOff = text.length > 0 && text.at(-1) !== newline.charCodeAt(0);
-    inFlight.push({ parsing, values, isCutOff });
+    inFlight.push({ parsing, values, batch });
   }
   while (inFlight.length > 0) yield await oldest();
 }

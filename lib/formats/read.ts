@@ -1,31 +1,42 @@
 import { type FileHandle, open, stat } from "node:fs/promises";
-import * as v from "valibot";
+import type { Readable } from "node:stream";
+import { InputError } from "../core/errors.js";
 import { reading } from "../core/files.js";
-import { described, oneOf } from "../core/options.js";
 import type { Run } from "../core/run.js";
+import { optionName } from "../core/words.js";
+import { closeStorage } from "../native/storage.js";
 import { matrixFileIn, ofTypes } from "./cell-ranger.js";
 import type { LabeledMatrix } from "./labeled-matrix.js";
 import { lineBatches, prepend } from "./line-batches.js";
 import { isMatrixMarket, readMatrixMarket } from "./matrix-market.js";
 import { NPY_MAGIC, readNpy } from "./npy.js";
-import { readTable } from "./table.js";
+import type { ReadOptions } from "./read-options.js";
 
-const TYPE_LIST = "a list of feature types";
+export const STANDARD_INPUT = "-";
 
-export const readOptions = v.strictObject({
-  decimal: described(
-    v.optional(oneOf([".", ","])),
-    "the decimal mark in tables (default: found from the numbers)",
-  ),
-  featureTypes: described(
-    v.optional(v.array(v.string(TYPE_LIST), TYPE_LIST)),
-    "the types to take from a 10x folder, such as gene-expression,antibody-capture (default: all)",
-  ),
-});
+interface Format {
+  /** Its first bytes, as Latin-1. */
+  readonly magic: string;
+  readonly read: (
+    handle: FileHandle,
+    file: string,
+    options: ReadOptions,
+    run: Run,
+  ) => Promise<LabeledMatrix | LabeledMatrix[]>;
+}
 
-type ReadOptions = v.InferOutput<typeof readOptions>;
-
-const ZIP_MAGIC = "PK\x03\x04";
+/** Any other file is read as text. A format's libraries load only when a file needs them. */
+const BINARY_FORMATS: readonly Format[] = [
+  {
+    magic: NPY_MAGIC.toString("latin1"),
+    read: (handle, file, { orientation }) => readNpy(handle, file, orientation),
+  },
+  {
+    magic: "PK\x03\x04",
+    read: async (handle, file, _, run) => (await import("./npz.js")).readNpz(handle, file, run),
+  },
+  { magic: "PAR1", read: async (...all) => (await import("./parquet.js")).readParquet(...all) },
+];
 
 /** The blocks in a file or a Cell Ranger folder. The format is told from the content, not the name. */
 export async function readMatrices(
@@ -33,19 +44,29 @@ export async function readMatrices(
   options: ReadOptions,
   run: Run,
 ): Promise<LabeledMatrix[]> {
+  const matrices = await (path === STANDARD_INPUT
+    ? reading("standard input", () => readText(process.stdin, "standard input", options, run))
+    : readFile(path, options, run));
+  try {
+    assertOriented(matrices[0], options, path);
+    return ofTypes(matrices, options.featureTypes, path);
+  } catch (error) {
+    for (const { storage } of matrices) closeStorage(storage);
+    throw error;
+  }
+}
+
+async function readFile(path: string, options: ReadOptions, run: Run): Promise<LabeledMatrix[]> {
   const status = await reading(path, () => stat(path));
   const file = status.isDirectory() ? await reading(path, () => matrixFileIn(path)) : path;
   return reading(file, async () => {
     const handle = await open(file);
     try {
-      const magic = Buffer.alloc(NPY_MAGIC.length);
+      const start = Buffer.alloc(8);
       // A pipe can be read only once, and never mapped.
-      if (status.isFile()) await handle.read(magic, { position: 0 });
-      if (magic.equals(NPY_MAGIC)) return [await readNpy(handle, file)];
-      if (!magic.toString("latin1").startsWith(ZIP_MAGIC))
-        return await readText(handle, file, options, run);
-      const { readNpz } = await import("./npz.js");
-      return [await readNpz(handle, file, run)];
+      if (status.isFile()) await handle.read(start, { position: 0 });
+      const format = BINARY_FORMATS.find(({ magic }) => start.toString("latin1").startsWith(magic));
+      return [await (format?.read ?? readText)(handle, file, options, run)].flat();
     } finally {
       await handle.close();
     }
@@ -53,18 +74,32 @@ export async function readMatrices(
 }
 
 async function readText(
-  handle: FileHandle,
+  input: FileHandle | Readable,
   file: string,
-  { decimal, featureTypes }: ReadOptions,
+  options: ReadOptions,
   run: Run,
 ): Promise<LabeledMatrix[]> {
-  const batches = lineBatches(handle, file, run);
+  const batches = lineBatches(input, file, run);
   try {
     const first = (await batches.next()).value ?? { bytes: Buffer.alloc(0), newline: "\n" };
-    return isMatrixMarket(first)
-      ? ofTypes(await readMatrixMarket(first, batches, file, run), featureTypes, file)
-      : [await readTable(prepend(first, batches), file, decimal, run)];
+    if (isMatrixMarket(first)) return await readMatrixMarket(first, batches, file, run);
+    const { readTable } = await import("./table/read.js");
+    return [await readTable(prepend(first, batches), file, options, run)];
   } finally {
     await batches.return(undefined);
   }
+}
+
+export function assertOriented(
+  { orientation, format }: LabeledMatrix,
+  options: ReadOptions,
+  file?: string,
+): void {
+  if (options.orientation !== "samples-in-rows" || orientation === "samples-in-rows") return;
+  throw new InputError(
+    "INVALID_OPTION",
+    `This form (${format}) is read only with features in rows.`,
+    `Transpose it, or give ${optionName("orientation")} only for the other blocks.`,
+    { file },
+  );
 }

@@ -14,7 +14,7 @@ export function decodeText(bytes: Uint8Array, place: Place): string {
     throw new InputError(
       "UNSUPPORTED_FORMAT",
       "It is not UTF-8 text.",
-      'Give a table in UTF-8 (from Excel: "CSV UTF-8"), plain or gzipped, or an uncompressed .npy file that is not a pipe.',
+      'Give a table in UTF-8 (from Excel: "CSV UTF-8"), plain or gzipped. Binary formats cannot be gzipped or piped.',
       place,
     );
   }
@@ -22,7 +22,7 @@ export function decodeText(bytes: Uint8Array, place: Place): string {
 
 /** Unquoted and trimmed. A space as the delimiter stands for any run of blanks. */
 export function splitCells(line: string, delimiter: string): string[] {
-  return addon().splitCells({ line, delimiter });
+  return addon().splitCells({ line, delimiter }).slice(0, -1).split("\n");
 }
 
 /** A spreadsheet would run such a cell, even in quotes. An apostrophe in front keeps it text. */

@@ -3,16 +3,16 @@ import { writeFile } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import type { Run } from "../core/run.js";
-import type { Dense, Storage } from "../native/addon.js";
+import type { Dense, View } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
-import { readView, rowRange } from "../native/storage.js";
+import { columnCount, readView, rowCount, rowRange } from "../native/storage.js";
 import type { IdList } from "./id-list.js";
 import { npyHeader } from "./npy.js";
 import { bufferOver, toCell } from "./text.js";
 
 const VALUES_PER_PIECE = 1 << 17;
 
-type Source = Dense | Storage;
+type Source = Dense | View;
 
 export interface TableLabels {
   /** The name above the rows' IDs, then the columns' names. */
@@ -23,7 +23,7 @@ export interface TableLabels {
 /** Float64, in C order. */
 export async function writeNpy(file: string, source: Source, run: Run): Promise<void> {
   async function* bytes(): AsyncGenerator<Uint8Array> {
-    yield npyHeader(source.rows, source.columns);
+    yield npyHeader(...shapeOf(source));
     yield* encodeRows(source, run, async (values) => bufferOver(values));
   }
   await pipeline(bytes, createWriteStream(file, { flush: true }));
@@ -58,7 +58,7 @@ async function* encodeRows(
   run: Run,
   encode: (values: Float64Array, first: number, count: number) => Promise<Uint8Array>,
 ): AsyncGenerator<Uint8Array> {
-  const { rows, columns } = source;
+  const [rows, columns] = shapeOf(source);
   const step = Math.ceil(VALUES_PER_PIECE / columns);
   for (let next = 0; next < rows; ) {
     const starts: number[] = [];
@@ -71,8 +71,12 @@ async function* encodeRows(
   }
 }
 
+function shapeOf(source: Source): [rows: number, columns: number] {
+  return "data" in source ? [source.rows, source.columns] : [rowCount(source), columnCount(source)];
+}
+
 async function readRows(source: Source, first: number, count: number, run: Run): Promise<Dense> {
-  if (!("data" in source)) return readView(rowRange({ storage: source }, first, count), run);
+  if (!("data" in source)) return readView(rowRange(source, first, count), run);
   run.signal?.throwIfAborted();
   const { columns } = source;
   const data = source.data.subarray(first * columns, (first + count) * columns);

@@ -12,7 +12,7 @@ export interface StoppingRule {
 }
 
 /** Counts an iteration's steps, applies its stopping rule, and moves the progress bar. */
-export class Countdown {
+export class StepCounter {
   private change = Infinity;
   private firstChange?: number;
   private done = 0;

@@ -169,6 +169,16 @@ export class Matrix implements Dense {
     return squares;
   }
 
+  /** Each column's largest magnitude. */
+  columnPeaks(): Float64Array {
+    const { columns, data } = this;
+    const peaks = new Float64Array(columns);
+    for (let at = 0; at < data.length; at += columns) {
+      for (let j = 0; j < columns; j++) peaks[j] = Math.max(peaks[j], Math.abs(data[at + j]));
+    }
+    return peaks;
+  }
+
   /** Each row's inner product with the same row of `other`. */
   rowProducts(other: Matrix): Float64Array {
     assertSameShape(this, other);

@@ -78,6 +78,11 @@ export function gather(values: Float64Array, indices: Int32Array): Float64Array 
   return picked;
 }
 
+/** A choice among what was chosen before. Undefined chooses all. */
+export function within(before?: Int32Array, now?: Int32Array): Int32Array | undefined {
+  return before && now ? now.map((i) => before[i]) : (now ?? before);
+}
+
 /** For a permutation, where it puts each index. */
 export function inverseOrder(order: Int32Array): Int32Array {
   const places = new Int32Array(order.length);

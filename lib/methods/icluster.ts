@@ -17,7 +17,7 @@ import { preparationOptions } from "../dataset/options.js";
 import { heldIfSmall, sharingPasses } from "../dataset/shared-passes.js";
 import { eigen, numericalRank } from "../linalg/eigen.js";
 import { Matrix } from "../linalg/matrix.js";
-import { dot, range, sum } from "../linalg/vector.js";
+import { dot, inverseRoot, range, sum } from "../linalg/vector.js";
 import {
   type BlockFit,
   blockFit,
@@ -73,8 +73,11 @@ export const iclusterOptions = v.strictObject({
     "what to do to each feature first",
   ),
   starts: described(v.optional(wholeNumber(1, 100_000), 100), "random starts of k-means"),
-  tolerance: described(v.optional(fraction(), 1e-3), "stop when a step moves no score by more"),
-  maxIterations: described(v.optional(wholeNumber(1), 500), "the most steps"),
+  tolerance: described(
+    v.optional(fraction(), 1e-3),
+    "stop when a step moves no score by more, or by more of the largest if that is under 1",
+  ),
+  maxIterations: described(v.optional(wholeNumber(2), 500), "the most steps"),
   seed: seedOption,
   ...runOptions.entries,
 });
@@ -146,7 +149,7 @@ export async function icluster(
   const totals = grams.map((gram) => sum(gram.diagonal()));
   const toScores = (await spreadOf(weights, run.quiet())).toRows();
   const blockFits = blocks.map((block, t) =>
-    fitOf(block, centred[t], weights[t], scores, toScores, totals[t]),
+    fitOf(block, centred[t], weights[t], scores, toScores, grams[t]),
   );
   return {
     method: "icluster",
@@ -198,7 +201,7 @@ function fitOf(
   weights: Weights,
   scores: Matrix,
   toScores: number[][],
-  total: number,
+  gram: Matrix,
 ): BlockFit {
   const loadings = new Matrix(featureIds.length, scores.columns);
   const noise = squares.map((own) => own / scores.rows);
@@ -206,12 +209,17 @@ function fitOf(
     loadings.row(row).set(weights.values.row(i));
     noise[row] = weights.noise[i];
   }
-  const ofScores = scores.columnSquares();
+  // W's columns have unit length whatever the data's scale, so WZ is no measure of what is explained.
+  const directions = scores
+    .copy()
+    .scaleColumns(scores.columnSquares().map(inverseRoot))
+    .transposed();
+  const total = sum(gram.diagonal());
   return blockFit(featureIds, {
     loadings,
     varianceExplained: Array.from(
-      weights.values.columnSquares(),
-      (own, j) => (own * ofScores[j]) / total,
+      directions.times(gram).rowProducts(directions),
+      (own) => own / total,
     ),
     predictor: { ...predictorOf(source, statistics, toScores), noise },
   });
@@ -251,7 +259,7 @@ function assertEnoughDimensions(factors: number, rank: number): void {
   );
 }
 
-const LAMBDA_HINT = `Lower ${optionName("lambda")}, or leave it out to have it suit the data; or set ${optionName("normalize")} to "standardize".`;
+const LAMBDA_HINT = `Lower ${optionName("lambda")}, or leave it out to have it suit the data.`;
 
 function allEmpty(): InputError {
   return new InputError("NO_COMPONENTS", "The lasso leaves no feature in any factor.", LAMBDA_HINT);

@@ -15,11 +15,11 @@ import { counted, optionName } from "../core/words.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
 import { preparationOptions } from "../dataset/options.js";
 import { times } from "../dataset/passes.js";
-import { type Core, coreOf } from "../linalg/core.js";
+import { type Core, coreOf, pseudoInverse } from "../linalg/core.js";
 import { eigenvalues, numericalRank } from "../linalg/eigen.js";
-import { positiveInverse } from "../linalg/inverse.js";
+
 import { Matrix } from "../linalg/matrix.js";
-import { dot, mean, range, sum } from "../linalg/vector.js";
+import { dot, inverseRoot, mean, range, sum } from "../linalg/vector.js";
 import {
   blockFit,
   byName,
@@ -153,16 +153,14 @@ export async function jive(
   const explained = owners.map((_, k) => mean(shares.map((own) => own[k])));
   if (Math.min(...explained) < RESOLUTION) throw nothingLeft();
 
-  const leastSquares = positiveInverse(
-    Matrix.sum(coreLoadings.map((own) => own.transposedTimes(own))),
-  );
+  const toScores = await scoringMap(matrices, coreLoadings, scores, run.quiet());
   const fits = await run
     .stage("loadings")
     .inTurn(blocks, async ({ source, view, featureIds, statistics }, part, t) =>
       blockFit(featureIds, {
         loadings: await times(view, cores[t].lift.times(coreLoadings[t]).scaled(norms[t]), part),
         varianceExplained: shares[t],
-        predictor: predictorOf(source, statistics, leastSquares.scaled(norms[t] ** -2).toRows()),
+        predictor: predictorOf(source, statistics, toScores.scaled(norms[t] ** -2).toRows()),
       }),
     );
   const values = sampleIds.length * sum(blocks.map(({ featureIds }) => featureIds.length));
@@ -227,12 +225,11 @@ async function chooseRanks(
   }
   const ranks = withinRoom(given, estimated, room);
   if (ranks.joint + sum(ranks.individual) === 0) {
-    throw onlyNoise(
-      isAllGiven
-        ? "With every rank at 0, JIVE"
-        : settings.ranksBy === "rmt"
-          ? "RMT"
-          : "The permutation test",
+    if (!isAllGiven) throw onlyNoise(settings.ranksBy === "rmt" ? "RMT" : "The permutation test");
+    throw new InputError(
+      "NO_COMPONENTS",
+      "Every rank is 0.",
+      `Raise ${optionName("components")} or ${optionName("individual")}.`,
     );
   }
   return {
@@ -252,6 +249,21 @@ function factorsOf({ joint, individual }: Split): { scores: Matrix; coreLoadings
     return Matrix.fromBlocks([[joint[t].part.times(shared), ...ofIndividual]]);
   });
   return { scores: Matrix.fromBlocks([[shared, ...own]]), coreLoadings };
+}
+
+/**
+ * Takes the samples' products with the loadings to their scores. Without `orthogonal` this is (LᵀL)⁻¹,
+ * the least squares. With it, least squares would miss the scores, which that constraint has turned.
+ */
+async function scoringMap(
+  cores: readonly Matrix[],
+  loadings: readonly Matrix[],
+  scores: Matrix,
+  run: Run,
+): Promise<Matrix> {
+  const products = Matrix.sum(cores.map((core, t) => core.transposedTimes(loadings[t])));
+  const toUnit = products.columnSquares().map(inverseRoot);
+  return (await pseudoInverse(products.scaleColumns(toUnit), run)).times(scores).scaleRows(toUnit);
 }
 
 function varianceSplit(core: Matrix, ofAll: Matrix, own: Matrix): VarianceSplit {

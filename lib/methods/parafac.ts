@@ -39,7 +39,7 @@ import {
   type Study,
   unconverged,
 } from "./multiblock/study.js";
-import { degeneratePairs, descend, type Model, modelOf, unitColumns } from "./parafac/sweeps.js";
+import { degenerateOnes, descend, type Model, modelOf, unitColumns } from "./parafac/sweeps.js";
 
 export const parafacOptions = v.strictObject({
   components: described(
@@ -76,14 +76,14 @@ export interface ParafacDetails extends RankEvidence {
   readonly rSquaredOfStarts: readonly number[];
   /** Up to 100. It says nothing where the components outnumber the blocks. */
   readonly coreConsistency: number;
-  /** Pairs of components that mostly cancel each other. */
-  readonly degenerate: readonly (readonly [string, string])[];
+  /** The names of the components that mostly cancel each other. */
+  readonly degenerate: readonly string[];
 }
 
 export type ParafacDecomposition = Decomposition<ParafacDetails>;
 
 /** By here the starts' fits have the order that they will end in, or differ too little to matter. */
-const HEAT = { tolerance: 1e-4, maxIterations: 300 };
+const SCREENING = { tolerance: 1e-4, maxIterations: 300 };
 
 /** PARAFAC, or CP, of blocks that share their features: each component has one pattern over blocks, samples and features. */
 export async function parafac(
@@ -106,19 +106,19 @@ export async function parafac(
   const totals = grams.map((gram) => sum(gram.diagonal()));
   const total = sum(totals);
 
-  const heats = await fromRandomStarts(g, study, rank, settings, run.stage("starts"));
-  const winner = heats.reduce((best, heat) => (heat.explained > best.explained ? heat : best));
+  const started = await fromRandomStarts(g, study, rank, settings, run.stage("starts"));
+  const winner = started.reduce((best, other) => (other.explained > best.explained ? other : best));
   const { converged, iterations, ...found } = await descend(
     g,
     winner,
-    settings,
+    { ...settings, maxIterations: settings.maxIterations - winner.iterations },
     run.stage("sweeps"),
   );
   const model = await inStandardForm(g, found, run.quiet());
   const { a, b, s } = model;
 
   const names = componentNames("Component", rank);
-  const degenerate = degeneratePairs(model).map(([q, r]) => [names[q], names[r]] as const);
+  const degenerate = degenerateOnes(model).map((r) => names[r]);
   const squares = s.diagonal().map((own) => own * b.rows);
   const toScores = positiveInverse(a.transposedTimes(a).hadamard(s)).toRows();
   const loadings = await loadingsOf(study, model, run.stage("loadings"));
@@ -145,14 +145,14 @@ export async function parafac(
         ? [degeneracy(degenerate)]
         : converged
           ? []
-          : [unconverged("PARAFAC", counted(iterations, "sweep"))]),
+          : [unconverged("PARAFAC", counted(winner.iterations + iterations, "sweep"))]),
     ],
     details: {
       blockWeights: byName(blocks, (t) => Array.from(a.row(t))),
       featureNorms: Array.from(s.diagonal(), Math.sqrt),
       residualSquares: Math.max(0, total - model.explained),
       rSquared: model.explained / total,
-      rSquaredOfStarts: heats.map(({ explained }) => explained / total),
+      rSquaredOfStarts: started.map(({ explained }) => explained / total),
       coreConsistency: await coreConsistency(model, run.quiet()),
       degenerate,
       ...evidence,
@@ -185,8 +185,8 @@ function fromRandomStarts(
   const draw = (places: Int32Array): Matrix =>
     unitColumns(Matrix.build(places.length, rank, normal).pickRows(places));
   const rule = {
-    tolerance: Math.max(HEAT.tolerance, settings.tolerance),
-    maxIterations: Math.min(HEAT.maxIterations, settings.maxIterations),
+    tolerance: Math.max(SCREENING.tolerance, settings.tolerance),
+    maxIterations: Math.min(SCREENING.maxIterations, settings.maxIterations),
   };
   return run.inTurn(range(settings.starts), async (_, part) => {
     const { a, b, explained, converged, iterations } = await descend(
@@ -236,14 +236,9 @@ async function coreConsistency({ a, b, y, s }: Model, run: Run): Promise<number>
   return 100 * (1 - dot(h.data, h.data) / rank);
 }
 
-function degeneracy(pairs: readonly (readonly string[])[]): Warning {
-  const listed = pairs.slice(0, 3).map((pair) => pair.join(" and "));
-  const more =
-    pairs.length > listed.length
-      ? `, and ${counted(pairs.length - listed.length, "more pair")}`
-      : "";
+function degeneracy(names: readonly string[]): Warning {
   return {
     code: "DEGENERATE_COMPONENTS",
-    message: `These components mostly cancel each other, so their sizes and loadings mean nothing on their own: ${listed.join("; ")}${more}. The data may have no best fit of this rank; lower ${optionName("components")}.`,
+    message: `These components mostly cancel each other, so their sizes and loadings mean nothing on their own: ${names.join(", ")}. The data may have no best fit of this rank; lower ${optionName("components")}.`,
   };
 }

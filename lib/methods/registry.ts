@@ -17,6 +17,8 @@ export interface Method {
   readonly fit: (dataset: Dataset, options: object) => Promise<Decomposition>;
   /** Options to show in the help, after the blocks. */
   readonly examples: readonly string[];
+  /** Whether RMT sets the number of components as it stands, where none is given. */
+  readonly countsByRmt?: boolean;
   /** What a reader should know of a fit, beyond its components: one sentence each. */
   readonly remarks?: (fit: Decomposition<never>) => string[];
 }
@@ -27,12 +29,14 @@ export const methods: Readonly<Record<string, Method>> = {
     summary: "tensor PCA: the directions of most variance",
     options: tensorOptions,
     fit: tpca,
+    countsByRmt: true,
     examples: ["--components 10 --normalize center"],
   },
   tica: {
     summary: "tensor ICA: independent sources of variation",
     options: ticaOptions,
     fit: tica,
+    countsByRmt: true,
     examples: [
       "--algorithm jade --normalize standardize",
       "--algorithm jade --components 80 --band 2",

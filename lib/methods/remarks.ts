@@ -6,17 +6,26 @@ import type { CcaDetails } from "./cca.js";
 import type { Decomposition } from "./decomposition.js";
 import type { IclusterDetails } from "./icluster.js";
 import type { JiveDetails } from "./jive.js";
+import type { RankEvidence } from "./multiblock/study.js";
 import type { ParafacDetails } from "./parafac.js";
 
-export function jiveRemarks({
-  details: { owners, varianceSplit },
-}: Decomposition<JiveDetails>): string[] {
+function dimensions({ rmt = {}, jointRmt }: RankEvidence): string[] {
+  if (!jointRmt) return [];
+  const own = Object.entries(rmt).map(([name, { dimension }]) => `, ${dimension} in ${name}`);
+  return [
+    `RMT finds ${counted(jointRmt.dimension, "dimension")} in the blocks together${own.join("")}.`,
+  ];
+}
+
+export function jiveRemarks({ details }: Decomposition<JiveDetails>): string[] {
+  const { owners, varianceSplit } = details;
   const count = (owner: string | null): string =>
     counted(owners.filter((own) => own === owner).length, "component");
-  return Object.entries(varianceSplit).map(
+  const splits = Object.entries(varianceSplit).map(
     ([name, { joint, individual, residual }]) =>
       `Of the variance of ${name}, ${percent(joint, 1)} is joint (${count(null)}), ${percent(individual, 1)} is its own (${count(name)}), and ${percent(residual, 1)} is left.`,
   );
+  return [...dimensions(details), ...splits];
 }
 
 export function parafacRemarks({
@@ -26,6 +35,7 @@ export function parafacRemarks({
 }: Decomposition<ParafacDetails>): string[] {
   const isInformative = scores.columns <= Object.keys(blocks).length;
   return [
+    ...dimensions(details),
     `The model explains ${percent(details.rSquared, 1)} of the sum of squares, from the best of ${counted(details.rSquaredOfStarts.length, "start")}.`,
     ...(isInformative
       ? [`Its core consistency is ${details.coreConsistency.toFixed(0)}, of at most 100.`]
@@ -41,6 +51,7 @@ export function iclusterRemarks({ details, clustering }: Decomposition<IclusterD
     ) ?? [];
   const choice = grid.length > 0 ? `, chosen from ${grid.length} fits` : "";
   return [
+    ...dimensions(details),
     `The clusters have ${sizes.map(grouped).join(", ")} samples${choice}. Their POD is ${pod.toFixed(3)}, where 0 is wholly apart.`,
     ...Object.entries(nonZero).map(
       ([name, counts]) =>
@@ -56,18 +67,18 @@ export function ccaRemarks({
 }: Decomposition<CcaDetails>): string[] {
   const { correlations, significance, tuning, nonZero } = details;
   const leading = correlations.slice(0, 5).map((correlation) => correlation.toFixed(3));
-  const remarks = [`The leading correlations are ${leading.join(", ")}.`];
+  const remarks = [...dimensions(details), `The leading correlations are ${leading.join(", ")}.`];
   if (tuning) remarks.push(`Permutations chose the penalty ${Number(options.penalty).toFixed(3)}.`);
   for (const [name, counts] of Object.entries(nonZero ?? {})) {
     remarks.push(
-      `In ${name}, a component has ${grouped(Math.round(sum(counts) / counts.length))} weights on average.`,
+      `In ${name}, a component has ${counted(Math.round(sum(counts) / counts.length), "weight")} on average.`,
     );
   }
   if (significance) {
     const passed = range(componentNames.length).filter((k) => significance.significant[k]);
     const which = passed.length > 0 ? passed.map((k) => k + 1).join(", ") : "none";
     remarks.push(
-      `Components that covary more than in all ${counted(significance.permutedCovariances.length, "permutation")}: ${which}.`,
+      `Components that covary more than in any permutation (of ${grouped(significance.permutedCovariances.length)}): ${which}.`,
     );
   }
   return remarks;

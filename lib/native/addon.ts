@@ -59,19 +59,20 @@ export interface Product {
 }
 
 export interface RowFault {
-  readonly kind: "ragged" | "text" | "infinite" | "id" | "quote" | "comment";
-  /** The index of the number at fault; for a ragged row, how many it has. */
+  readonly kind: "ragged" | "text" | "infinite" | "quote" | "comment";
+  /** The index of the cell at fault; for a ragged row, how many it has. */
   readonly column: number;
   readonly cell: string;
 }
 
 export interface ParsedRows {
-  /** Each row's ID, followed by a line feed. */
-  readonly ids: Uint8Array;
+  /** For each text column: its cells, each followed by a line feed. */
+  readonly texts: readonly Uint8Array[];
   /** The line of each row, from 0. */
   readonly rowLines: Int32Array;
-  /** Lines read; with a fault, the line that has it. */
+  /** Lines read; with a fault or the end mark, the line that has it. */
   readonly lines: number;
+  readonly hasEnded: boolean;
   readonly fault?: RowFault;
 }
 
@@ -132,8 +133,10 @@ export interface JobRequests {
     delimiter: string;
     decimal: string;
     newline: string;
-    hasIds: boolean;
-    columns: number;
+    /** A letter for each column: n for numbers, t for text, and any other to pass over it. */
+    columns: string;
+    /** If not empty: a line of one cell that starts with this ends the table. */
+    endMark: string;
     missingMarks: readonly string[];
     values: Float64Array;
   };
@@ -170,6 +173,7 @@ export interface Addon extends Jobs {
   invertPositive(request: { matrix: Float64Array; size: number }): boolean;
   countLines(request: { text: Uint8Array }): number;
   hasPlainLines(request: { text: Uint8Array }): boolean;
-  splitCells(request: { line: string; delimiter: string }): string[];
+  /** Each is followed by a line feed. */
+  splitCells(request: { line: string; delimiter: string }): string;
   blasInfo(request: object): { build: string; kernel: string };
 }

@@ -27,6 +27,18 @@ export function closeStorage(storage: Storage): void {
   if ("file" in storage) addon().closeFile({ file: storage.file });
 }
 
+/** The same dense values, as the transpose. None of them moves. */
+export function transposedLayout<
+  Shape extends { rows: number; columns: number; columnMajor: boolean },
+>(layout: Shape): Shape {
+  return {
+    ...layout,
+    rows: layout.columns,
+    columns: layout.rows,
+    columnMajor: !layout.columnMajor,
+  };
+}
+
 export function viewOf({ rows, columns, data }: Dense): View {
   return { storage: { rows, columns, values: data, singlePrecision: false, columnMajor: false } };
 }
@@ -50,7 +62,7 @@ export function pickRows(view: View, rows: Int32Array): View {
   };
   return {
     ...view,
-    rowIndex: rowIndex ? rows.map((i) => rowIndex[i]) : rows,
+    rowIndex: within(rowIndex, rows),
     fill: picked(fill),
     center: picked(center),
     scale: picked(scale),

@@ -8,7 +8,9 @@ import { ifPresent, reading } from "../core/files.js";
 import { version } from "../core/package.js";
 import { NORMALIZATIONS } from "../dataset/normalize.js";
 import { BLOCK_NAME } from "../dataset/open.js";
+import { TRANSFORM_NAMES } from "../dataset/rewrite.js";
 import { idListPath } from "../formats/id-files.js";
+import { ORIENTATIONS } from "../formats/labeled-matrix.js";
 import type { Decomposition } from "../methods/decomposition.js";
 
 export const FILES = {
@@ -65,8 +67,13 @@ const manifestSchema = v.object({
       name: blockName,
       file: v.nullable(v.string()),
       format: v.string(),
+      orientation: v.picklist(ORIENTATIONS),
+      ignoredColumns: v.array(v.string()),
+      transform: v.picklist(TRANSFORM_NAMES),
       features: count,
       samples: count,
+      deselectedFeatures: count,
+      deselectedSamples: count,
       unmatchedSamples: v.array(v.string()),
       unmatchedFeatures: count,
       droppedFeatures: count,

@@ -12,6 +12,7 @@ import { normalizingMap } from "../dataset/normalize.js";
 import { preparationOptions } from "../dataset/options.js";
 import { featureMoments } from "../dataset/passes.js";
 import { transposedTimes } from "../dataset/products.js";
+import { transformed } from "../dataset/rewrite.js";
 import { type InputReport, lossesOf, selectBlock } from "../dataset/selection.js";
 import { IdList } from "../formats/id-list.js";
 import { Matrix } from "../linalg/matrix.js";
@@ -23,7 +24,7 @@ import {
   featureIdsOf,
 } from "../methods/decomposition.js";
 import type { View } from "../native/addon.js";
-import { viewOf } from "../native/storage.js";
+import { closeStorage, viewOf } from "../native/storage.js";
 import { nearestCenters } from "../stats/kmeans.js";
 import { loadResult } from "./load.js";
 
@@ -75,11 +76,16 @@ export async function predict(
   const model = typeof fit === "string" ? await loadResult(fit, controls) : fit;
   assertSameBlocks(model, dataset.blockNames);
 
-  const parts = await run
-    .stage("scoring")
-    .inTurn(blocks, (block, part, t) =>
-      scoreBlock(model.blocks[block.name], block, samples, t, settings, part),
-    );
+  const parts = await run.stage("scoring").inTurn(blocks, async (given, part, t) => {
+    // New data gets the training data's transform, unless the user says otherwise.
+    const { transform } = model.inputs.find(({ name }) => name === given.name) ?? {};
+    const block = given.transform ? given : await transformed(given, transform, part.quiet());
+    try {
+      return await scoreBlock(model.blocks[block.name], block, samples, t, settings, part);
+    } finally {
+      if (block.storage !== given.storage) closeStorage(block.storage);
+    }
+  });
   const scores = Matrix.sum(parts.map((part) => part.scores));
   return {
     method: model.method,

@@ -35,7 +35,7 @@ export function nearestCenters(points: Matrix, centers: Matrix): Int32Array {
   for (let i = 0; i < points.rows; i++) {
     let least = Infinity;
     for (let c = 0; c < centers.rows; c++) {
-      const distance = squaredDistance(points, i, centers, c);
+      const distance = squaredGap(points, i, centers, c);
       if (distance >= least) continue;
       least = distance;
       labels[i] = c;
@@ -44,7 +44,7 @@ export function nearestCenters(points: Matrix, centers: Matrix): Int32Array {
   return labels;
 }
 
-function squaredDistance(a: Matrix, i: number, b: Matrix, j: number): number {
+function squaredGap(a: Matrix, i: number, b: Matrix, j: number): number {
   const { columns } = a;
   let total = 0;
   for (let d = 0; d < columns; d++) {
@@ -61,7 +61,7 @@ function spreadCenters(points: Matrix, k: number, random: Random): Matrix {
   while (chosen.length < k) {
     const latest = chosen[chosen.length - 1];
     for (let i = 0; i < gaps.length; i++) {
-      gaps[i] = Math.min(gaps[i], squaredDistance(points, i, points, latest));
+      gaps[i] = Math.min(gaps[i], squaredGap(points, i, points, latest));
     }
     const target = random.uniform() * sum(gaps);
     let next = 0;
@@ -91,10 +91,9 @@ function refine(points: Matrix, seeds: Matrix): Partition {
   for (let i = 0, unmoved = 0; unmoved < rows; i = (i + 1) % rows, unmoved++) {
     const home = labels[i];
     if (sizes[home] === 1) continue;
-    let least =
-      (margin * squaredDistance(points, i, centers, home) * sizes[home]) / (sizes[home] - 1);
+    let least = (margin * squaredGap(points, i, centers, home) * sizes[home]) / (sizes[home] - 1);
     for (let c = 0; c < sizes.length; c++) {
-      const cost = (squaredDistance(points, i, centers, c) * sizes[c]) / (sizes[c] + 1);
+      const cost = (squaredGap(points, i, centers, c) * sizes[c]) / (sizes[c] + 1);
       if (c === home || cost >= least) continue;
       least = cost;
       labels[i] = c;
@@ -105,7 +104,7 @@ function refine(points: Matrix, seeds: Matrix): Partition {
     unmoved = -1;
   }
   let squares = 0;
-  for (let i = 0; i < rows; i++) squares += squaredDistance(points, i, centers, labels[i]);
+  for (let i = 0; i < rows; i++) squares += squaredGap(points, i, centers, labels[i]);
   return { labels, centers, squares };
 }
 

@@ -23,7 +23,10 @@ Napi::Value describe(Napi::Env env, const ParsedRows& parsed) {
   Napi::Object result = Napi::Object::New(env);
   auto row_lines = Napi::Int32Array::New(env, parsed.row_lines.size());
   std::ranges::copy(parsed.row_lines, row_lines.Data());
-  result["ids"] = bytes_of(env, parsed.ids);
+  Napi::Array texts = Napi::Array::New(env, parsed.texts.size());
+  for (uint32_t t = 0; t < parsed.texts.size(); ++t) texts[t] = bytes_of(env, parsed.texts[t]);
+  result["texts"] = texts;
+  result["hasEnded"] = parsed.has_ended;
   result["rowLines"] = row_lines;
   result["lines"] = static_cast<double>(parsed.lines);
   if (parsed.fault) {
@@ -66,17 +69,15 @@ Napi::Value js::match_lines(const Request& request) {
 }
 
 Napi::Value js::split_cells(const Request& request) {
-  const auto cells = tensomics::split_cells(request.text("line"), request.character("delimiter"));
-  Napi::Array list = Napi::Array::New(request.env(), cells.size());
-  for (uint32_t i = 0; i < cells.size(); ++i) list[i] = cells[i];
-  return list;
+  return Napi::String::New(
+      request.env(), tensomics::split_cells(request.text("line"), request.character("delimiter")));
 }
 
 Napi::Value js::parse_rows(const Request& request) {
   const std::string_view text = text_in(request, "text");
   const Dialect dialect{request.character("delimiter"), request.character("decimal"),
-                        request.character("newline"),   request.flag("hasIds"),
-                        request.integer("columns", 1),  request.texts("missingMarks")};
+                        request.character("newline"),   request.text("columns"),
+                        request.texts("missingMarks"),  request.text("endMark")};
   const std::span<double> values = request.doubles("values");
   return start_single_task(
       request, [=] { return tensomics::parse_rows(text, dialect, values); }, describe);

@@ -4,78 +4,12 @@
 #include <cmath>
 
 #include "runtime/failure.h"
-#include "text/parse_number.h"
+#include "text/cells.h"
 
 namespace tensomics {
 namespace {
 
 constexpr size_t kLongestQuotedCell = 60;
-
-bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
-
-std::string_view trimmed(std::string_view text) {
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-  return text;
-}
-
-// The cells of one line, from left to right.
-class Cells {
- public:
-  Cells(std::string_view line, char delimiter) : delimiter_(delimiter) {
-    if (delimiter == ' ') line = trimmed(line);
-    if (line.ends_with('\r')) line.remove_suffix(1);
-    at_ = line.data();
-    end_ = at_ + line.size();
-  }
-
-  [[nodiscard]] bool exhausted() const { return exhausted_; }
-
-  // Takes the next cell only if it is a short number.
-  bool take_short_number(char decimal, double& value) {
-    const char* const stop = parse_short_number(at_, end_, decimal, value);
-    if (stop == nullptr || (stop != end_ && *stop != delimiter_)) return false;
-    advance(stop);
-    return true;
-  }
-
-  // The next cell, trimmed, with any quotes still on it.
-  std::string_view take() {
-    const char* stop = at_;
-    while (stop != end_ && *stop == ' ') ++stop;
-    const bool quoted = stop != end_ && *stop == '"';
-    for (bool inside = false; stop != end_ && (inside || !separates(*stop)); ++stop) {
-      if (quoted && *stop == '"') inside = !inside;
-    }
-    const std::string_view cell(at_, static_cast<size_t>(stop - at_));
-    advance(stop);
-    return trimmed(cell);
-  }
-
- private:
-  [[nodiscard]] bool separates(char c) const {
-    return delimiter_ == ' ' ? is_blank(c) : c == delimiter_;
-  }
-
-  void advance(const char* stop) {
-    exhausted_ = stop == end_;
-    at_ = exhausted_ ? stop : stop + 1;
-    while (delimiter_ == ' ' && at_ != end_ && is_blank(*at_)) ++at_;
-  }
-
-  const char* at_;
-  const char* end_;
-  char delimiter_;
-  bool exhausted_ = false;
-};
-
-bool is_quoted(std::string_view cell) {
-  return cell.size() >= 2 && cell.front() == '"' && cell.back() == '"';
-}
-
-std::string_view content(std::string_view cell) {
-  return is_quoted(cell) ? trimmed(cell.substr(1, cell.size() - 2)) : cell;
-}
 
 bool marks_missing(std::string_view text, const Dialect& dialect) {
   const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; };
@@ -88,90 +22,132 @@ Fault fault_in(const char* kind, size_t column, std::string_view cell) {
   return {kind, column, std::string(cell.substr(0, kLongestQuotedCell))};
 }
 
-std::optional<Fault> read_numbers(Cells& cells, const Dialect& dialect, double* row) {
-  std::optional<Fault> bad_cell;
-  size_t found = 0;
-  for (; found < dialect.columns && !cells.exhausted(); ++found) {
-    if (cells.take_short_number(dialect.decimal, row[found])) continue;
-    const std::string_view text = content(cells.take());
-    const auto value = marks_missing(text, dialect) ? NAN : parse_number(text, dialect.decimal);
-    if (value && !std::isinf(*value)) {
-      row[found] = *value;
-    } else if (!bad_cell) {
-      bad_cell = fault_in(value ? "infinite" : "text", found, text);
+// How many cells there are up to the last that is not empty.
+size_t filled_width(Cells cells) {
+  size_t width = 0;
+  for (size_t position = 1; !cells.exhausted(); ++position) {
+    if (!content(cells.take()).empty()) width = position;
+  }
+  return width;
+}
+
+class RowReader {
+ public:
+  explicit RowReader(const Dialect& dialect) : dialect_(dialect) {
+    for (const char role : dialect.columns) {
+      if (runs_.empty() || runs_.back().role != role) runs_.push_back({role, 0});
+      ++runs_.back().count;
     }
+    texts_.resize(std::ranges::count(dialect.columns, kTextColumn));
   }
-  // Spreadsheets pad rows with empty cells.
-  for (size_t position = found + 1; !cells.exhausted(); ++position) {
-    if (!content(cells.take()).empty()) found = position;
+
+  // Of the last row read.
+  [[nodiscard]] const std::vector<std::string_view>& texts() const { return texts_; }
+
+  std::optional<Fault> read(Cells cells, double* numbers) {
+    std::optional<Fault> bad_cell;
+    auto text = texts_.begin();
+    size_t column = 0;
+    for (const auto [role, count] : runs_) {
+      for (const size_t end = column + count; column < end; ++column) {
+        if (role == kNumberColumn) {
+          const size_t taken = cells.take_short_numbers(dialect_.decimal, numbers, end - column);
+          numbers += taken;
+          column += taken;
+          if (column == end) break;
+        }
+        if (cells.exhausted()) return fault_in("ragged", column, {});
+        const std::string_view cell = cells.take();
+        if (role == kTextColumn) *text++ = cell;
+        if (role != kNumberColumn) continue;
+        const char* const flaw = read_number(content(cell), *numbers++);
+        if (flaw != nullptr && !bad_cell) bad_cell = fault_in(flaw, column, content(cell));
+      }
+    }
+    // Spreadsheets pad rows with empty cells.
+    const size_t extra = filled_width(cells);
+    return extra > 0 ? fault_in("ragged", column + extra, {}) : bad_cell;
   }
-  return found == dialect.columns ? bad_cell : fault_in("ragged", found, {});
+
+ private:
+  struct Run {
+    char role;
+    size_t count;
+  };
+
+  // Returns the kind of fault, if any.
+  const char* read_number(std::string_view text, double& value) const {
+    const auto number = marks_missing(text, dialect_) ? NAN : parse_number(text, dialect_.decimal);
+    if (!number) return "text";
+    value = *number;
+    return std::isinf(value) ? "infinite" : nullptr;
+  }
+
+  const Dialect& dialect_;
+  std::vector<Run> runs_;
+  std::vector<std::string_view> texts_;
+};
+
+enum class LineKind { kRow, kSkipped, kEnd };
+
+// For the few lines that do not plainly start a row. It may find a fault, or explain one better.
+LineKind classify(const Cells& whole, const Dialect& dialect, std::optional<Fault>& fault) {
+  const std::string_view first = Cells(whole).take();
+  const size_t width = filled_width(whole);
+  if (width == 0) return LineKind::kSkipped;
+  if (!dialect.end_mark.empty() && width == 1 && content(first).starts_with(dialect.end_mark))
+    return LineKind::kEnd;
+  if (first.starts_with('#')) {
+    // With the table's numbers after it, this could as well be a feature.
+    const bool is_prose =
+        width == 1 || (fault && (fault->column == dialect.columns.find(kNumberColumn) ||
+                                 std::string_view(fault->kind) == "ragged"));
+    if (is_prose) return LineKind::kSkipped;
+    fault = fault_in("comment", 0, first);
+  }
+  if (fault && first.starts_with('"') && std::ranges::count(first, '"') % 2 == 1)
+    fault = fault_in("quote", 0, {});
+  return LineKind::kRow;
 }
 
-// Inside quotes, a quote is doubled or, by R, put after a backslash.
-void append_text(std::string& out, std::string_view cell) {
-  const bool quoted = is_quoted(cell);
-  for (std::string_view text = content(cell); !text.empty(); text.remove_prefix(1)) {
-    const bool escapes =
-        text.starts_with(R"("")") || (text.starts_with(R"(\")") && !text.starts_with(R"(\"")"));
-    if (quoted && escapes) text.remove_prefix(1);
-    out.push_back(text.front());
-  }
-}
-
-bool is_empty_row(Cells cells) {
-  while (!cells.exhausted()) {
-    if (!content(cells.take()).empty()) return false;
-  }
-  return true;
+bool starts_plainly(std::string_view line) {
+  if (line.starts_with('"')) line.remove_prefix(1);
+  const char c = line.empty() ? ' ' : line.front();
+  return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
 }  // namespace
 
-std::vector<std::string> split_cells(std::string_view line, char delimiter) {
-  std::vector<std::string> texts;
-  for (Cells cells(line, delimiter); !cells.exhausted();) {
-    append_text(texts.emplace_back(), cells.take());
-  }
+std::string split_cells(std::string_view line, char delimiter) {
+  std::string texts;
+  texts.reserve(line.size() + 1);
+  for (Cells cells(line, delimiter); !cells.exhausted();) append_line(texts, cells.take());
   return texts;
 }
 
 ParsedRows parse_rows(std::string_view text, const Dialect& dialect, std::span<double> values) {
-  require(dialect.columns > 0 && values.size() >= text.size() + dialect.columns,
+  require(!dialect.columns.empty() && values.size() >= text.size() + dialect.columns.size(),
           "room for one number a byte");
+  const auto numbers = static_cast<size_t>(std::ranges::count(dialect.columns, kNumberColumn));
+  RowReader reader(dialect);
   ParsedRows parsed;
+  parsed.texts.resize(reader.texts().size());
   for (; !text.empty(); ++parsed.lines) {
     const std::string_view line = text.substr(0, text.find(dialect.newline));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
-    Cells cells(line, dialect.delimiter);
-    if (is_empty_row(cells)) continue;
-
-    const std::string_view id = dialect.has_ids ? cells.take() : std::string_view();
-    const bool commented = id.starts_with('#');
-    if (commented && is_empty_row(cells)) continue;
-    auto fault = read_numbers(cells, dialect, &values[parsed.row_lines.size() * dialect.columns]);
-    if (commented) {
-      // With the table's numbers after it, this could as well be a feature.
-      const bool is_prose =
-          fault && (fault->column == 0 || std::string_view(fault->kind) == "ragged");
-      if (is_prose) continue;
-      fault = fault_in("comment", 0, id);
-    }
-    if (!fault && dialect.has_ids &&
-        (content(id).empty() || id.find('\n') != std::string_view::npos)) {
-      fault = fault_in("id", 0, {});
-    }
-    if (fault && id.starts_with('"') && std::ranges::count(id, '"') % 2 == 1) {
-      fault = fault_in("quote", 0, {});
-    }
+    const Cells cells(line, dialect.delimiter);
+    auto fault = reader.read(cells, values.data() + parsed.row_lines.size() * numbers);
+    const bool is_plain = !fault && starts_plainly(line);
+    const LineKind kind = is_plain ? LineKind::kRow : classify(cells, dialect, fault);
+    if (kind == LineKind::kSkipped) continue;
+    parsed.has_ended = kind == LineKind::kEnd;
+    if (parsed.has_ended) break;
     if (fault) {
       parsed.fault = std::move(fault);
       break;
     }
-    if (dialect.has_ids) {
-      append_text(parsed.ids, id);
-      parsed.ids.push_back('\n');
-    }
+    for (size_t t = 0; t < parsed.texts.size(); ++t)
+      append_line(parsed.texts[t], reader.texts()[t]);
     parsed.row_lines.push_back(static_cast<int32_t>(parsed.lines));
   }
   return parsed;

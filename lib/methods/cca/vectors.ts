@@ -3,7 +3,7 @@
 import type { Run } from "../../core/run.js";
 import type { SparseRows, Task } from "../../dataset/shared-passes.js";
 import { eigen, eigenvalues } from "../../linalg/eigen.js";
-import { type Convergence, Countdown, type StoppingRule } from "../../linalg/iteration.js";
+import { type Convergence, StepCounter, type StoppingRule } from "../../linalg/iteration.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { gram, multiply } from "../../linalg/multiply.js";
 import { inverseRoot, mean, pairsOf, range, sum } from "../../linalg/vector.js";
@@ -91,8 +91,8 @@ async function* nextCanonical(
 
   // The first block is the first to move, so it needs no start.
   for (const t of blocks.slice(1)) yield* settle(t, yield* matching.expand(t, start[t]), Infinity);
-  const countdown = new Countdown(rule, run);
-  while (countdown.goesOn) {
+  const steps = new StepCounter(rule, run);
+  while (steps.goesOn) {
     const moves: number[] = [];
     for (const t of blocks) {
       const direction = yield* matching.pull(t, images);
@@ -104,7 +104,7 @@ async function* nextCanonical(
       }
       moves.push(yield* settle(t, direction, bounds[t]));
     }
-    await countdown.step(Math.max(...moves.slice(1)));
+    await steps.step(Math.max(...moves.slice(1)));
   }
 
   const products = Matrix.build(blocks.length, blocks.length, (t, u) =>
@@ -112,8 +112,7 @@ async function* nextCanonical(
   );
   const alreadyTaken = (t: number, u: number): number =>
     sum(earlier.map((other, j) => other.taken.get(t, u) * overlaps[t][j] * overlaps[u][j]));
-  // As published: two blocks take d from the deflated matrix, and more take it from the whole one.
-  const taken = blocks.length === 2 ? products.map((x, t, u) => x - alreadyTaken(t, u)) : products;
+  const taken = products.map((x, t, u) => x - alreadyTaken(t, u));
   const scales = products.diagonal().map(inverseRoot);
   const pairs = pairsOf(blocks.length);
   return {
@@ -121,7 +120,7 @@ async function* nextCanonical(
     taken,
     covariance: sum(pairs.map(([t, u]) => taken.get(t, u))),
     correlation: mean(pairs.map(([t, u]) => products.get(t, u) * scales[t] * scales[u])),
-    ...countdown.convergence,
+    ...steps.convergence,
   };
 }
 

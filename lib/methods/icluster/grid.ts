@@ -4,7 +4,7 @@ import type { Run } from "../../core/run.js";
 import { times } from "../../dataset/passes.js";
 import { sharingPasses } from "../../dataset/shared-passes.js";
 import type { StoppingRule } from "../../linalg/iteration.js";
-import type { Matrix } from "../../linalg/matrix.js";
+
 import { inverseRoot, range, sum } from "../../linalg/vector.js";
 import { PLAIN_STEPS } from "./latent.js";
 import {
@@ -48,17 +48,17 @@ export async function searchGrid(
   const grids = lambdas
     ? [counts.flatMap((clusters) => lambdas.map((own) => ({ clusters, lambdas: own })))]
     : await gridsFromData(problem, counts, run.stage("thresholds"));
-  const heats: Outcome[] = [];
+  const brieflyTried: Outcome[] = [];
   const isSingle = grids[0].length === 1;
   for (const points of isSingle ? [] : grids) {
-    heats.push(...(await tryAll(problem, points, brief, run.stage("grid"))));
-    if (heats.some(({ trial }) => factorsUnder(FEW_FEATURES, trial) === 0)) break;
+    brieflyTried.push(...(await tryAll(problem, points, brief, run.stage("grid"))));
+    if (brieflyTried.some(({ trial }) => factorsUnder(FEW_FEATURES, trial) === 0)) break;
   }
-  const best = heats.toSorted((a, b) => compare(a.trial, b.trial)).at(0);
+  const best = brieflyTried.toSorted((a, b) => compare(a.trial, b.trial)).at(0);
   const [outcome] = best?.trial.converged
     ? [best]
     : await tryAll(problem, [best?.point ?? grids[0][0]], rule, run.stage("fitting"));
-  return { ...outcome, grid: heats.map(({ trial }) => trial) };
+  return { ...outcome, grid: brieflyTried.map(({ trial }) => trial) };
 }
 
 /** Fewer factors that the lasso has all but emptied come first, and then a lower POD. */
@@ -90,7 +90,7 @@ async function gridsFromData(
   const { values, vectors } = principal;
   const toUnitLoadings = vectors.copy().scaleColumns(values.map(inverseRoot));
   const peaks = await run.inTurn(blocks, async ({ view }, part) =>
-    columnPeaks(await times(view, toUnitLoadings, part)),
+    (await times(view, toUnitLoadings, part)).columnPeaks(),
   );
   const limitsFor = (factors: number): number[] => {
     // The bracket's k − 2 shrinks a weak factor's weights, in the first step and in the later ones.
@@ -108,12 +108,4 @@ async function gridsFromData(
       })),
     ),
   );
-}
-
-function columnPeaks({ columns, data }: Matrix): Float64Array {
-  const peaks = new Float64Array(columns);
-  for (let at = 0; at < data.length; at += columns) {
-    for (let j = 0; j < columns; j++) peaks[j] = Math.max(peaks[j], Math.abs(data[at + j]));
-  }
-  return peaks;
 }

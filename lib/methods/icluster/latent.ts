@@ -4,7 +4,7 @@ import type { Run } from "../../core/run.js";
 import { type SparseRows, type Task, toFeatures, toSamples } from "../../dataset/shared-passes.js";
 import type { Eigen } from "../../linalg/eigen.js";
 import { positiveInverse, symmetricInverse } from "../../linalg/inverse.js";
-import { type Convergence, Countdown, type StoppingRule } from "../../linalg/iteration.js";
+import { type Convergence, StepCounter, type StoppingRule } from "../../linalg/iteration.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { Momentum } from "../../linalg/momentum.js";
 import { gather, inverseRoot, largestGap, mean, sum } from "../../linalg/vector.js";
@@ -67,20 +67,23 @@ export async function* fitLatent(
   run: Run,
 ): Task<Posterior & Convergence> {
   const quiet = run.quiet();
-  const countdown = new Countdown(rule, run, 1);
+  // The start counts as the first step, as in R.
+  const steps = new StepCounter(rule, run, 1);
   const momentum = new Momentum();
   let [posterior, z] = [start, start.z];
-  while (countdown.goesOn) {
-    const isFloored = countdown.iterations > UNFLOORED_STEPS;
+  while (steps.goesOn) {
+    const isFloored = steps.iterations > UNFLOORED_STEPS;
     const weights = yield* maximization(blocks, { ...posterior, z }, lambdas, isFloored, quiet);
     posterior = yield* expectation(blocks, weights, quiet);
-    await countdown.step(largestGap(posterior.z.data, z.data));
+    // Z's size follows the data's units, and a small Z must not pass for a settled one.
+    const size = Math.min(1, Math.max(...posterior.z.transposed().columnPeaks())) || 1;
+    await steps.step(largestGap(posterior.z.data, z.data) / size);
     [z] =
-      countdown.iterations < PLAIN_STEPS
+      steps.iterations < PLAIN_STEPS
         ? [posterior.z]
         : momentum.ahead([z.plus(posterior.z).scaled(0.5)]);
   }
-  return { ...posterior, ...countdown.convergence };
+  return { ...posterior, ...steps.convergence };
 }
 
 /** M⁻¹ = (I + WᵀΨ⁻¹W)⁻¹. */

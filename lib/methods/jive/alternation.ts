@@ -1,7 +1,7 @@
 /* X ≈ J + A for each block X, on cores of unit norm (Lock et al. 2013). */
 
 import type { Run } from "../../core/run.js";
-import { type Convergence, Countdown, type StoppingRule } from "../../linalg/iteration.js";
+import { type Convergence, StepCounter, type StoppingRule } from "../../linalg/iteration.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { multiply } from "../../linalg/multiply.js";
 import { SubspaceTracker } from "../../linalg/subspace-tracker.js";
@@ -52,7 +52,7 @@ export async function alternate(
     [ranks.joint, ...ranks.individual].map((rank) => new SubspaceTracker(rank));
   const trackers = newTrackers();
   const pace = accelerate ? new Pace(orthogonal, cores.length) : undefined;
-  const countdown = new Countdown({ tolerance, maxIterations }, run);
+  const steps = new StepCounter({ tolerance, maxIterations }, run);
 
   let state: State = { parts: cores.map(({ rows, columns }) => new Matrix(rows, columns)) };
   do {
@@ -62,7 +62,7 @@ export async function alternate(
       individual.map(({ part }, t) => squaredDistance(part.data, state.parts[t].data)),
     );
     const change = Math.sqrt(moved / cores.length);
-    await countdown.step(change);
+    await steps.step(change);
 
     const projectors = orthogonal
       ? individual.slice(1).map(({ basis }) => basis.timesTransposed(basis))
@@ -79,12 +79,12 @@ export async function alternate(
       parts: next.slice(0, cores.length),
       ...(orthogonal && { projectors: next.slice(cores.length) }),
     };
-  } while (countdown.goesOn);
+  } while (steps.goesOn);
 
   // New trackers, so that the bases come out as singular vectors.
   const { jointBasis, individual } = await round(cores, state, newTrackers(), quiet);
   const joint = cores.map((core, t) => within(jointBasis, core.minus(state.parts[t])));
-  return { joint, individual, ...countdown.convergence };
+  return { joint, individual, ...steps.convergence };
 }
 
 async function round(

@@ -5,11 +5,11 @@
 
 import type { Run } from "../../core/run.js";
 import { positiveInverse } from "../../linalg/inverse.js";
-import { type Convergence, Countdown, type StoppingRule } from "../../linalg/iteration.js";
+import { type Convergence, StepCounter, type StoppingRule } from "../../linalg/iteration.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { Momentum } from "../../linalg/momentum.js";
 import { multiply } from "../../linalg/multiply.js";
-import { dot, inverseRoot, largestGap, pairsOf } from "../../linalg/vector.js";
+import { dot, inverseRoot, largestGap, range } from "../../linalg/vector.js";
 
 /** Each matrix has a column for each component. */
 export interface Model {
@@ -26,6 +26,8 @@ export interface Model {
 
 /** Two components count as degenerate below this cosine (Krijnen, Dijkstra and Stegeman 2008). */
 const CANCELLING = -0.85;
+/** So does one whose sum of squares is this many times the whole model's. */
+const OVERGROWN = 1.5;
 /** A degenerate fit has no optimum to reach. It ends once this many sweeps gain so little. */
 const STALL = { sweeps: 100, gain: 1e-5 };
 const ROUNDING = 1e-14;
@@ -46,34 +48,34 @@ export async function descend(
 ): Promise<Model & Convergence> {
   const quiet = run.quiet();
   const momentum = new Momentum();
-  const countdown = new Countdown(rule, run);
+  const steps = new StepCounter(rule, run);
   let model = await modelOf(g, start.a, start.b, quiet);
   let lastChecked = model.explained;
-  while (countdown.goesOn) {
+  while (steps.goesOn) {
     const [a, b] = sweep(model);
-    await countdown.step(
-      Math.max(largestGap(a.data, model.a.data), largestGap(b.data, model.b.data)),
-    );
+    await steps.step(Math.max(largestGap(a.data, model.a.data), largestGap(b.data, model.b.data)));
     const [aheadA, aheadB] = momentum.ahead([a, b]);
     const next = await modelOf(g, aheadA, aheadB, quiet);
     const hasOvershot = momentum.isMoving && next.explained < model.explained * (1 - ROUNDING);
     if (hasOvershot) momentum.stop();
     model = hasOvershot ? await modelOf(g, a, b, quiet) : next;
 
-    if (countdown.iterations % STALL.sweeps > 0) continue;
+    if (steps.iterations % STALL.sweeps > 0) continue;
     const hasStalled = model.explained < lastChecked * (1 + STALL.gain);
-    if (hasStalled && degeneratePairs(model).length > 0) break;
+    if (hasStalled && degenerateOnes(model).length > 0) break;
     lastChecked = model.explained;
   }
   run.report(1);
-  return { ...model, ...countdown.convergence };
+  return { ...model, ...steps.convergence };
 }
 
-/** Components that grow large only to cancel each other. */
-export function degeneratePairs({ a, b, s }: Model): [number, number][] {
+/** The components that grow large only to cancel each other: in pairs, or several together. */
+export function degenerateOnes({ a, b, s, explained }: Model): number[] {
   const products = a.transposedTimes(a).hadamard(b.transposedTimes(b)).hadamard(s);
   const sizes = products.diagonal().map(Math.sqrt);
-  return pairsOf(s.rows).filter(([q, r]) => products.get(q, r) < CANCELLING * sizes[q] * sizes[r]);
+  const cancels = (r: number): boolean =>
+    products.row(r).some((product, q) => product < CANCELLING * sizes[q] * sizes[r]);
+  return range(s.rows).filter((r) => cancels(r) || sizes[r] ** 2 > OVERGROWN * explained);
 }
 
 export function unitColumns(matrix: Matrix): Matrix {

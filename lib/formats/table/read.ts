@@ -1,0 +1,165 @@
+import { InputError, type Place, type Warning } from "../../core/errors.js";
+import type { Run } from "../../core/run.js";
+import { counted, examples, grouped, quoted } from "../../core/words.js";
+import { IdList } from "../id-list.js";
+import { type LabeledMatrix, labelsFrom } from "../labeled-matrix.js";
+import { type LineBatch, noFinalNewline } from "../line-batches.js";
+import type { ReadOptions } from "../read-options.js";
+import { scratchFile } from "../scratch.js";
+import { fromCells } from "../text.js";
+import { type Body, readBody } from "./body.js";
+import { SUMMARY_NAME } from "./column-names.js";
+import { type ColumnPlan, planColumns } from "./columns.js";
+import { type DecimalMark, decimalOf, isMissing } from "./dialect.js";
+import { type Header, readHeader } from "./header.js";
+import { Masker } from "./masking.js";
+import { Opening } from "./opening.js";
+import { oriented } from "./orientation.js";
+
+/** Of a wider table, only this many columns are looked at for the decimal mark. */
+const JUDGED_COLUMNS = 200;
+
+/** Streams a delimited table's numbers into a mapped temporary file. */
+export async function readTable(
+  batches: AsyncGenerator<LineBatch>,
+  file: string,
+  options: ReadOptions,
+  run: Run,
+): Promise<LabeledMatrix> {
+  const opening = new Opening(batches, file);
+  const header = await readHeader(opening, options);
+  const locate = (column: number): Place => ({
+    file,
+    line: header.line,
+    column: column + (header.lacksCorner ? 0 : 1),
+  });
+  const plan = planColumns({ ...header, locate }, options);
+  const samples = labelsFrom(plan.ids.map(fromCells), "sample", (j) => locate(plan.data[j]));
+  const judged = plan.data.slice(0, JUDGED_COLUMNS);
+  const numbers = header.preview.map(({ line, cells }) => ({
+    line,
+    cells: judged.map((j) => cells[j] ?? ""),
+  }));
+  const decimal = options.decimal ?? decimalOf(numbers, header.delimiter, file);
+
+  const masker = new Masker(plan, options.detectionP);
+  const texts = [plan.id, plan.qualifier].filter((j) => j !== undefined).sort((a, b) => a - b);
+  let body!: Body;
+  const stored = await scratchFile(file, async (append) => {
+    body = await readBody(
+      opening,
+      header,
+      { numbers: masker.columns, texts, decimal },
+      (values) => append(masker.apply(values)),
+      run,
+    );
+    assertWhole(body, header, plan, file);
+  });
+
+  const [own, qualifiers] = [plan.id, plan.qualifier ?? -1].map(
+    (j) => body.texts[texts.indexOf(j)],
+  );
+  const { ids, renamed } = qualifiers ? qualified(own, qualifiers) : { ids: own, renamed: [] };
+  const matrix = {
+    storage: {
+      rows: body.rows,
+      columns: plan.data.length,
+      singlePrecision: false,
+      columnMajor: false,
+      offset: 0,
+      file: stored,
+    },
+    features: { ids, locate: (i: number) => ({ file, line: body.lineOf(i) }) },
+    samples,
+    format: describe(header, plan, decimal),
+    ignoredColumns: plan.ignored,
+    warnings: [
+      ...(body.isCutOff ? [noFinalNewline(file)] : []),
+      ...(renamed.length > 0
+        ? [qualifiedIds(renamed, header.names[plan.qualifier ?? 0], file)]
+        : []),
+      ...masker.warnings(file),
+    ],
+  };
+  // Every vendor has its features in rows.
+  return oriented(
+    matrix,
+    header.names[plan.id],
+    options.orientation ?? (header.layout && "features-in-rows"),
+    { file },
+  );
+}
+
+function assertWhole(
+  body: Body,
+  { layout, declared, line }: Header,
+  plan: ColumnPlan,
+  file: string,
+): void {
+  const { rows, texts, lineOf } = body;
+  const again = "Copy or download the file again.";
+  if (layout?.end?.isRequired && !body.hasEnded) {
+    throw new InputError("TRUNCATED_FILE", `It ends without its line ${layout.end.mark}.`, again, {
+      file,
+      line: body.lastLine,
+    });
+  }
+  if (rows === 0)
+    throw new InputError(
+      "EMPTY_INPUT",
+      "It has a header but no rows.",
+      layout?.whenEmpty ?? "Check the export.",
+      { file, line },
+    );
+  if (declared && (declared.rows !== rows || declared.samples < plan.data.length)) {
+    const problem = `It declares ${counted(declared.rows, "row")} of ${counted(declared.samples, "sample")}, and holds ${grouped(rows)} of ${grouped(plan.data.length)}.`;
+    throw new InputError(
+      "TRUNCATED_FILE",
+      problem,
+      `${again} If you edited it, correct the counts.`,
+      { file, line: line - 1 },
+    );
+  }
+  // A spreadsheet's row of totals would outweigh every feature.
+  const last = texts[0].last();
+  if (!SUMMARY_NAME.test(last)) return;
+  throw new InputError(
+    "BAD_ID",
+    `The last row, ${quoted(last)}, looks like a summary of the others.`,
+    "Remove it; if it is a feature, rename it.",
+    { file, line: lineOf(rows - 1) },
+  );
+}
+
+/** A gene without a symbol goes by its number, and each of those that share one as SYMBOL|NUMBER. */
+function qualified(symbols: IdList, numbers: IdList): { ids: IdList; renamed: string[] } {
+  const [names, qualifiers] = [symbols.toArray(), numbers.toArray()];
+  const counts = new Map<string, number>();
+  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
+  const ids = names.map((name, i) => {
+    if (isMissing(qualifiers[i])) return name;
+    if (isMissing(name)) return qualifiers[i];
+    return counts.get(name) === 1 ? name : `${name}|${qualifiers[i]}`;
+  });
+  return { ids: IdList.of(ids), renamed: ids.filter((id, i) => id !== names[i]) };
+}
+
+function qualifiedIds(renamed: readonly string[], column: string, file: string): Warning {
+  const message = `${file}: ${counted(renamed.length, "row")} with a repeated symbol or none got an ID from ${quoted(column)}: ${examples(renamed, 5)}.`;
+  return { code: "IDS_QUALIFIED", message };
+}
+
+function describe(
+  { layout, delimiter, line, names }: Header,
+  { id, measure }: ColumnPlan,
+  decimal: DecimalMark,
+): string {
+  const parts = [
+    layout?.title ?? `${delimiter}-separated table`,
+    decimal === "," && "decimal commas",
+    !layout && line > 1 && `header on line ${line}`,
+    id > 0 && `IDs from ${quoted(names[id])}`,
+    measure && `values from ${quoted(measure)}`,
+  ];
+  return parts.filter(Boolean).join(", ");
+}
