@@ -21,11 +21,13 @@ import { describeSparse, type Shape } from "./sparse.js";
 import { readWholeText } from "./whole-text.js";
 
 const MATRIX_NAME = /matrix\.mtx(\.gz)?$/i;
+/** Leaves room in a block's name for that of its file. */
+const LONGEST_PART = 32;
 
-interface Annotation {
+export interface Annotation {
   readonly samples: Labels;
   /** By type of feature, in the order of their first rows. */
-  readonly groups: readonly { type: string; features: Labels }[];
+  readonly groups: readonly { type: string; features: Labels; members: Int32Array }[];
   /** For each of the file's rows, its place once the rows are grouped by type. */
   readonly rowOf: Int32Array;
 }
@@ -63,9 +65,17 @@ export async function readAnnotation(
     columns,
     run,
   );
-  const { labels, types } = features;
+  return { samples, ...groupByType(features.labels, features.types) };
+}
+
+/** `types` has each feature's. */
+export function groupByType(
+  labels: Labels,
+  types: readonly string[] | undefined,
+): Omit<Annotation, "samples"> {
+  const rows = labels.ids.length;
   const rowOf = allIndices(rows);
-  if (!types) return { samples, groups: [{ type: "", features: labels }], rowOf };
+  if (!types) return { groups: [{ type: "", features: labels, members: rowOf }], rowOf };
 
   let placed = 0;
   const groups = Array.from(new Set(types), (type) => {
@@ -73,10 +83,11 @@ export async function readAnnotation(
     for (const i of members) rowOf[i] = placed++;
     return {
       type,
+      members,
       features: { ids: labels.ids.pick(members), locate: (i: number) => labels.locate(members[i]) },
     };
   });
-  return { samples, groups, rowOf };
+  return { groups, rowOf };
 }
 
 async function readListing(
@@ -110,33 +121,49 @@ async function readListing(
 export function splitByType(
   whole: SparseStorage,
   { groups, samples }: Annotation,
+  kind: string,
 ): Omit<LabeledMatrix, "warnings">[] {
+  const parts = partNames(groups.map(({ type }) => type));
   let end = 0;
-  return groups.map(({ type, features }) => {
+  return groups.map(({ features }, g) => {
     const rows = features.ids.length;
     end += rows;
     const storage = { ...whole, rows, pointers: whole.pointers.subarray(end - rows, end + 1) };
-    const part = partName(type);
     return {
       storage,
       features,
       samples,
-      format: describeSparse("Matrix Market", storage),
-      ...(groups.length > 1 && { part }),
+      format: describeSparse(kind, storage),
+      ...(groups.length > 1 && { part: parts[g] }),
     };
   });
 }
 
 function partName(type: string): string {
-  return type.toLowerCase().replace(/[^a-z\d]+/g, "-") || "other";
+  const words = type.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["other"];
+  return Array.from(words.join("-")).slice(0, LONGEST_PART).join("").replace(/-$/, "");
+}
+
+/** Types that would get the same name are numbered. */
+export function partNames(types: readonly string[]): string[] {
+  const names = new Set<string>();
+  for (const type of types) {
+    let name = partName(type);
+    const stem = Array.from(name)
+      .slice(0, LONGEST_PART - 4)
+      .join("");
+    for (let n = 2; names.has(name); n++) name = partName(`${stem}-${n}`);
+    names.add(name);
+  }
+  return Array.from(names);
 }
 
 /** A file of one type is taken as it is. */
-export function ofTypes(
-  matrices: LabeledMatrix[],
+export function ofTypes<Part extends { readonly part?: string }>(
+  matrices: Part[],
   types: readonly string[] | undefined,
   file: string,
-): LabeledMatrix[] {
+): Part[] {
   if (!types?.length || matrices.length === 1) return matrices;
   const parts = matrices.map(({ part = "" }) => part);
   const wanted = types.map(partName);

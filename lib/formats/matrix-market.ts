@@ -35,7 +35,7 @@ export async function readMatrixMarket(
   const body = prepend({ ...first, bytes: first.bytes.subarray(header.bytes) }, rest);
   const { warnings, ...entries } = await readEntries(body, header, annotation.rowOf, file, run);
   const storage = await fromEntries(entries, header.shape, { file }, run);
-  return splitByType(storage, annotation).map((part, i) => ({
+  return splitByType(storage, annotation, "Matrix Market").map((part, i) => ({
     ...part,
     warnings: i > 0 ? [] : warnings,
   }));

@@ -104,6 +104,21 @@ async function merged(
   return { ...arrays, rows, columnMajor: false };
 }
 
+/** Moves row i to `rowOf[i]`, in a copy if any moves. */
+export function withRowsAt(storage: SparseStorage, rowOf: Int32Array): SparseStorage {
+  if (rowOf.every((row, i) => row === i)) return storage;
+  const { rows, pointers: from } = storage;
+  const pointers = new Int32Array(rows + 1);
+  for (let i = 0; i < rows; i++) pointers[rowOf[i] + 1] = from[i + 1] - from[i];
+  for (let i = 0; i < rows; i++) pointers[i + 1] += pointers[i];
+  const [indices, values] = [storage.indices.slice(), storage.values.slice()];
+  for (let i = 0; i < rows; i++) {
+    indices.set(storage.indices.subarray(from[i], from[i + 1]), pointers[rowOf[i]]);
+    values.set(storage.values.subarray(from[i], from[i + 1]), pointers[rowOf[i]]);
+  }
+  return { ...storage, pointers, indices, values };
+}
+
 async function atPlace(job: Promise<unknown>, place: Place): Promise<void> {
   try {
     await job;
