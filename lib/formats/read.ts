@@ -4,10 +4,12 @@ import { reading } from "../core/files.js";
 import { described, oneOf } from "../core/options.js";
 import type { Run } from "../core/run.js";
 import { matrixFileIn, ofTypes } from "./cell-ranger.js";
+import { assertNotHdf5, HDF5_START_BYTES, isHdf5 } from "./hdf5/signature.js";
 import type { LabeledMatrix } from "./labeled-matrix.js";
 import { lineBatches, prepend } from "./line-batches.js";
 import { isMatrixMarket, readMatrixMarket } from "./matrix-market.js";
 import { NPY_MAGIC, readNpy } from "./npy.js";
+import { assertNotRData } from "./r-data.js";
 import { readTable } from "./table.js";
 
 const TYPE_LIST = "a list of feature types";
@@ -20,6 +22,10 @@ export const readOptions = v.strictObject({
   featureTypes: described(
     v.optional(v.array(v.string(TYPE_LIST), TYPE_LIST)),
     "the types to take from a 10x folder, such as gene-expression,antibody-capture (default: all)",
+  ),
+  layer: described(
+    v.optional(v.string("the name of a layer")),
+    "the layer to take from an .h5ad or .h5mu file, or raw (default: X)",
   ),
 });
 
@@ -38,10 +44,12 @@ export async function readMatrices(
   return reading(file, async () => {
     const handle = await open(file);
     try {
-      const magic = Buffer.alloc(NPY_MAGIC.length);
+      const magic = Buffer.alloc(HDF5_START_BYTES);
       // A pipe can be read only once, and never mapped.
       if (status.isFile()) await handle.read(magic, { position: 0 });
-      if (magic.equals(NPY_MAGIC)) return [await readNpy(handle, file)];
+      if (isHdf5(magic)) return await (await import("./hdf5/read.js")).readHdf5(file, options, run);
+      if (magic.subarray(0, NPY_MAGIC.length).equals(NPY_MAGIC))
+        return [await readNpy(handle, file)];
       if (!magic.toString("latin1").startsWith(ZIP_MAGIC))
         return await readText(handle, file, options, run);
       const { readNpz } = await import("./npz.js");
@@ -60,7 +68,12 @@ async function readText(
 ): Promise<LabeledMatrix[]> {
   const batches = lineBatches(handle, file, run);
   try {
-    const first = (await batches.next()).value ?? { bytes: Buffer.alloc(0), newline: "\n" };
+    let first = (await batches.next()).value ?? { bytes: Buffer.alloc(0), newline: "\n" };
+    // R's first line feed is its second byte, and may be its last.
+    const next = first.bytes.length < 32 ? (await batches.next()).value : undefined;
+    if (next) first = { ...first, bytes: Buffer.concat([first.bytes, next.bytes]) };
+    assertNotRData(first.bytes, file);
+    assertNotHdf5(first.bytes, file);
     return isMatrixMarket(first)
       ? ofTypes(await readMatrixMarket(first, batches, file, run), featureTypes, file)
       : [await readTable(prepend(first, batches), file, decimal, run)];
