@@ -1,7 +1,5 @@
-import { realpath } from "node:fs/promises";
 import type { Metadata } from "h5wasm/node";
 import { type ErrorCode, InputError, TensomicsError } from "../../core/errors.js";
-import { reading } from "../../core/files.js";
 import { quoted } from "../../core/words.js";
 import {
   decodeNumbers,
@@ -12,7 +10,7 @@ import {
   type NumberType,
   numberTypeOf,
 } from "./elements.js";
-import { type Library, withLibrary } from "./library.js";
+import { type Library, withDeadline, withLibrary } from "./library.js";
 
 /** Those above are plugins. */
 const LAST_BUILT_IN_FILTER = 6;
@@ -38,16 +36,13 @@ export class Hdf5File {
 
   private constructor(
     readonly name: string,
-    path: string,
     private readonly library: Library,
   ) {
-    this.id = this.attempt("", () => library.open(path, library.H5F_ACC_RDONLY, false, -1, -1));
+    this.id = this.attempt("", () => library.open(name, library.H5F_ACC_RDONLY, false, -1, -1));
   }
 
-  static async using<T>(name: string, use: (file: Hdf5File) => Promise<T>): Promise<T> {
-    // The library's own handling of symbolic links fails under Node.
-    const path = await reading(name, () => realpath(name));
-    return withLibrary((library) => use(new Hdf5File(name, path, library)));
+  static using<T>(name: string, use: (file: Hdf5File) => Promise<T>): Promise<T> {
+    return withLibrary((library) => use(new Hdf5File(name, library)));
   }
 
   fault(code: ErrorCode, problem: string, remedy: string): InputError {
@@ -78,7 +73,7 @@ export class Hdf5File {
       if (!library.get_attribute_names(id, owner).includes(name)) return [];
       const element = library.get_attribute_metadata(id, owner, name);
       if (!element.shape || !(isText(element) || numberTypeOf(element))) return [];
-      const bytes = this.bytesFrom(element.size * element.total_size, (address) =>
+      const bytes = this.bytesFrom(element, element.total_size, (address) =>
         library.get_attribute_data(id, owner, name, address),
       );
       return decodeTexts(bytes, element, library);
@@ -153,25 +148,33 @@ export class Hdf5File {
 
   private slice(
     path: string,
-    { size }: Metadata,
+    element: Metadata,
     start: readonly number[],
     count: readonly number[],
   ): Uint8Array {
     const [counts, offsets, strides] = [count.map(BigInt), start.map(BigInt), count.map(() => 1n)];
     return this.attempt(path, () =>
       this.bytesFrom(
-        count.reduce((product, length) => product * length, size),
+        element,
+        count.reduce((product, length) => product * length),
         (address) =>
           this.library.get_dataset_data(this.id, path, counts, offsets, strides, address),
       ),
     );
   }
 
-  private bytesFrom(length: number, read: (address: bigint) => number): Uint8Array {
+  private bytesFrom(
+    element: Metadata,
+    count: number,
+    read: (address: bigint) => number,
+  ): Uint8Array {
     const { library } = this;
+    const length = element.size * count;
     const address = length < library.MAXIMUM_MEMORY ? library._malloc(length) : 0;
     if (address === 0) throw new Error("it declares more than the library's memory holds");
-    if (read(BigInt(address)) < 0) throw new Error("the read failed");
+    const call = (): number => read(BigInt(address));
+    if ((numberTypeOf(element) ? call() : withDeadline(call)) < 0)
+      throw new Error("the read failed");
     const bytes = library.HEAPU8.slice(address, address + length);
     library._free(address);
     return bytes;
@@ -183,7 +186,7 @@ export class Hdf5File {
     } catch (error) {
       if (error instanceof TensomicsError) throw error;
       // The last frame of HDF5's trace is the cause.
-      const trace = error instanceof Error ? error.message : String(error);
+      const trace = (error as Partial<Error>).message ?? String(error);
       const cause = Array.from(trace.matchAll(/\(\): (.*)/g)).at(-1)?.[1] ?? trace.split("\n")[0];
       const where = path && ` at ${quoted(path)}`;
       const problem = `Its HDF5 data is cut short or damaged${where} (${quoted(cause)}).`;

@@ -3,11 +3,15 @@
  * error unwinds through C without cleaning up, which would leave that one holding files and stale state.
  */
 
+import { createContext, runInContext } from "node:vm";
 import type { ready } from "h5wasm/node";
 
 export type Library = Awaited<typeof ready>;
 
 const STANDARD_STREAMS = 3;
+const DEADLINE_MS = 30_000;
+
+const guarded = createContext();
 
 export async function withLibrary<T>(use: (library: Library) => Promise<T>): Promise<T> {
   const factory = new URL("hdf5_util.js", import.meta.resolve("h5wasm/node"));
@@ -21,5 +25,15 @@ export async function withLibrary<T>(use: (library: Library) => Promise<T>): Pro
     // Nothing was written, and HDF5 itself would keep open a file in which a call failed.
     const { streams } = library.FS as unknown as { streams: (FS.FSStream | null)[] };
     for (const stream of streams.slice(STANDARD_STREAMS)) if (stream) library.FS.close(stream);
+  }
+}
+
+/** For reads of strings: HDF5 loops forever on some damage to their heap, and nothing else can stop it. */
+export function withDeadline(call: () => number): number {
+  guarded.call = call;
+  try {
+    return runInContext("call()", guarded, { timeout: DEADLINE_MS });
+  } finally {
+    guarded.call = undefined;
   }
 }
