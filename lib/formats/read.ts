@@ -23,10 +23,7 @@ export const readOptions = v.strictObject({
     v.optional(v.array(v.string(TYPE_LIST), TYPE_LIST)),
     "the types to take from a 10x folder, such as gene-expression,antibody-capture (default: all)",
   ),
-  layer: described(
-    v.optional(v.string("the name of a layer")),
-    "the layer to take from an .h5ad or .h5mu file, or raw (default: X)",
-  ),
+  layer: v.optional(v.string("the name of a layer")),
 });
 
 type ReadOptions = v.InferOutput<typeof readOptions>;
