@@ -62,3 +62,7 @@ export {
 } from "./results/predict.js";
 export { type SaveOptions, saveResult } from "./results/save.js";
 export { type RankedFeature, topFeatures } from "./results/top-features.js";
+export type { Orientation } from "./formats/labeled-matrix.js";
+export { type GeneSet, readGeneSets, readIdList } from "./formats/lists.js";
+export { type Locus, type ProbeManifest, readProbeManifest } from "./formats/probe-manifest.js";
+export { readSampleSheet, type SampleSheet, type SheetColumn } from "./formats/sample-sheet.js";

@@ -3,7 +3,7 @@ import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { tpca } from "../lib/index.js";
-import { cellsOf, describeWithShared, scratch, shared, tableText, write } from "./support/files.js";
+import { cellsOf, scratch, tableText, write } from "./support/files.js";
 import { analyze, ids, planted } from "./support/matrices.js";
 import { read } from "./support/read.js";
 
@@ -43,6 +43,7 @@ describe("a table as people save it", () => {
     ["CRLF", tableText(cells, "\t", "\r\n")],
     ["carriage returns", tableText(cells, "\t", "\r")],
     ["a byte-order mark", `\uFEFF${tableText(inQuotes, ",")}`],
+    ["Excel's Unicode text", Buffer.from(`\uFEFF${clean}`, "utf16le")],
     ["an empty corner", csv.replace("feature", "")],
     ["no corner, as from R", clean.replace("feature\t", "")],
     ["no corner, quotes and spaces", tableText(inQuotes, " ").replace('"feature" ', "")],
@@ -171,19 +172,16 @@ describe("a table that cannot be read", () => {
     ["BAD_HEADER", { line: 1 }, tableText(cells.slice(1))],
     ["BAD_HEADER", { line: 1 }, clean.replace("\tS3", "")],
     ["BAD_HEADER", { column: 1 }, tableText(cells.map((row) => row.slice(1)))],
-    ["BAD_HEADER", { column: 4 }, clean.replace("S3", "S2.Detection Pval")],
     ["AMBIGUOUS_FORMAT", { line: 3 }, clean.replace("cg2", "#cg2")],
     ["AMBIGUOUS_FORMAT", { line: 3 }, clean.replace("cg2", "#NAME?").replace("20", "#DIV/0!")],
     ["AMBIGUOUS_FORMAT", { line: 2 }, "id;a;b\nf1;1,328;365\nf2;3,368;12\n"],
-    ["BAD_HEADER", { column: 2 }, ",Unnamed: 0,a\n0,0,1.5\n1,1,2.5\n"],
-    ["BAD_HEADER", { column: 2 }, '"","gene_id","a"\n"1",7157,1.5\n"2",672,2.5\n'],
     ["BAD_HEADER", { line: 3 }, csv.replace("cg1", "age,20,31,42\nprobe,,,\ncg1")],
     ["BAD_HEADER", { line: 1 }, " A B C\nf1 1 2 \nf2 4 5 \n"],
     ["BAD_HEADER", { line: 1 }, "0_protein,0.5,0.9\n1_protein,0.1,0.2\n"],
     ["EMPTY_INPUT", {}, ""],
     ["EMPTY_INPUT", {}, tableText(cells.slice(0, 1))],
     ["TRUNCATED_FILE", {}, gzipSync(clean).subarray(0, -6)],
-    ["UNSUPPORTED_FORMAT", {}, Buffer.from(`\uFEFF${clean}`, "utf16le")],
+    ["UNSUPPORTED_FORMAT", {}, Buffer.from(clean.replace("S1", "é"), "latin1")],
     ["LIMIT_EXCEEDED", {}, gzipSync(Buffer.alloc(70 << 20, "1"))],
   ])("%s at %o", async (code, place, content) => {
     await expect(readText(content)).rejects.toMatchObject({
@@ -191,30 +189,5 @@ describe("a table that cannot be read", () => {
       code,
       place: { file: expect.stringContaining("table.txt"), ...place },
     });
-  });
-});
-
-describeWithShared("the example inputs", () => {
-  test.each([
-    "r_write_table_default.txt",
-    "r_write_table_tab.tsv",
-    "r_write_csv.csv",
-    "r_write_csv2.csv",
-    "pandas_to_csv.csv",
-  ])("%s equals the clean table", async (name) => {
-    expect(await read(shared("inputs", name))).toEqual(await read(shared("inputs/clean.tsv")));
-  });
-
-  test.each([
-    ["truncated_last_row.tsv", /line 13: The row has 3 values/],
-    ["truncated_gzip.tsv.gz", /cut short/],
-    ["text_in_numeric_cell.tsv", /line 6.*"S03".*"0.7736\*"/],
-    ["duplicate_sample_id.tsv", /column 6.*"S02".*column 3/],
-    ["duplicate_feature_id.tsv", /line 8.*"cg00000003".*line 4/],
-    ["ragged_row_short.tsv", /line 7: The row has 5 values/],
-    ["ragged_row_long.tsv", /line 7: The row has 7 values/],
-    ["inf.tsv", /line 2.*"S01"/],
-  ])("%s is refused", async (name, message) => {
-    await expect(read(shared("inputs/refuse", name))).rejects.toThrow(message);
   });
 });

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { InputError } from "../core/errors.js";
-import { type OptionSchema, resolveOptions } from "../core/options.js";
+import { type OptionSchema, pickOptions, resolveOptions } from "../core/options.js";
 import { type RunOptions, runOptions } from "../core/run.js";
 import { counted, grouped, quoted } from "../core/words.js";
 import { convert, convertOptions } from "../dataset/convert.js";
@@ -22,7 +22,7 @@ import {
   saveOptions,
   saveResult,
 } from "../results/save.js";
-import { flagsFor, toPath } from "./flags.js";
+import { toPath } from "./flags.js";
 import { systemInfo } from "./info.js";
 import type { Outcome } from "./output.js";
 import {
@@ -78,10 +78,10 @@ async function analyze<Result>(
   schema: OptionSchema,
   analysis: (dataset: Dataset, options: object) => Promise<Result>,
 ): Promise<Result> {
-  const options = resolveOptions(schema, { ...flagsFor(schema, flags), ...controls });
+  const options = resolveOptions(schema, { ...pickOptions(flags, schema), ...controls });
   const opening = {
-    ...flagsFor(readOptions, flags),
-    ...flagsFor(curationOptions, flags),
+    ...pickOptions(flags, readOptions),
+    ...pickOptions(flags, curationOptions),
     ...controls,
   };
   const dataset = await openDataset(parseBlocks(operands), opening);
@@ -161,7 +161,7 @@ const convertCommand: CommandSpec = {
   examples: ["convert blood.tsv.gz --out blood.npy", "convert blood.npy --out blood.csv"],
   async run({ operands: [file], flags, controls }) {
     const done = await convert(file, flags.out, {
-      ...flagsFor(convertOptions, flags),
+      ...pickOptions(flags, convertOptions),
       ...controls,
     });
     const size = `${counted(done.features, "feature")} × ${counted(done.samples, "sample")}`;
@@ -186,7 +186,7 @@ const demoCommand: CommandSpec = {
   schemas: [demoOptions, saveOptions],
   examples: ["demo", "demo --seed 7 --out result"],
   async run({ flags, controls }) {
-    const { seed } = resolveOptions(demoOptions, flagsFor(demoOptions, flags));
+    const { seed } = resolveOptions(demoOptions, pickOptions(flags, demoOptions));
     const { out, force = false } = flags;
     if (out !== undefined) await checkDestination(out, resultFolder, force);
     const { demo, STUDY } = await import("../evaluate/demo.js");

@@ -101,8 +101,3 @@ export function addFlags(command: Command, ...schemas: readonly OptionSchema[]):
   }
   return command;
 }
-
-/** The flags given that belong to this schema. */
-export function flagsFor(schema: OptionSchema, flags: object): Record<string, unknown> {
-  return Object.fromEntries(Object.entries(flags).filter(([name]) => name in schema.entries));
-}

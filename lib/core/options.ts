@@ -102,6 +102,11 @@ export function optionsFor<Schema extends OptionSchema>(
   return Object.fromEntries(own);
 }
 
+/** Those that are given, of this schema's. */
+export function pickOptions(options: object, schema: OptionSchema): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(options).filter(([name, value]) => name in schema.entries && value !== undefined));
+}
+
 /** Refuses a value for a block that is not there. */
 export function assertNamesBlocks(settings: object, names: readonly string[]): void {
   for (const [option, given] of Object.entries(settings)) {

@@ -1,3 +1,4 @@
+import type { SheetColumn } from "../formats/sample-sheet.js";
 import { InputError, type Place, type Warning } from "../core/errors.js";
 import type { Axis, LabeledMatrix } from "../formats/labeled-matrix.js";
 import { within } from "../linalg/vector.js";
@@ -10,6 +11,8 @@ import type { Transform } from "./rewrite.js";
 /** One features × samples matrix. Its labels are those of the rows and columns that it uses. */
 export interface Block extends LabeledMatrix {
   readonly name: string;
+  /** The name that its file was given, which may have several blocks. */
+  readonly inputName: string;
   /** For errors: the block's name, and its file if it has one. */
   readonly place: Place;
   /** The storage's rows and columns that it uses. Undefined means all. */
@@ -44,6 +47,10 @@ export interface Dataset {
   readonly blockNames: readonly string[];
   /** The samples that every block has, in the first block's order. */
   readonly sampleIds: readonly string[];
+  /** The columns of the sample sheet, if one was given, with a value for each of `sampleIds`. */
+  readonly phenotypes: readonly SheetColumn[];
+  /** What there is to know of how the blocks were read and joined. Every result repeats these. */
+  readonly warnings: readonly Warning[];
   /** All the features of one block. */
   featureIds(block: string): readonly string[];
   close(): void;
@@ -52,6 +59,7 @@ export interface Dataset {
 interface Contents {
   readonly blocks: readonly Block[];
   readonly samples: Join;
+  readonly phenotypes: readonly SheetColumn[];
   /** The preparation options given to `openDataset`. */
   readonly defaults: Partial<Preparation>;
   readonly warnings: readonly Warning[];
@@ -64,7 +72,9 @@ export function createDataset(contents: Contents): Dataset {
   const dataset: Dataset = {
     blockNames: contents.blocks.map(({ name }) => name),
     sampleIds: [...contents.samples.ids.toArray()],
-    featureIds(name) {
+    phenotypes: contents.phenotypes,
+ warnings: contents.warnings,
+ featureIds(name) {
       const block = contentsOf(dataset).blocks.find((candidate) => candidate.name === name);
       if (block) return block.features.ids.toArray();
       const remedy = `The blocks are ${dataset.blockNames.join(", ")}.`;

@@ -2,22 +2,25 @@ import { stat } from "node:fs/promises";
 import * as v from "valibot";
 import { InputError } from "../core/errors.js";
 import { reading } from "../core/files.js";
-import { resolveOptions } from "../core/options.js";
+import { assertNamesBlocks, optionsFor, pickOptions, resolveOptions } from "../core/options.js";
 import { Run, runOptions } from "../core/run.js";
-import { quoted } from "../core/words.js";
-import { assertUsableIds } from "../formats/labeled-matrix.js";
+import { optionName, quoted } from "../core/words.js";
+import { Curator, curationOptions } from "./curation.js";
+import type { Storage } from "../native/addon.js";
+import { type ReadOptions, readOptions } from "../formats/read-options.js";
 import { type MatrixInput, type Rows, readMemory, type SparseInput } from "../formats/memory.js";
-import { readMatrices, readOptions } from "../formats/read.js";
+import { assertOriented, readMatrices, STANDARD_INPUT } from "../formats/read.js";
 import { closeStorage } from "../native/storage.js";
 import { type Block, createDataset, type Dataset } from "./dataset.js";
 import { joinById } from "./join.js";
 import { preparationOptions } from "./options.js";
 
-/** The path of a file or of a Cell Ranger folder, or a matrix in memory. */
+/** The path of a file or of a Cell Ranger folder, "-" for standard input, or a matrix in memory. */
 export type BlockInput = string | MatrixInput | SparseInput | Rows;
 
 const openOptions = v.strictObject({
   ...readOptions.entries,
+ ...curationOptions.entries,
   ...preparationOptions.entries,
   ...runOptions.entries,
 });
@@ -40,49 +43,69 @@ export async function openDataset(
     throw new InputError("INVALID_ARGUMENT", "No named blocks were given.", remedy);
   }
   assertBlockNames(entries.map(([name]) => name));
+  assertNamesBlocks(pickOptions(settings, readOptions), Object.keys(inputs));
   await assertDistinctSources(entries);
 
-  // Side by side, as unzipping takes one thread a file. All end before a failure closes the others.
-  const opened: Block[][] = [];
-  const failures = new Map<number, unknown>();
+  const curator = await Curator.of(settings, run);
+
+  const held = new Set<Storage>();
+  const hold = (block: Block): Block => {
+    held.add(block.storage);
+    return block;
+  };
   try {
-    await run.stage("reading").map(entries, async ([name, input], part, t) => {
-      try {
-        if (failures.size === 0) opened[t] = await readBlocks(name, input, settings, part);
-      } catch (error) {
-        failures.set(t, error);
-      }
-    });
-    if (failures.size > 0) throw failures.get(Math.min(...failures.keys()));
-    const blocks = opened.flat();
-    assertBlockNames(blocks.map(({ name }) => name));
-    await assertIdsOf(blocks, run);
+    const read = await readAll(entries, settings, hold, run.stage("reading"));
+    const curated = await curator.curate(read, hold, run);
+    const { blocks } = curated;
+    const names = blocks.map(({ name }) => name);
+    assertBlockNames(names);
+    assertNamesBlocks(pickOptions(settings, curationOptions), [...new Set([...Object.keys(inputs), ...read.map(({ name }) => name), ...names])]);
     const sides = blocks.map(({ name, samples: { ids } }) => ({ name, ids }));
     const samples = await joinById(sides, "sample", run);
-    const warnings = [...blocks.flatMap((block) => block.warnings), ...samples.warnings];
-    const given = Object.entries(options).filter(
-      ([name, value]) => name in preparationOptions.entries && value !== undefined,
-    );
-    return createDataset({ blocks, samples, warnings, defaults: Object.fromEntries(given) });
-  } catch (error) {
-    for (const { storage } of opened.flat()) closeStorage(storage);
-    throw error;
+    const dataset = createDataset({
+      blocks,
+      samples,
+      phenotypes: curated.phenotypes?.(samples.ids.toArray()) ?? [],
+      warnings: [...blocks.flatMap((block) => block.warnings), ...curated.warnings, ...samples.warnings],
+      defaults: pickOptions(options, preparationOptions),
+    });
+    // Blocks of one file may share its storage, under layouts of their own.
+    const inUse = new Set(blocks.map(({ storage }) => "file" in storage && storage.file));
+    for (const storage of held) if ("file" in storage && inUse.has(storage.file)) held.delete(storage);
+    return dataset;
+  } finally {
+    for (const storage of held) closeStorage(storage);
   }
 }
 
-async function readBlocks(
-  name: string,
-  input: BlockInput,
-  options: v.InferOutput<typeof readOptions>,
+/** Side by side, as unzipping takes one thread a file. All end before a failure closes the others. */
+async function readAll(
+  entries: readonly [string, BlockInput][],
+  settings: v.InferOutput<typeof readOptions>,
+  hold: (block: Block) => Block,
   run: Run,
 ): Promise<Block[]> {
+  const failures = new Map<number, unknown>();
+  const opened = await run.map(entries, async ([name, input], part, t) => {
+    try {
+      if (failures.size === 0) return (await readBlocks(name, input, optionsFor(readOptions, settings, name), part)).map(hold);
+    } catch (error) {
+      failures.set(t, error);
+    }
+    return [];
+  });
+  if (failures.size > 0) throw failures.get(Math.min(...failures.keys()));
+  return opened.flat();
+}
+
+async function readBlocks(inputName: string, input: BlockInput, options: ReadOptions, run: Run): Promise<Block[]> {
   const isFile = typeof input === "string";
-  const matrices = isFile
-    ? await readMatrices(input, options, run)
-    : [await readMemory(input, name, run)];
+  const matrices = isFile ? await readMatrices(input, options, run) : [await readMemory(input, inputName, run)];
+  if (!isFile) assertOriented(matrices[0], options, { block: inputName });
   return matrices.map((matrix) => {
-    const block = matrix.part ? `${name}.${matrix.part}` : name;
-    return { ...matrix, name: block, place: { block, ...(isFile && { file: input }) } };
+    const name = matrix.part ? `${inputName}.${matrix.part}` : inputName;
+    const shape = [matrix.storage.rows, matrix.storage.columns] as const;
+    return { ...matrix, name, inputName, shape, place: { block: name, ...(isFile && { file: input }) } };
   });
 }
 
@@ -110,7 +133,7 @@ async function assertDistinctSources(entries: readonly [string, BlockInput][]): 
   for (const [name, input] of entries) {
     const file = typeof input === "string" ? input : undefined;
     const status =
-      file === undefined ? file : await reading(file, () => stat(file, { bigint: true }));
+      file === undefined || file === STANDARD_INPUT ? undefined : await reading(file, () => stat(file, { bigint: true }));
     const identity = status ? `${status.dev}:${status.ino}` : input;
     const owner = owners.get(identity);
     if (owner) throw sameBlockTwice(owner, name, file);
@@ -122,15 +145,7 @@ export function sameBlockTwice(first: string, second: string, file?: string): In
   return new InputError(
     "DUPLICATE_BLOCK",
     `Blocks ${quoted(first)} and ${quoted(second)} hold the same data.`,
-    "Check the two inputs, or leave one out.",
+    `Check the two inputs, or leave one out. To cut one file into blocks, use ${optionName("splitBy")}.`,
     { file },
   );
-}
-
-async function assertIdsOf(blocks: readonly Block[], run: Run): Promise<void> {
-  for (const axis of ["sample", "feature"] as const) {
-    const [first, ...others] = blocks.map((block) => block[`${axis}s`]);
-    const unlike = others.filter(({ ids }) => !ids.equals(first.ids));
-    for (const labels of [first, ...unlike]) await assertUsableIds(labels, axis, run);
-  }
 }

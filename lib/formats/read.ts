@@ -1,6 +1,8 @@
+import { assertNotHdf5, HDF5_START_BYTES, isHdf5 } from "./hdf5/signature.js";
+import { assertNotRData } from "./r-data.js";
 import { type FileHandle, open, stat } from "node:fs/promises";
 import type { Readable } from "node:stream";
-import { InputError } from "../core/errors.js";
+import { InputError, type Place } from "../core/errors.js";
 import { reading } from "../core/files.js";
 import type { Run } from "../core/run.js";
 import { optionName } from "../core/words.js";
@@ -15,27 +17,18 @@ import type { ReadOptions } from "./read-options.js";
 export const STANDARD_INPUT = "-";
 
 interface Format {
-  /** Its first bytes, as Latin-1. */
-  readonly magic: string;
-  readonly read: (
-    handle: FileHandle,
-    file: string,
-    options: ReadOptions,
-    run: Run,
-  ) => Promise<LabeledMatrix | LabeledMatrix[]>;
+  readonly recognizes: (start: Buffer) => boolean;
+  readonly read: (handle: FileHandle, file: string, options: ReadOptions, run: Run) => Promise<LabeledMatrix | LabeledMatrix[]>;
 }
+
+const startsWith = (magic: string) => (start: Buffer): boolean => start.toString("latin1").startsWith(magic);
 
 /** Any other file is read as text. A format's libraries load only when a file needs them. */
 const BINARY_FORMATS: readonly Format[] = [
-  {
-    magic: NPY_MAGIC.toString("latin1"),
-    read: (handle, file, { orientation }) => readNpy(handle, file, orientation),
-  },
-  {
-    magic: "PK\x03\x04",
-    read: async (handle, file, _, run) => (await import("./npz.js")).readNpz(handle, file, run),
-  },
-  { magic: "PAR1", read: async (...all) => (await import("./parquet.js")).readParquet(...all) },
+  { recognizes: startsWith(NPY_MAGIC.toString("latin1")), read: (handle, file, { orientation }) => readNpy(handle, file, orientation) },
+  { recognizes: startsWith("PK\x03\x04"), read: async (handle, file, _, run) => (await import("./npz.js")).readNpz(handle, file, run) },
+  { recognizes: startsWith("PAR1"), read: async (...all) => (await import("./parquet.js")).readParquet(...all) },
+  { recognizes: isHdf5, read: async (_, ...rest) => (await import("./hdf5/read.js")).readHdf5(...rest) },
 ];
 
 /** The blocks in a file or a Cell Ranger folder. The format is told from the content, not the name. */
@@ -48,8 +41,8 @@ export async function readMatrices(
     ? reading("standard input", () => readText(process.stdin, "standard input", options, run))
     : readFile(path, options, run));
   try {
-    assertOriented(matrices[0], options, path);
-    return ofTypes(matrices, options.featureTypes, path);
+    assertOriented(matrices[0], options, { file: path });
+    return matrices;
   } catch (error) {
     for (const { storage } of matrices) closeStorage(storage);
     throw error;
@@ -62,10 +55,10 @@ async function readFile(path: string, options: ReadOptions, run: Run): Promise<L
   return reading(file, async () => {
     const handle = await open(file);
     try {
-      const start = Buffer.alloc(8);
+      const start = Buffer.alloc(HDF5_START_BYTES);
       // A pipe can be read only once, and never mapped.
       if (status.isFile()) await handle.read(start, { position: 0 });
-      const format = BINARY_FORMATS.find(({ magic }) => start.toString("latin1").startsWith(magic));
+      const format = BINARY_FORMATS.find(({ recognizes }) => recognizes(start));
       return [await (format?.read ?? readText)(handle, file, options, run)].flat();
     } finally {
       await handle.close();
@@ -82,7 +75,9 @@ async function readText(
   const batches = lineBatches(input, file, run);
   try {
     const first = (await batches.next()).value ?? { bytes: Buffer.alloc(0), newline: "\n" };
-    if (isMatrixMarket(first)) return await readMatrixMarket(first, batches, file, run);
+    assertNotRData(first.bytes, file);
+ assertNotHdf5(first.bytes, file);
+ if (isMatrixMarket(first)) return ofTypes(await readMatrixMarket(first, batches, file, run), options.featureTypes, file);
     const { readTable } = await import("./table/read.js");
     return [await readTable(prepend(first, batches), file, options, run)];
   } finally {
@@ -93,13 +88,11 @@ async function readText(
 export function assertOriented(
   { orientation, format }: LabeledMatrix,
   options: ReadOptions,
-  file?: string,
-): void {
+  place: Place): void {
   if (options.orientation !== "samples-in-rows" || orientation === "samples-in-rows") return;
   throw new InputError(
     "INVALID_OPTION",
     `This form (${format}) is read only with features in rows.`,
-    `Transpose it, or give ${optionName("orientation")} only for the other blocks.`,
-    { file },
+    `Transpose it, or give ${optionName("orientation")} only for the other blocks.`, place,
   );
 }

@@ -1,5 +1,5 @@
 import { Run } from "../../lib/core/run.js";
-import { contentsOf } from "../../lib/dataset/dataset.js";
+import { contentsOf, viewOfBlock } from "../../lib/dataset/dataset.js";
 import { Matrix, openDataset } from "../../lib/index.js";
 import { readView } from "../../lib/native/storage.js";
 
@@ -7,8 +7,8 @@ import { readView } from "../../lib/native/storage.js";
 export async function read(file, options) {
   const dataset = await openDataset({ block: file }, options);
   try {
-    const [{ storage }] = contentsOf(dataset).blocks;
-    const { rows, columns, data } = await readView({ storage }, Run.start({}));
+    const [block] = contentsOf(dataset).blocks;
+    const { rows, columns, data } = await readView(viewOfBlock(block), Run.start({}));
     return {
       values: new Matrix(rows, columns, data).toRows(),
       featureIds: dataset.featureIds("block"),

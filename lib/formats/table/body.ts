@@ -1,5 +1,6 @@
 /* The rows below a header: their numbers, their text columns, and what is wrong with them. */
 
+import type { Layout } from "./layouts.js";
 import { InputError, type Place } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { counted, optionName, quoted } from "../../core/words.js";
@@ -13,6 +14,8 @@ import { type DecimalMark, MISSING_MARKS } from "./dialect.js";
 import type { Header } from "./header.js";
 import type { Opening } from "./opening.js";
 
+export type Above = Pick<Header, "delimiter" | "line" | "names" | "lastLine"> & Pick<Layout, "end">;
+
 /** Which columns to read. Both lists rise. */
 export interface Wanted {
   readonly numbers: readonly number[];
@@ -25,16 +28,14 @@ export interface Body {
   /** For each text column. */
   readonly texts: readonly IdList[];
   readonly lineOf: (row: number) => number;
-  readonly lastLine: number;
-  /** Whether the layout's end mark was met. */
-  readonly hasEnded: boolean;
+  
   readonly isCutOff: boolean;
 }
 
 /** `take` gets the numbers of some rows at a time, and may overwrite them. */
 export async function readBody(
   opening: Opening,
-  header: Pick<Header, "delimiter" | "line" | "names" | "lastLine" | "layout">,
+  header: Above,
   wanted: Wanted,
   take: (values: Float64Array) => unknown,
   run: Run,
@@ -48,7 +49,7 @@ export async function readBody(
     decimal: wanted.decimal,
     columns: roles.toString(),
     missingMarks: MISSING_MARKS,
-    endMark: header.layout?.end?.mark ?? "",
+    endMark: header.end?.mark ?? "",
   };
 
   const texts = wanted.texts.map((): Uint8Array[] => []);
@@ -73,6 +74,9 @@ export async function readBody(
     assertWithinLimit(end.rows, "feature", { file });
     await take(batch.values);
     if (hasEnded) break;
+  }
+  if (header.end?.isRequired && !end.hasEnded) {
+    throw new InputError("TRUNCATED_FILE", `It ends without its line ${header.end.mark}.`, "Copy or download the file again.", { file, line: end.lastLine });
   }
   const lineOf = (row: number): number => {
     const { firstRow, firstLine, rowLines } =

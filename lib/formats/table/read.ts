@@ -47,9 +47,7 @@ export async function readTable(
   let body!: Body;
   const stored = await scratchFile(file, async (append) => {
     body = await readBody(
-      opening,
-      header,
-      { numbers: masker.columns, texts, decimal },
+      opening, { ...header, end: header.layout?.end }, { numbers: masker.columns, texts, decimal },
       (values) => append(masker.apply(values)),
       run,
     );
@@ -97,13 +95,6 @@ function assertWhole(
   file: string,
 ): void {
   const { rows, texts, lineOf } = body;
-  const again = "Copy or download the file again.";
-  if (layout?.end?.isRequired && !body.hasEnded) {
-    throw new InputError("TRUNCATED_FILE", `It ends without its line ${layout.end.mark}.`, again, {
-      file,
-      line: body.lastLine,
-    });
-  }
   if (rows === 0)
     throw new InputError(
       "EMPTY_INPUT",
@@ -116,7 +107,7 @@ function assertWhole(
     throw new InputError(
       "TRUNCATED_FILE",
       problem,
-      `${again} If you edited it, correct the counts.`,
+      "Copy or download the file again. If you edited it, correct the counts.",
       { file, line: line - 1 },
     );
   }

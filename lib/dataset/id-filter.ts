@@ -1,0 +1,83 @@
+import { InputError, type Warning } from "../core/errors.js";
+import type { Run } from "../core/run.js";
+import { counted, examples, optionName, quoted } from "../core/words.js";
+import { ABSENT, IdList } from "../formats/id-list.js";
+import type { Axis } from "../formats/labeled-matrix.js";
+import { readIdList } from "../formats/lists.js";
+import { indicesWhere } from "../linalg/vector.js";
+import { type Block, narrowed } from "./dataset.js";
+import { ID_RULES, respelled } from "./id-rules.js";
+
+type Action = "keep" | "drop";
+
+/** A user's list of IDs to keep or to drop. One entry may name several rows, such as a probe's replicates. */
+export class IdFilter {
+  private readonly isFound: Uint8Array;
+
+  private constructor(
+    private readonly action: Action,
+    private readonly axis: Axis,
+    private readonly list: IdList,
+    private readonly file?: string,
+  ) {
+    this.isFound = new Uint8Array(list.length);
+  }
+
+  static async of(action: Action, axis: Axis, given: string | readonly string[], { signal }: Run): Promise<IdFilter> {
+    const isFile = typeof given === "string";
+    const ids = isFile ? await readIdList(given, { signal }) : given.map((id) => id.replace(/\s+/g, " ").trim());
+    return new IdFilter(action, axis, IdList.of([...new Set(ids)]), isFile ? given : undefined);
+  }
+
+  private get option(): string {
+    return optionName(`${this.action}${this.axis === "sample" ? "Samples" : "Features"}`);
+  }
+
+  /** `aliases` are other names for the same rows or columns. */
+  async apply(block: Block, run: Run, aliases?: IdList): Promise<Block> {
+    const { ids } = block[`${this.axis}s`];
+    const isListed = new Uint8Array(ids.length);
+    for (const names of aliases ? [ids, aliases] : [ids]) await this.mark(names, isListed, run);
+    const kept = indicesWhere(ids.length, (i) => (isListed[i] === 1) === (this.action === "keep"));
+    if (kept.length === ids.length) return block;
+    if (kept.length > 0) return narrowed(block, this.axis, kept);
+    throw new InputError(
+      "EMPTY_INPUT",
+      `${this.option} leaves no ${this.axis} of ${quoted(block.name)}, which has ${examples(ids.first(4))}. It lists ${examples(this.list.first(4))}.`,
+      this.axis === "feature" ? "Use the block's IDs, or give the list only for some blocks, as BLOCK=FILE." : "Use the blocks' IDs, or their subjects'.",
+      block.place,
+    );
+  }
+
+  /** Once it has been applied to these blocks. Lists of features usually hold more than a study has. */
+  leftovers(blocks: readonly Block[]): Warning[] {
+    const absent = this.list.pick(indicesWhere(this.list.length, (i) => !this.isFound[i]));
+    if (absent.length === 0) return [];
+    const problem = `${this.option} lists ${counted(absent.length, "ID")} that no block has: ${examples(absent.first(4))}.`;
+    // The line that heads a file's list is one of these.
+    if (absent.length < this.list.length) return this.axis === "sample" ? [{ code: "LISTED_ABSENT", message: problem }] : [];
+    const remedy = `Give a list's path, or IDs such as ${examples(blocks[0][`${this.axis}s`].ids.first(3))}.`;
+    throw new InputError("INVALID_OPTION", problem, remedy, { file: this.file });
+  }
+
+  /** An entry that is spelt exactly as an ID means only that one, and not its fellow aliquots. */
+  private async mark(ids: IdList, isListed: Uint8Array, run: Run): Promise<void> {
+    const isUsed = new Uint8Array(this.list.length);
+    const pair = async (own: IdList, entries: Int32Array, listed: IdList): Promise<void> => {
+      const [forth, back] = [await own.positionsIn(listed, run), await listed.positionsIn(own, run)];
+      for (let i = 0; i < forth.length; i++) if (forth[i] !== ABSENT) isListed[i] = 1;
+      for (let i = 0; i < back.length; i++) if (back[i] !== ABSENT) isUsed[entries[i]] = this.isFound[entries[i]] = 1;
+    };
+    const unused = (): Int32Array => indicesWhere(isUsed.length, (i) => !isUsed[i]);
+    await pair(ids, unused(), this.list);
+    for (const { keys, isOneWay } of ID_RULES.filter(({ axes }) => axes.includes(this.axis))) {
+      const entries = unused();
+      if (entries.length === 0) return;
+      const listed = this.list.pick(entries);
+      const [ownKeys, listedKeys] = [respelled(ids, keys), respelled(listed, keys)];
+      if (ownKeys === ids && listedKeys === listed) continue;
+      await pair(ownKeys, entries, isOneWay ? listed : listedKeys);
+      if (isOneWay) await pair(ids, entries, listedKeys);
+    }
+  }
+}

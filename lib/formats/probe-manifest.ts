@@ -1,0 +1,97 @@
+/* Where each probe lies, and its genes: Illumina's manifests, and any table with such columns. */
+
+import { open } from "node:fs/promises";
+import { InputError } from "../core/errors.js";
+import { reading } from "../core/files.js";
+import { resolveOptions } from "../core/options.js";
+import { Run, type RunOptions, runOptions } from "../core/run.js";
+import type { IdList } from "./id-list.js";
+import { lineBatches } from "./line-batches.js";
+import { type Above, readBody } from "./table/body.js";
+import { delimiterOfHeader, isMissing } from "./table/dialect.js";
+import { toRow } from "./table/header.js";
+import { Opening } from "./table/opening.js";
+
+export interface Locus {
+  /** Without "chr". */
+  readonly chromosome: string | null;
+  readonly position: number | null;
+  /** Without repeats. */
+  readonly genes: readonly string[];
+}
+
+export interface ProbeManifest {
+  readonly file: string;
+  readonly featureIds: readonly string[];
+  /** Of the feature at this place in `featureIds`. */
+  at(index: number): Locus;
+}
+
+/** The names that each column goes by, best first. */
+const COLUMNS = {
+  id: [/^ilmnid$/i, /^#?(probe.?id|id|targetid|id.ref|cpg|probe)$/i, /^(name|feature|gene.stable.id|ensembl.gene.id|gene.id)$/i],
+  chromosome: [/^(cpg.chrm|chr|chrom|chromosome|seqnames)$/i, /^chromosome\W?(scaffold)?.name$/i],
+  position: [/^(mapinfo|pos|position)$/i, /^(cpg.beg|start|chromstart|start.position|gene.start.*)$/i],
+  genes: [/^ucsc.refgene.name$/i, /^(genesuniq|genes?|gene.names?|gene.symbols?|hgnc.symbol|symbol)$/i],
+};
+
+const HEADER = /(^|[\t,; ])"?(cpg.chrm|chr|chrom|chromosome.*|seqnames|ucsc.refgene.name|genes?(.name|.symbol)?|symbol)"?\s*([\t,; ]|$)/i;
+
+export async function readProbeManifest(file: string, options: RunOptions = {}): Promise<ProbeManifest> {
+  const run = Run.start(resolveOptions(runOptions, options)).stage("reading");
+  return reading(file, async () => {
+    const handle = await open(file);
+    const batches = lineBatches(handle, file, run);
+    try {
+      return await parse(new Opening(batches, file), run);
+    } finally {
+      await batches.return(undefined);
+      await handle.close();
+    }
+  });
+}
+
+async function parse(opening: Opening, run: Run): Promise<ProbeManifest> {
+  const { file } = opening;
+  const { header, columns } = await findHeader(opening);
+  const texts = Object.values(columns).filter((j) => j >= 0).sort((a, b) => a - b);
+  const body = await readBody(opening, header, { numbers: [], texts, decimal: "." }, () => {}, run);
+  const [ids, chromosomes, positions, genes] = Object.values(columns).map((j): IdList | undefined => body.texts[texts.indexOf(j)]);
+  return {
+    file,
+    get featureIds() {
+      return ids?.toArray() ?? [];
+    },
+    at(index) {
+      const [chromosome, position, names] = [chromosomes, positions, genes].map((own) => own?.at(index) ?? "").map((cell) => (isMissing(cell) ? "" : cell));
+      return {
+        // Illumina puts unmapped probes at 0 on chromosome 0.
+        chromosome: chromosome.replace(/^chr/i, "").replace(/^[0*]$/, "") || null,
+        position: Number(position) || null,
+        genes: [...new Set(names.split(/\s*(?:[;,]|\/\/\/)\s*/))].filter((name) => name !== "" && name !== "."),
+      };
+    },
+  };
+}
+
+async function findHeader(opening: Opening): Promise<{ header: Above; columns: Record<keyof typeof COLUMNS, number> }> {
+  for (let found = await opening.find(HEADER); found; found = await opening.find(HEADER, found.line + 1)) {
+    const delimiter = delimiterOfHeader(found.text);
+    const { cells, width, line } = toRow(found, delimiter);
+    const [, next] = (await opening.preview(line)).slice(0, 2).map((own) => toRow(own, delimiter));
+    // R's write.table puts no name above the IDs.
+    const names = [...(next?.width === cells.length + 1 ? [""] : []), ...cells.slice(0, width)];
+    const find = (patterns: readonly RegExp[]): number => patterns.map((pattern) => names.findIndex((name) => pattern.test(name))).find((j) => j >= 0) ?? -1;
+    const columns = { id: find([...COLUMNS.id, /^$/]), chromosome: find(COLUMNS.chromosome), position: find(COLUMNS.position), genes: find(COLUMNS.genes) };
+    if (columns.id < 0 || Math.max(columns.chromosome, columns.genes) < 0) continue;
+    const isIllumina = (await opening.preview(1)).some(({ text }) => /^"?\[Assay\]/i.test(text));
+    const end = { mark: isIllumina ? "[Controls]" : "!platform_table_end", isRequired: isIllumina };
+    return { header: { delimiter, line, lastLine: line, names, end }, columns };
+  }
+  throw new InputError(
+    "BAD_HEADER",
+    "No header names a column of IDs, and one of chromosomes or genes.",
+    'Give an Illumina manifest, or a table with the columns "id", "chr", "position" and "gene".',
+    { file: opening.file },
+  );
+}
