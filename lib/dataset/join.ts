@@ -1,17 +1,16 @@
 import { InputError, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
-import { counted, examples, quoted } from "../core/words.js";
-import { ABSENT, type IdList } from "../formats/id-list.js";
+import { counted, examples, optionName } from "../core/words.js";
+import { ABSENT, IdList } from "../formats/id-list.js";
 import type { Axis } from "../formats/labeled-matrix.js";
-import { allIndices, complementOf, indicesWhere, range } from "../linalg/vector.js";
+import { allIndices, indicesWhere, range } from "../linalg/vector.js";
+import { cleanestSpelling, ID_RULES } from "./id-rules.js";
+import { type Match, matchIds, pairsTwoWays, type Side } from "./match-ids.js";
 
-export interface Side {
-  readonly name: string;
-  readonly ids: IdList;
-}
+export type { Side };
 
 export interface Join {
-  /** Those that every side has, in the first side's order and spelling. */
+  /** Those that every side has, in the first side's order. Features have its spelling too. */
   readonly ids: IdList;
   /** For each side, where it holds them; undefined if it holds just these, in this order. */
   readonly indices: readonly (Int32Array | undefined)[];
@@ -28,11 +27,11 @@ export async function joinById(sides: readonly Side[], axis: Axis, run: Run): Pr
     return { ids, indices: sides.map(() => undefined), warnings };
   }
 
-  const matches = await run.quiet().map(sides, async (side) => {
-    if (side.ids.equals(ids)) return { positions: allIndices(ids.length), recased: 0 };
-    const positions = await ids.positionsIn(side.ids, run);
-    return { positions, recased: await matchIgnoringCase(positions, ids, side, axis, run) };
+  const matches = await run.quiet().map(sides, async (side): Promise<Match> => {
+    if (!side.ids.equals(ids)) return matchIds(ids, side, axis, run);
+    return { positions: allIndices(ids.length), byRule: new Map(), warnings: [] };
   });
+  assertNoFalseFriends(sides, matches, axis);
   const common = indicesWhere(ids.length, (i) =>
     matches.every(({ positions }) => positions[i] !== ABSENT),
   );
@@ -48,10 +47,15 @@ export async function joinById(sides: readonly Side[], axis: Axis, run: Run): Pr
     const whole = index.length === sides[side].ids.length;
     return whole && index.every((position, i) => position === i) ? undefined : index;
   });
-  const warnings = matches.flatMap(({ recased }, side) => {
-    const message = `${counted(recased, `${axis} ID`)} of ${quoted(sides[side].name)} matched only when letter case was ignored.`;
-    return recased > 0 ? [{ code: "CASE_IGNORED", message }] : [];
-  });
+  const warnings = matches.flatMap((match) => match.warnings);
+  if (axis === "sample" && warnings.length > 0) {
+    const cleanest = Array.from(common, (i) =>
+      cleanestSpelling(sides.map((side, t) => side.ids.at(matches[t].positions[i]))),
+    );
+    // Two aliquots that were paired apart would share their short barcode.
+    if (new Set(cleanest).size === cleanest.length)
+      return { ids: IdList.of(cleanest), indices, warnings };
+  }
   return { ids: common.length === ids.length ? ids : ids.pick(common), indices, warnings };
 }
 
@@ -64,48 +68,38 @@ function assertJoinable(sides: readonly Side[], axis: Axis): void {
   throw nothingInCommon(sides, axis, problem);
 }
 
-/** Pairs up the IDs left over on both sides that differ only in letter case. Returns how many. */
-async function matchIgnoringCase(
-  positions: Int32Array,
-  wanted: IdList,
-  { name, ids: own }: Side,
-  axis: Axis,
-  run: Run,
-): Promise<number> {
-  const seekers = indicesWhere(wanted.length, (i) => positions[i] === ABSENT);
-  const spares = complementOf(positions, own.length);
-  if (seekers.length === 0 || spares.length === 0) return 0;
+/** CD4+ in one block and CD4- in another must not meet through the first block's "CD4.". */
+function assertNoFalseFriends(sides: readonly Side[], matches: readonly Match[], axis: Axis): void {
+  for (const rule of ID_RULES.filter(({ isOneWay }) => isOneWay)) {
+    const users = range(sides.length).filter((t) => matches[t].byRule.has(rule));
+    if (users.length < 2) continue;
+    const spelling = (t: number, i: number): string => sides[t].ids.at(matches[t].positions[i]);
+    // Zero is the first side, which needs no rule.
+    const firstUser = new Int32Array(sides[0].ids.length);
+    for (const t of users) {
+      for (const i of matches[t].byRule.get(rule) ?? []) {
+        firstUser[i] ||= t;
+        if (firstUser[i] === t || spelling(firstUser[i], i) === spelling(t, i)) continue;
+        const rivals = [spelling(firstUser[i], i), spelling(t, i), spelling(0, i)] as const;
+        throw pairsTwoWays(rivals, rule, axis, { block: sides[t].name });
+      }
+    }
+  }
+}
 
-  const [sought, offered] = [wanted.pick(seekers), own.pick(spares)];
-  const [left, right] = [sought.lowerCased(), offered.lowerCased()];
-  const forth = await left.positionsIn(right, run);
-  const back = await right.positionsIn(left, run);
-  const assertMutual = (there: Int32Array, home: Int32Array, ids: IdList): void => {
-    const rival = there.findIndex((partner, i) => partner !== ABSENT && home[partner] !== i);
-    if (rival < 0) return;
-    throw new InputError(
-      "DUPLICATE_ID",
-      `The ${axis} IDs ${quoted(ids.at(home[there[rival]]))} and ${quoted(ids.at(rival))} both match a third, in another block, but for letter case.`,
-      "Spell each ID the same in every block.",
-      { block: name },
-    );
-  };
-  assertMutual(forth, back, sought);
-  assertMutual(back, forth, offered);
-
-  const matched = indicesWhere(forth.length, (i) => forth[i] !== ABSENT);
-  for (const i of matched) positions[seekers[i]] = spares[forth[i]];
-  return matched.length;
+/** Such as `blood has 20 samples ("s1", "s2", "s3", …)`. */
+export function describeSide({ name, ids }: Side, axis: Axis): string {
+  const first = range(Math.min(ids.length, 4)).map((i) => ids.at(i));
+  return `${name} has ${counted(ids.length, axis)} (${ids.isPositional ? "no IDs" : examples(first)})`;
 }
 
 function nothingInCommon(sides: readonly Side[], axis: Axis, problem: string): InputError {
-  const holdings = sides.map(({ name, ids }) => {
-    const first = range(Math.min(ids.length, 4)).map((i) => ids.at(i));
-    return `${name} has ${counted(ids.length, axis)} (${ids.isPositional ? "no IDs" : examples(first)})`;
-  });
+  const holdings = sides.map((side) => describeSide(side, axis));
+  const sheet =
+    axis === "sample" ? `, or pair them by a sample sheet with ${optionName("samples")}` : "";
   return new InputError(
     axis === "sample" ? "NO_COMMON_SAMPLES" : "NO_COMMON_FEATURES",
     `The blocks' ${axis}s cannot be matched: ${holdings.join("; ")}. ${problem}`,
-    `Give a ${axis} the same ID in every block (for X.npy, in X.${axis}s.txt), with features in rows.`,
+    `Give a ${axis} the same ID in every block (for X.npy, in X.${axis}s.txt)${sheet}. If a file has samples in rows, set ${optionName("orientation")}.`,
   );
 }
