@@ -8,7 +8,7 @@ import type { Run } from "../core/run.js";
 import { examples, optionName, quoted } from "../core/words.js";
 import { allIndices, indicesWhere } from "../linalg/vector.js";
 import type { SparseStorage } from "../native/addon.js";
-import { readIdList } from "./id-files.js";
+import { readLabelsBeside } from "./id-files.js";
 import {
   type Axis,
   assertIdCount,
@@ -91,7 +91,7 @@ async function readListing(
   const sibling = siblings.find(
     (own) => own.startsWith(prefix) && name.test(own.slice(prefix.length)),
   );
-  if (!sibling) return { labels: await readIdList(matrixFile, axis, count) };
+  if (!sibling) return { labels: await readLabelsBeside(matrixFile, axis, count) };
 
   const file = join(dirname(matrixFile), sibling);
   const rows = (await readWholeText(file, run))

@@ -21,14 +21,18 @@ export async function readIdLists(
   columns: number,
 ): Promise<{ features: Labels; samples: Labels }> {
   const [features, samples] = await Promise.all([
-    readIdList(matrixFile, "feature", rows),
-    readIdList(matrixFile, "sample", columns),
+    readLabelsBeside(matrixFile, "feature", rows),
+    readLabelsBeside(matrixFile, "sample", columns),
   ]);
   return { features, samples };
 }
 
 /** Positions, if the list is not there. */
-export async function readIdList(matrixFile: string, axis: Axis, count: number): Promise<Labels> {
+export async function readLabelsBeside(
+  matrixFile: string,
+  axis: Axis,
+  count: number,
+): Promise<Labels> {
   assertWithinLimit(count, axis, { file: matrixFile });
   const file = idListPath(matrixFile, axis);
   const bytes = await reading(file, () => ifPresent(readFile(file)));

@@ -1,0 +1,113 @@
+import type { Warning } from "../core/errors.js";
+import { quoted } from "../core/words.js";
+import { MISSING_MARKS } from "./table-layout.js";
+
+export interface SheetColumn {
+  readonly name: string;
+  /** One for each row, as typed, except that a number has a decimal point. Null is missing. */
+  readonly values: (string | null)[];
+  readonly kind: "number" | "category";
+  /** Why its values must not be used. */
+  readonly fault?: string;
+}
+
+/** SAS's, the GDC's and TCGA's, besides those of any table. */
+const CLINICAL_MISSING =
+  /^(\.|'?--|\[(not (available|applicable|evaluated|reported)|unknown|discrepancy|pending)\])$/i;
+
+const FORMULA_ERROR = /^#(DIV\/0|VALUE|REF|NUM|NULL|NAME)[!?]$/;
+
+/** A leading zero makes a code, such as 007. */
+const NUMBER = /^[+-]?((0|[1-9]\d*)([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?$/i;
+const THOUSANDS = /^[+-]?[1-9]\d{0,2}(,\d{3})+$/;
+const EXPONENTIAL = /^\d(?:[.,](\d+))?e\+?(\d\d)(_R\d\dC\d\d)?$/i;
+
+const ID_SUFFIX = "(id|identifier|no|nr|num|number|name|code|barcode)";
+const SUBJECT = "(subject|patient|individual|donor|participant)";
+const SUBJECT_NAME = new RegExp(`^${SUBJECT}$|\\b${SUBJECT} ?${ID_SUFFIX}$`);
+const ID_NAME = new RegExp(
+  `\\b(id|identifier|barcode|accession|basename)$|^(sample|array|chip|slide|sentrix|(sample )?plate|batch)( ?${ID_SUFFIX})?$`,
+);
+
+/** "Sentrix_ID" and "sentrixId" as "sentrix id". */
+export function wordsOf(name: string): string {
+  const spaced = name.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").replace(/[^\p{L}\p{N}]+/gu, " ");
+  return spaced.trim().toLowerCase();
+}
+
+export function namesSubjects(name: string): boolean {
+  return SUBJECT_NAME.test(wordsOf(name));
+}
+
+export function namesIds(name: string): boolean {
+  return ID_NAME.test(wordsOf(name)) || namesSubjects(name);
+}
+
+export function isNumber(cell: string): boolean {
+  return NUMBER.test(cell);
+}
+
+export function isMissing(cell: string): boolean {
+  return (
+    MISSING_MARKS.includes(cell.toLowerCase()) ||
+    CLINICAL_MISSING.test(cell) ||
+    FORMULA_ERROR.test(cell)
+  );
+}
+
+export interface ColumnSource {
+  readonly file: string;
+  readonly lines: readonly number[];
+  /** So that 1,234 cannot be over a thousand. */
+  readonly hasDecimalCommas: boolean;
+}
+
+export function typeColumn(
+  name: string,
+  cells: readonly string[],
+  { file, lines, hasDecimalCommas }: ColumnSource,
+): { column: SheetColumn; warning?: Warning } {
+  const values = cells.map((cell) => (isMissing(cell) ? null : cell));
+  const present = values.filter((value) => value !== null);
+  const column: SheetColumn = { name, values, kind: "category" };
+  const cite = (value: string): string =>
+    `${quoted(value)} on line ${lines[values.indexOf(value)]}`;
+
+  const holdsIds = namesIds(name);
+  const rounded = present.find((value) => isRoundedId(value, holdsIds));
+  if (rounded) {
+    const fault = `A spreadsheet has rounded the IDs in column ${quoted(name)}, such as ${cite(rounded)}, so they cannot be used.`;
+    const message = `${file}: ${fault} Enter them again, in a column formatted as text.`;
+    return { column: { ...column, fault }, warning: { code: "IDS_ROUNDED", message } };
+  }
+  const numbers = present.filter(isNumber);
+  if (holdsIds) return { column };
+  if (2 * numbers.length <= present.length) {
+    const spellings = new Map(present.map((value) => [value.toLowerCase(), value]));
+    const odd = present.find((value) => spellings.get(value.toLowerCase()) !== value);
+    if (!odd) return { column };
+    const message = `${file}: Column ${quoted(name)} has ${cite(odd)} and ${cite(spellings.get(odd.toLowerCase()) ?? odd)}, which count as two categories.`;
+    return { column, warning: { code: "SIMILAR_CATEGORIES", message } };
+  }
+
+  const asCategory = (reason: string): { column: SheetColumn; warning: Warning } => {
+    const message = `${file}: Column ${quoted(name)} is read as categories, because ${reason}.`;
+    return { column, warning: { code: "READ_AS_CATEGORY", message } };
+  };
+  const text = present.find((value) => !isNumber(value));
+  if (text) return /^\d+$/.test(text) ? { column } : asCategory(`${cite(text)} is not a number`);
+  const withComma = numbers.filter((value) => value.includes(","));
+  if (withComma.length > 0 && !hasDecimalCommas && withComma.every((x) => THOUSANDS.test(x)))
+    return asCategory(`the comma of ${cite(withComma[0])} may mark decimals or thousands`);
+  const withPoint = numbers.find((value) => value.includes("."));
+  if (withComma.length > 0 && withPoint)
+    return asCategory(`${cite(withComma[0])} and ${cite(withPoint)} differ in their decimal mark`);
+  const pointed = values.map((value) => value?.replace(",", ".") ?? null);
+  return { column: { name, values: pointed, kind: "number" } };
+}
+
+/** Under another name, 2.5E+11 may be a measurement, such as platelets in a litre. */
+function isRoundedId(value: string, holdsIds: boolean): boolean {
+  const [, decimals = "", exponent, position] = EXPONENTIAL.exec(value) ?? [];
+  return (holdsIds || Boolean(position)) && +exponent >= 9 && decimals.length < +exponent;
+}
