@@ -1,6 +1,7 @@
 /** Each code is explained in docs/errors.md. */
 export type ErrorCode =
   | "AMBIGUOUS_FORMAT"
+  | "AMBIGUOUS_SHEET"
   | "BAD_HEADER"
   | "BAD_ID"
   | "BAD_RESULT"
