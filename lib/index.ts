@@ -11,7 +11,11 @@ export { type Conversion, type ConvertOptions, convert } from "./dataset/convert
 export type { Dataset } from "./dataset/dataset.js";
 export { type BlockInput, type OpenOptions, openDataset } from "./dataset/open.js";
 export type { InputReport } from "./dataset/selection.js";
+export type { Orientation } from "./formats/labeled-matrix.js";
+export { type GeneSet, readGeneSets, readIdList } from "./formats/lists.js";
 export type { MatrixInput, SparseInput } from "./formats/memory.js";
+export { type Locus, type ProbeManifest, readProbeManifest } from "./formats/probe-manifest.js";
+export { readSampleSheet, type SampleSheet, type SheetColumn } from "./formats/sheet/read.js";
 export type { Convergence } from "./linalg/iteration.js";
 export { Matrix } from "./linalg/matrix.js";
 export type { PenaltyTrial, Significance } from "./methods/cca/permutations.js";
@@ -62,7 +66,3 @@ export {
 } from "./results/predict.js";
 export { type SaveOptions, saveResult } from "./results/save.js";
 export { type RankedFeature, topFeatures } from "./results/top-features.js";
-export type { Orientation } from "./formats/labeled-matrix.js";
-export { type GeneSet, readGeneSets, readIdList } from "./formats/lists.js";
-export { type Locus, type ProbeManifest, readProbeManifest } from "./formats/probe-manifest.js";
-export { readSampleSheet, type SampleSheet, type SheetColumn } from "./formats/sample-sheet.js";

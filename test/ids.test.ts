@@ -4,9 +4,9 @@ import { describe, expect, test, vi } from "vitest";
 import { Run } from "../lib/core/run.js";
 import { tcgaSampleOf, withoutProbeSuffixes } from "../lib/dataset/id-rules.js";
 import { joinById } from "../lib/dataset/join.js";
-import { pairBySheet } from "../lib/dataset/subjects.js";
+import { pairBySheet } from "../lib/dataset/sheet/subjects.js";
 import { IdList } from "../lib/formats/id-list.js";
-import { readSampleSheet } from "../lib/formats/sample-sheet.js";
+import { readSampleSheet } from "../lib/formats/sheet/read.js";
 import { describeWithShared, scratch, shared, write } from "./support/files.js";
 
 const run = Run.start({});

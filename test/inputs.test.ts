@@ -9,19 +9,34 @@ import { read } from "./support/read.js";
 
 describeWithShared("the example inputs", () => {
   const input = (name) => shared("inputs", name);
-  const cellsIn = (name) => readFileSync(input(name), "utf8").trim().split("\n").map((line) => line.split("\t"));
+  const cellsIn = (name) =>
+    readFileSync(input(name), "utf8")
+      .trim()
+      .split("\n")
+      .map((line) => line.split("\t"));
   const clean = () => {
     const [[, ...sampleIds], ...rows] = cellsIn("clean.tsv");
-    return { sampleIds, featureIds: rows.map(([id]) => id), values: rows.map((row) => row.slice(1).map(Number)) };
+    return {
+      sampleIds,
+      featureIds: rows.map(([id]) => id),
+      values: rows.map((row) => row.slice(1).map(Number)),
+    };
   };
   /** Under the names S01 to S06, in their order. */
   const asClean = ({ values, featureIds, sampleIds }) => {
     const names = cellsIn("sample_ids.tsv").slice(1);
-    const order = names.map((own) => sampleIds.findIndex((id) => own.includes(id.replaceAll(".", "-").replace(/^X/, ""))));
+    const order = names.map((own) =>
+      sampleIds.findIndex((id) => own.includes(id.replaceAll(".", "-").replace(/^X/, ""))),
+    );
     expect(sampleIds).toHaveLength(6);
-    return { featureIds, sampleIds: names.map(([id]) => id), values: values.map((row) => order.map((j) => row[j])) };
+    return {
+      featureIds,
+      sampleIds: names.map(([id]) => id),
+      values: values.map((row) => order.map((j) => row[j])),
+    };
   };
-  const fitOf = (name, options) => analyze(tpca, { block: input(name) }, { components: 1, ...options });
+  const fitOf = (name, options) =>
+    analyze(tpca, { block: input(name) }, { components: 1, ...options });
 
   test.each([
     ["clean.tsv", "tab-separated table"],
@@ -36,21 +51,39 @@ describeWithShared("the example inputs", () => {
     ["geo_series_matrix.txt.gz", "GEO series matrix"],
     ["geo_processed_detection_pval.txt.gz", "tab-separated table", ["detection p-value"]],
     ["geo_processed_named_pval.csv", "comma-separated table", ["detection p-value"]],
-    ["genomestudio_final_report.txt", 'GenomeStudio report, IDs from "TargetID", values from "AVG_Beta"', ["Index", "Intensity", "Signal_A", "Signal_B", "detection p-value", "CHR", "MAPINFO"]],
+    [
+      "genomestudio_final_report.txt",
+      'GenomeStudio report, IDs from "TargetID", values from "AVG_Beta"',
+      ["Index", "Intensity", "Signal_A", "Signal_B", "detection p-value", "CHR", "MAPINFO"],
+    ],
     ["xena.tsv.gz", "tab-separated table"],
     ["firehose_two_headers.txt", 'Firehose table, values from "Beta_value"'],
-    ["firehose_methylation_4col.txt", 'Firehose table, values from "Beta_value"', ["Gene_Symbol", "Chromosome", "Genomic_Coordinate"]],
+    [
+      "firehose_methylation_4col.txt",
+      'Firehose table, values from "Beta_value"',
+      ["Gene_Symbol", "Chromosome", "Genomic_Coordinate"],
+    ],
     ["tcga_dna_r_dots.csv", "comma-separated table"],
     ["tcga_rna_aliquots.tsv", "tab-separated table"],
     ["gct_1.2.gct", "GCT", ["Description"]],
     ["gct_1.3.gct", "GCT", ["symbol", "position"]],
     ["featurecounts.txt", "featureCounts table", ["Chr", "Start", "End", "Strand", "Length"]],
-  ])("%s is the clean matrix", async (name, format, ignoredColumns = [], orientation = "features-in-rows") => {
-    expect(asClean(await read(input(name)))).toEqual(clean());
-    expect(await fitOf(name)).toMatchObject({ inputs: [{ format, ignoredColumns, orientation }], warnings: [] });
-  });
+  ])(
+    "%s is the clean matrix",
+    async (name, format, ignoredColumns = [], orientation = "features-in-rows") => {
+      expect(asClean(await read(input(name)))).toEqual(clean());
+      expect(await fitOf(name)).toMatchObject({
+        inputs: [{ format, ignoredColumns, orientation }],
+        warnings: [],
+      });
+    },
+  );
 
-  test.each(["geo_processed_detection_pval.txt.gz", "geo_processed_named_pval.csv", "genomestudio_final_report.txt"])("masking %s takes one value", async (name) => {
+  test.each([
+    "geo_processed_detection_pval.txt.gz",
+    "geo_processed_named_pval.csv",
+    "genomestudio_final_report.txt",
+  ])("masking %s takes one value", async (name) => {
     const expected = clean();
     expected.values[4][1] = Number.NaN;
     expect(await read(input(name), { detectionP: 0.01 })).toEqual(expected);
@@ -59,21 +92,44 @@ describeWithShared("the example inputs", () => {
   test("cBioPortal keeps twelve distinct rows, and reports the two kinds of trouble", async () => {
     const { values, featureIds } = asClean(await read(input("cbioportal.txt")));
     expect(values).toEqual(clean().values);
-    expect(featureIds.slice(1, 8)).toEqual(["GENE02", "GENE03|900000003", "GENE03|900000004", "GENE05", "GENE06", "GENE07", "900000008"]);
-    expect((await fitOf("cbioportal.txt")).warnings).toMatchObject([{ code: "IDS_QUALIFIED", message: expect.stringMatching(/GENE03.*900000008/) }]);
+    expect(featureIds.slice(1, 8)).toEqual([
+      "GENE02",
+      "GENE03|900000003",
+      "GENE03|900000004",
+      "GENE05",
+      "GENE06",
+      "GENE07",
+      "900000008",
+    ]);
+    expect((await fitOf("cbioportal.txt")).warnings).toMatchObject([
+      { code: "IDS_QUALIFIED", message: expect.stringMatching(/GENE03.*900000008/) },
+    ]);
   });
 
   test("TCGA's three spellings pair up, sample for sample", async () => {
-    const dataset = await openDataset({ dna: input("tcga_dna_r_dots.csv"), rna: input("tcga_rna_aliquots.tsv"), xena: input("xena.tsv.gz") });
-    expect(dataset.sampleIds).toEqual(cellsIn("sample_ids.tsv").slice(1).map((row) => row[2]));
+    const dataset = await openDataset({
+      dna: input("tcga_dna_r_dots.csv"),
+      rna: input("tcga_rna_aliquots.tsv"),
+      xena: input("xena.tsv.gz"),
+    });
+    expect(dataset.sampleIds).toEqual(
+      cellsIn("sample_ids.tsv")
+        .slice(1)
+        .map((row) => row[2]),
+    );
     // Only blocks with the same values, in the same order, are refused so.
     await expect(tpca(dataset)).rejects.toMatchObject({ code: "DUPLICATE_BLOCK" });
   });
 
   test("R's Sentrix names join the sheet, and the X is reported", async () => {
-    const { phenotypes, warnings } = await openDataset({ a: input("r_sentrix_x_prefix.csv") }, { samples: input("illumina_sample_sheet.csv") });
+    const { phenotypes, warnings } = await openDataset(
+      { a: input("r_sentrix_x_prefix.csv") },
+      { samples: input("illumina_sample_sheet.csv") },
+    );
     expect(phenotypes.find(({ name }) => name === "Sample_Name").values).toEqual(clean().sampleIds);
-    expect(warnings).toMatchObject([{ message: expect.stringContaining("the X that R puts in front") }]);
+    expect(warnings).toMatchObject([
+      { message: expect.stringContaining("the X that R puts in front") },
+    ]);
   });
 
   test("a GEO series is its own sheet, and its titles pair it with a table", async () => {
@@ -88,7 +144,11 @@ describeWithShared("the example inputs", () => {
     const of = (id) => manifest.at(manifest.featureIds.indexOf(id));
     expect(manifest.featureIds).toHaveLength(13);
     expect(of("cg00000001")).toEqual({ chromosome: "1", position: 10_000, genes: ["GENE01"] });
-    expect([of("cg00000002").genes, of("cg00000008").genes, of("cg00000012").chromosome]).toEqual([["GENE02", "GENE03"], [], "X"]);
+    expect([of("cg00000002").genes, of("cg00000008").genes, of("cg00000012").chromosome]).toEqual([
+      ["GENE02", "GENE03"],
+      [],
+      "X",
+    ]);
     expect(of("rs00000001")).toEqual({ chromosome: null, position: null, genes: [] });
   });
 
@@ -115,33 +175,52 @@ describeWithShared("the example inputs", () => {
     });
 
     test("a cut last number is read, with a warning", async () => {
-      expect((await fitOf("refuse/truncated_last_number.tsv")).warnings).toMatchObject([{ code: "NO_FINAL_NEWLINE" }]);
+      expect((await fitOf("refuse/truncated_last_number.tsv")).warnings).toMatchObject([
+        { code: "NO_FINAL_NEWLINE" },
+      ]);
     });
 
     test("four missing values are four, and what became of them is reported", async () => {
       const { values } = await read(input("refuse/missing_values.tsv"));
       expect(values.flat().filter(Number.isNaN)).toHaveLength(4);
-      expect(await fitOf("refuse/missing_values.tsv")).toMatchObject({ inputs: [{ imputedValues: 4 }], warnings: [{ code: "VALUES_IMPUTED" }] });
+      expect(await fitOf("refuse/missing_values.tsv")).toMatchObject({
+        inputs: [{ imputedValues: 4 }],
+        warnings: [{ code: "VALUES_IMPUTED" }],
+      });
     });
 
     test("a rule settles a repeated feature", async () => {
-      const { values, featureIds } = await read(input("refuse/duplicate_feature_id.tsv"), { duplicates: "mean" });
+      const { values, featureIds } = await read(input("refuse/duplicate_feature_id.tsv"), {
+        duplicates: "mean",
+      });
       const rows = clean().values;
-      expect([featureIds.length, values[2]]).toEqual([11, rows[2].map((x, j) => (x + rows[6][j]) / 2)]);
+      expect([featureIds.length, values[2]]).toEqual([
+        11,
+        rows[2].map((x, j) => (x + rows[6][j]) / 2),
+      ]);
     });
 
     test("two aliquots are both named, until there is a rule", async () => {
-      const blocks = { dna: input("refuse/tcga_two_aliquots.tsv"), rna: input("tcga_rna_aliquots.tsv") };
+      const blocks = {
+        dna: input("refuse/tcga_two_aliquots.tsv"),
+        rna: input("tcga_rna_aliquots.tsv"),
+      };
       await expect(openDataset(blocks)).rejects.toThrow(/01A-11D.*01B-04D.*--replicates/);
       expect((await openDataset(blocks, { replicates: "mean" })).sampleIds).toHaveLength(5);
-      expect((await openDataset(blocks, { dropSamples: ["TCGA-ZZ-0001-01B-04D-Z002-05"] })).sampleIds).toContain("TCGA-ZZ-0001-01");
+      expect(
+        (await openDataset(blocks, { dropSamples: ["TCGA-ZZ-0001-01B-04D-Z002-05"] })).sampleIds,
+      ).toContain("TCGA-ZZ-0001-01");
     });
 
     test("rounded Sentrix IDs join nothing, and the names still do", async () => {
       const samples = input("refuse/sample_sheet_rounded_sentrix.csv");
-      await expect(openDataset({ a: input("r_sentrix_x_prefix.csv") }, { samples })).rejects.toThrow(/9E\+11/);
+      await expect(
+        openDataset({ a: input("r_sentrix_x_prefix.csv") }, { samples }),
+      ).rejects.toThrow(/9E\+11/);
       const { phenotypes } = await openDataset({ a: input("clean.tsv") }, { samples });
-      expect(phenotypes.find(({ name }) => name === "Sample_Group").values.join()).toBe("control,control,control,case,case,case");
+      expect(phenotypes.find(({ name }) => name === "Sample_Group").values.join()).toBe(
+        "control,control,control,case,case,case",
+      );
     });
   });
 });

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { readGeneSets, readIdList } from "../lib/formats/lists.js";
-import { readSampleSheet } from "../lib/formats/sample-sheet.js";
+import { readSampleSheet } from "../lib/formats/sheet/read.js";
 import { describeWithShared, root, scratch, shared, write } from "./support/files.js";
 
 const fileOf = (content) => write(scratch()("input"), content);

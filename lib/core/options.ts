@@ -104,7 +104,11 @@ export function optionsFor<Schema extends OptionSchema>(
 
 /** Those that are given, of this schema's. */
 export function pickOptions(options: object, schema: OptionSchema): Record<string, unknown> {
-  return Object.fromEntries(Object.entries(options).filter(([name, value]) => name in schema.entries && value !== undefined));
+  return Object.fromEntries(
+    Object.entries(options).filter(
+      ([name, value]) => name in schema.entries && value !== undefined,
+    ),
+  );
 }
 
 /** Refuses a value for a block that is not there. */

@@ -7,29 +7,47 @@ import type { Run } from "../core/run.js";
 import { optionName } from "../core/words.js";
 import type { IdList } from "../formats/id-list.js";
 import { type Axis, assertUsableIds } from "../formats/labeled-matrix.js";
-import type { SampleSheet } from "../formats/sample-sheet.js";
+import type { SampleSheet } from "../formats/sheet/read.js";
 import { type Block, narrowed } from "./dataset.js";
 import { IdFilter } from "./id-filter.js";
 import { REPEAT_RULES, withoutRepeats } from "./repeats.js";
 import { TRANSFORM_NAMES, transformed } from "./rewrite.js";
-import type { Pairing } from "./subjects.js";
+import type { Pairing } from "./sheet/subjects.js";
 
 const idList = v.pipe(
-  v.custom<string | readonly string[]>((x) => typeof x === "string" || v.is(v.array(v.string()), x), "the path of a list of IDs, or an array of them"),
+  v.custom<string | readonly string[]>(
+    (x) => typeof x === "string" || v.is(v.array(v.string()), x),
+    "the path of a list of IDs, or an array of them",
+  ),
   v.metadata({ syntax: "idList" }),
 );
 
 export const curationOptions = v.strictObject({
-  samples: described(v.optional(text("SHEET")), "a sample sheet, which can map each block's arrays to their subjects"),
+  samples: described(
+    v.optional(text("SHEET")),
+    "a sample sheet, which can map each block's arrays to their subjects",
+  ),
   subject: described(v.optional(text("COLUMN")), "the sheet's column that names the subjects"),
-  splitBy: described(v.optional(text("COLUMN")), "the sheet's column, such as tissue, that cuts a file into blocks"),
+  splitBy: described(
+    v.optional(text("COLUMN")),
+    "the sheet's column, such as tissue, that cuts a file into blocks",
+  ),
   keepSamples: described(v.optional(idList), "use only these samples"),
   dropSamples: described(v.optional(idList), "leave out these samples"),
   keepFeatures: described(perBlock(idList), "use only these features"),
   dropFeatures: described(perBlock(idList), "leave out these features"),
-  duplicates: described(perBlock(oneOf(REPEAT_RULES)), "what to take of a repeated feature, or of EPICv2's replicate probes (default: refuse)"),
-  replicates: described(perBlock(oneOf(REPEAT_RULES)), "what to take of a repeated sample, or of a TCGA sample's aliquots (default: refuse)"),
-  transform: described(perBlock(oneOf(TRANSFORM_NAMES)), "turn beta values into M-values, or x into log(1 + x)"),
+  duplicates: described(
+    perBlock(oneOf(REPEAT_RULES)),
+    "what to take of a repeated feature, or of EPICv2's replicate probes (default: refuse)",
+  ),
+  replicates: described(
+    perBlock(oneOf(REPEAT_RULES)),
+    "what to take of a repeated sample, or of a TCGA sample's aliquots (default: refuse)",
+  ),
+  transform: described(
+    perBlock(oneOf(TRANSFORM_NAMES)),
+    "turn beta values into M-values, or x into log(1 + x)",
+  ),
 });
 
 type Settings = v.InferOutput<typeof curationOptions>;
@@ -41,7 +59,7 @@ export interface Curated {
   readonly warnings: readonly Warning[];
 }
 
-/** One opening's options, with its sheet and lists. Those are read first, so that their faults cost no wait. */
+/** One opening's options, with its lists and its sheet. The sheet is read first, so that its faults cost no wait. */
 export class Curator {
   private readonly filters = new Map<string, IdFilter>();
   private sheet?: SampleSheet;
@@ -55,10 +73,14 @@ export class Curator {
     const curator = new Curator(settings, run.quiet());
     const needsSheet = (["subject", "splitBy"] as const).find((option) => settings[option]);
     if (settings.samples) {
-      const { readSampleSheet } = await import("../formats/sample-sheet.js");
+      const { readSampleSheet } = await import("../formats/sheet/read.js");
       curator.sheet = await readSampleSheet(settings.samples, { signal: run.signal });
     } else if (needsSheet) {
-      throw new InputError("INVALID_OPTION", `${optionName(needsSheet)} names a column of the sample sheet, and there is none.`, `Give it in ${optionName("samples")}.`);
+      throw new InputError(
+        "INVALID_OPTION",
+        `${optionName(needsSheet)} names a column of the sample sheet, and there is none.`,
+        `Give it in ${optionName("samples")}.`,
+      );
     }
     return curator;
   }
@@ -66,6 +88,10 @@ export class Curator {
   /** `hold` is told of each block, as it may have a new storage to close. */
   async curate(read: readonly Block[], hold: (block: Block) => Block, run: Run): Promise<Curated> {
     const { keepSamples, dropSamples } = this.settings;
+    if (keepSamples)
+      await (await this.filter("keep", "sample", keepSamples)).survey(read, this.run);
+    if (dropSamples)
+      await (await this.filter("drop", "sample", dropSamples)).survey(read, this.run);
     const tidy = await run.inTurn(read, async (given) => {
       const { keepFeatures, dropFeatures, duplicates, replicates } = this.optionsOf(given);
       let block = await this.filtered(given, "drop", "sample", dropSamples);
@@ -93,23 +119,39 @@ export class Curator {
     return { blocks, phenotypes, warnings: [...warnings, ...ofLists] };
   }
 
-  private optionsOf({ name, inputName }: Block): ReturnType<typeof optionsFor<typeof curationOptions>> {
+  private optionsOf({
+    name,
+    inputName,
+  }: Block): ReturnType<typeof optionsFor<typeof curationOptions>> {
     return optionsFor(curationOptions, this.settings, name, inputName);
   }
 
-  private async filtered(block: Block, action: "keep" | "drop", axis: Axis, list: List | undefined, aliases?: IdList): Promise<Block> {
-    if (list === undefined) return block;
-    // A list that serves several blocks is read once, and need only meet one of them.
+  private async filtered(
+    block: Block,
+    action: "keep" | "drop",
+    axis: Axis,
+    list: List | undefined,
+    aliases?: IdList,
+  ): Promise<Block> {
+    return list === undefined
+      ? block
+      : (await this.filter(action, axis, list)).apply(block, this.run, aliases);
+  }
+
+  /** A list that serves several blocks is read once, and need only meet one of them. */
+  private async filter(action: "keep" | "drop", axis: Axis, list: List): Promise<IdFilter> {
     const key = JSON.stringify([action, axis, list]);
     const filter = this.filters.get(key) ?? (await IdFilter.of(action, axis, list, this.run));
     this.filters.set(key, filter);
-    return filter.apply(block, this.run, aliases);
+    return filter;
   }
 
-  private async bySubject(blocks: readonly Block[]): Promise<Omit<Curated, "blocks"> & { named: { block: Block; formerIds?: IdList }[] }> {
+  private async bySubject(
+    blocks: readonly Block[],
+  ): Promise<Omit<Curated, "blocks"> & { named: { block: Block; formerIds?: IdList }[] }> {
     const { sheet } = this;
     if (!sheet) return { named: blocks.map((block) => ({ block })), warnings: [] };
-    const { pairBySheet } = await import("./subjects.js");
+    const { pairBySheet } = await import("./sheet/subjects.js");
     const sides = blocks.map(({ name, samples: { ids } }) => ({ name, ids }));
     const pairing = await pairBySheet(sides, sheet, this.settings, this.run);
     const named = pairing.sides.map(({ source, part, columns, ids }, t) => {
@@ -127,7 +169,11 @@ export class Curator {
       };
       return { block, formerIds: samples.ids };
     });
-    return { named, phenotypes: pairing.phenotypes, warnings: [...sheet.warnings, ...pairing.warnings] };
+    return {
+      named,
+      phenotypes: pairing.phenotypes,
+      warnings: [...sheet.warnings, ...pairing.warnings],
+    };
   }
 }
 

@@ -1,6 +1,6 @@
-import type { SheetColumn } from "../formats/sample-sheet.js";
 import { InputError, type Place, type Warning } from "../core/errors.js";
 import type { Axis, LabeledMatrix } from "../formats/labeled-matrix.js";
+import type { SheetColumn } from "../formats/sheet/read.js";
 import { within } from "../linalg/vector.js";
 import type { View } from "../native/addon.js";
 import { closeStorage } from "../native/storage.js";
@@ -73,8 +73,8 @@ export function createDataset(contents: Contents): Dataset {
     blockNames: contents.blocks.map(({ name }) => name),
     sampleIds: [...contents.samples.ids.toArray()],
     phenotypes: contents.phenotypes,
- warnings: contents.warnings,
- featureIds(name) {
+    warnings: contents.warnings,
+    featureIds(name) {
       const block = contentsOf(dataset).blocks.find((candidate) => candidate.name === name);
       if (block) return block.features.ids.toArray();
       const remedy = `The blocks are ${dataset.blockNames.join(", ")}.`;

@@ -13,6 +13,8 @@ type Action = "keep" | "drop";
 /** A user's list of IDs to keep or to drop. One entry may name several rows, such as a probe's replicates. */
 export class IdFilter {
   private readonly isFound: Uint8Array;
+  /** Entries that name one array of one block, and so no other. */
+  private readonly isSettled: Uint8Array;
 
   private constructor(
     private readonly action: Action,
@@ -21,16 +23,35 @@ export class IdFilter {
     private readonly file?: string,
   ) {
     this.isFound = new Uint8Array(list.length);
+    this.isSettled = new Uint8Array(list.length);
   }
 
-  static async of(action: Action, axis: Axis, given: string | readonly string[], { signal }: Run): Promise<IdFilter> {
+  static async of(
+    action: Action,
+    axis: Axis,
+    given: string | readonly string[],
+    { signal }: Run,
+  ): Promise<IdFilter> {
     const isFile = typeof given === "string";
-    const ids = isFile ? await readIdList(given, { signal }) : given.map((id) => id.replace(/\s+/g, " ").trim());
+    const ids = isFile
+      ? await readIdList(given, { signal })
+      : given.map((id) => id.replace(/\s+/g, " ").trim());
     return new IdFilter(action, axis, IdList.of([...new Set(ids)]), isFile ? given : undefined);
   }
 
   private get option(): string {
     return optionName(`${this.action}${this.axis === "sample" ? "Samples" : "Features"}`);
+  }
+
+  /** For a list of samples, before any is dropped. To drop an aliquot is not to drop its sample from the other blocks. */
+  async survey(blocks: readonly Block[], run: Run): Promise<void> {
+    for (const { samples } of blocks) {
+      for (const [i, position] of (await this.list.positionsIn(samples.ids, run)).entries()) {
+        if (position === ABSENT) continue;
+        this.isFound[i] = 1;
+        this.isSettled[i] = +(this.action === "drop");
+      }
+    }
   }
 
   /** `aliases` are other names for the same rows or columns. */
@@ -44,7 +65,9 @@ export class IdFilter {
     throw new InputError(
       "EMPTY_INPUT",
       `${this.option} leaves no ${this.axis} of ${quoted(block.name)}, which has ${examples(ids.first(4))}. It lists ${examples(this.list.first(4))}.`,
-      this.axis === "feature" ? "Use the block's IDs, or give the list only for some blocks, as BLOCK=FILE." : "Use the blocks' IDs, or their subjects'.",
+      this.axis === "feature"
+        ? "Use the block's IDs, or give the list only for some blocks, as BLOCK=FILE."
+        : "Use the blocks' IDs, or their subjects'.",
       block.place,
     );
   }
@@ -55,7 +78,8 @@ export class IdFilter {
     if (absent.length === 0) return [];
     const problem = `${this.option} lists ${counted(absent.length, "ID")} that no block has: ${examples(absent.first(4))}.`;
     // The line that heads a file's list is one of these.
-    if (absent.length < this.list.length) return this.axis === "sample" ? [{ code: "LISTED_ABSENT", message: problem }] : [];
+    if (absent.length < this.list.length)
+      return this.axis === "sample" ? [{ code: "LISTED_ABSENT", message: problem }] : [];
     const remedy = `Give a list's path, or IDs such as ${examples(blocks[0][`${this.axis}s`].ids.first(3))}.`;
     throw new InputError("INVALID_OPTION", problem, remedy, { file: this.file });
   }
@@ -64,12 +88,17 @@ export class IdFilter {
   private async mark(ids: IdList, isListed: Uint8Array, run: Run): Promise<void> {
     const isUsed = new Uint8Array(this.list.length);
     const pair = async (own: IdList, entries: Int32Array, listed: IdList): Promise<void> => {
-      const [forth, back] = [await own.positionsIn(listed, run), await listed.positionsIn(own, run)];
+      const [forth, back] = [
+        await own.positionsIn(listed, run),
+        await listed.positionsIn(own, run),
+      ];
       for (let i = 0; i < forth.length; i++) if (forth[i] !== ABSENT) isListed[i] = 1;
-      for (let i = 0; i < back.length; i++) if (back[i] !== ABSENT) isUsed[entries[i]] = this.isFound[entries[i]] = 1;
+      for (let i = 0; i < back.length; i++)
+        if (back[i] !== ABSENT) isUsed[entries[i]] = this.isFound[entries[i]] = 1;
     };
     const unused = (): Int32Array => indicesWhere(isUsed.length, (i) => !isUsed[i]);
     await pair(ids, unused(), this.list);
+    for (const [i, isSettled] of this.isSettled.entries()) isUsed[i] |= isSettled;
     for (const { keys, isOneWay } of ID_RULES.filter(({ axes }) => axes.includes(this.axis))) {
       const entries = unused();
       if (entries.length === 0) return;

@@ -95,7 +95,7 @@ export function withoutProbeSuffixes(ids: IdList): IdList {
 
 /** Works on the list as one text. Returns the same list if nothing changes. */
 export function respelled(ids: IdList, keys: IdRule["keys"]): IdList {
-  const text = new TextDecoder().decode(ids.bytes);
+  const text = ids.toText();
   const changed = keys(text);
   return changed === text ? ids : IdList.fromLines(Buffer.from(changed));
 }

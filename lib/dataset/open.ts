@@ -5,12 +5,12 @@ import { reading } from "../core/files.js";
 import { assertNamesBlocks, optionsFor, pickOptions, resolveOptions } from "../core/options.js";
 import { Run, runOptions } from "../core/run.js";
 import { optionName, quoted } from "../core/words.js";
-import { Curator, curationOptions } from "./curation.js";
-import type { Storage } from "../native/addon.js";
-import { type ReadOptions, readOptions } from "../formats/read-options.js";
 import { type MatrixInput, type Rows, readMemory, type SparseInput } from "../formats/memory.js";
 import { assertOriented, readMatrices, STANDARD_INPUT } from "../formats/read.js";
+import { type ReadOptions, readOptions } from "../formats/read-options.js";
+import type { Storage } from "../native/addon.js";
 import { closeStorage } from "../native/storage.js";
+import { Curator, curationOptions } from "./curation.js";
 import { type Block, createDataset, type Dataset } from "./dataset.js";
 import { joinById } from "./join.js";
 import { preparationOptions } from "./options.js";
@@ -20,7 +20,7 @@ export type BlockInput = string | MatrixInput | SparseInput | Rows;
 
 const openOptions = v.strictObject({
   ...readOptions.entries,
- ...curationOptions.entries,
+  ...curationOptions.entries,
   ...preparationOptions.entries,
   ...runOptions.entries,
 });
@@ -59,19 +59,26 @@ export async function openDataset(
     const { blocks } = curated;
     const names = blocks.map(({ name }) => name);
     assertBlockNames(names);
-    assertNamesBlocks(pickOptions(settings, curationOptions), [...new Set([...Object.keys(inputs), ...read.map(({ name }) => name), ...names])]);
+    assertNamesBlocks(pickOptions(settings, curationOptions), [
+      ...new Set([...Object.keys(inputs), ...read.map(({ name }) => name), ...names]),
+    ]);
     const sides = blocks.map(({ name, samples: { ids } }) => ({ name, ids }));
     const samples = await joinById(sides, "sample", run);
     const dataset = createDataset({
       blocks,
       samples,
       phenotypes: curated.phenotypes?.(samples.ids.toArray()) ?? [],
-      warnings: [...blocks.flatMap((block) => block.warnings), ...curated.warnings, ...samples.warnings],
+      warnings: [
+        ...blocks.flatMap((block) => block.warnings),
+        ...curated.warnings,
+        ...samples.warnings,
+      ],
       defaults: pickOptions(options, preparationOptions),
     });
     // Blocks of one file may share its storage, under layouts of their own.
     const inUse = new Set(blocks.map(({ storage }) => "file" in storage && storage.file));
-    for (const storage of held) if ("file" in storage && inUse.has(storage.file)) held.delete(storage);
+    for (const storage of held)
+      if ("file" in storage && inUse.has(storage.file)) held.delete(storage);
     return dataset;
   } finally {
     for (const storage of held) closeStorage(storage);
@@ -88,7 +95,10 @@ async function readAll(
   const failures = new Map<number, unknown>();
   const opened = await run.map(entries, async ([name, input], part, t) => {
     try {
-      if (failures.size === 0) return (await readBlocks(name, input, optionsFor(readOptions, settings, name), part)).map(hold);
+      if (failures.size === 0)
+        return (await readBlocks(name, input, optionsFor(readOptions, settings, name), part)).map(
+          hold,
+        );
     } catch (error) {
       failures.set(t, error);
     }
@@ -98,14 +108,27 @@ async function readAll(
   return opened.flat();
 }
 
-async function readBlocks(inputName: string, input: BlockInput, options: ReadOptions, run: Run): Promise<Block[]> {
+async function readBlocks(
+  inputName: string,
+  input: BlockInput,
+  options: ReadOptions,
+  run: Run,
+): Promise<Block[]> {
   const isFile = typeof input === "string";
-  const matrices = isFile ? await readMatrices(input, options, run) : [await readMemory(input, inputName, run)];
+  const matrices = isFile
+    ? await readMatrices(input, options, run)
+    : [await readMemory(input, inputName, run)];
   if (!isFile) assertOriented(matrices[0], options, { block: inputName });
   return matrices.map((matrix) => {
     const name = matrix.part ? `${inputName}.${matrix.part}` : inputName;
     const shape = [matrix.storage.rows, matrix.storage.columns] as const;
-    return { ...matrix, name, inputName, shape, place: { block: name, ...(isFile && { file: input }) } };
+    return {
+      ...matrix,
+      name,
+      inputName,
+      shape,
+      place: { block: name, ...(isFile && { file: input }) },
+    };
   });
 }
 
@@ -133,7 +156,9 @@ async function assertDistinctSources(entries: readonly [string, BlockInput][]): 
   for (const [name, input] of entries) {
     const file = typeof input === "string" ? input : undefined;
     const status =
-      file === undefined || file === STANDARD_INPUT ? undefined : await reading(file, () => stat(file, { bigint: true }));
+      file === undefined || file === STANDARD_INPUT
+        ? undefined
+        : await reading(file, () => stat(file, { bigint: true }));
     const identity = status ? `${status.dev}:${status.ino}` : input;
     const owner = owners.get(identity);
     if (owner) throw sameBlockTwice(owner, name, file);

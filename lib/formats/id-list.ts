@@ -83,10 +83,6 @@ export class IdList {
     });
   }
 
-  lowerCased(): IdList {
-    return new IdList(this.length, () => Buffer.from(this.buffer.toString().toLowerCase()));
-  }
-
   equals(other: IdList): boolean {
     if (this.length !== other.length) return false;
     return (this.isPositional && other.isPositional) || this.buffer.equals(other.bytes);

@@ -29,15 +29,29 @@ export interface ProbeManifest {
 
 /** The names that each column goes by, best first. */
 const COLUMNS = {
-  id: [/^ilmnid$/i, /^#?(probe.?id|id|targetid|id.ref|cpg|probe)$/i, /^(name|feature|gene.stable.id|ensembl.gene.id|gene.id)$/i],
+  id: [
+    /^ilmnid$/i,
+    /^#?(probe.?id|id|targetid|id.ref|cpg|probe)$/i,
+    /^(name|feature|gene.stable.id|ensembl.gene.id|gene.id)$/i,
+  ],
   chromosome: [/^(cpg.chrm|chr|chrom|chromosome|seqnames)$/i, /^chromosome\W?(scaffold)?.name$/i],
-  position: [/^(mapinfo|pos|position)$/i, /^(cpg.beg|start|chromstart|start.position|gene.start.*)$/i],
-  genes: [/^ucsc.refgene.name$/i, /^(genesuniq|genes?|gene.names?|gene.symbols?|hgnc.symbol|symbol)$/i],
+  position: [
+    /^(mapinfo|pos|position)$/i,
+    /^(cpg.beg|start|chromstart|start.position|gene.start.*)$/i,
+  ],
+  genes: [
+    /^ucsc.refgene.name$/i,
+    /^(genesuniq|genes?|gene.names?|gene.symbols?|hgnc.symbol|symbol)$/i,
+  ],
 };
 
-const HEADER = /(^|[\t,; ])"?(cpg.chrm|chr|chrom|chromosome.*|seqnames|ucsc.refgene.name|genes?(.name|.symbol)?|symbol)"?\s*([\t,; ]|$)/i;
+const HEADER =
+  /(^|[\t,; ])"?(cpg.chrm|chr|chrom|chromosome.*|seqnames|ucsc.refgene.name|genes?(.name|.symbol)?|symbol)"?\s*([\t,; ]|$)/i;
 
-export async function readProbeManifest(file: string, options: RunOptions = {}): Promise<ProbeManifest> {
+export async function readProbeManifest(
+  file: string,
+  options: RunOptions = {},
+): Promise<ProbeManifest> {
   const run = Run.start(resolveOptions(runOptions, options)).stage("reading");
   return reading(file, async () => {
     const handle = await open(file);
@@ -54,35 +68,57 @@ export async function readProbeManifest(file: string, options: RunOptions = {}):
 async function parse(opening: Opening, run: Run): Promise<ProbeManifest> {
   const { file } = opening;
   const { header, columns } = await findHeader(opening);
-  const texts = Object.values(columns).filter((j) => j >= 0).sort((a, b) => a - b);
+  const texts = Object.values(columns)
+    .filter((j) => j >= 0)
+    .sort((a, b) => a - b);
   const body = await readBody(opening, header, { numbers: [], texts, decimal: "." }, () => {}, run);
-  const [ids, chromosomes, positions, genes] = Object.values(columns).map((j): IdList | undefined => body.texts[texts.indexOf(j)]);
+  const [ids, chromosomes, positions, genes] = Object.values(columns).map(
+    (j): IdList | undefined => body.texts[texts.indexOf(j)],
+  );
   return {
     file,
     get featureIds() {
       return ids?.toArray() ?? [];
     },
     at(index) {
-      const [chromosome, position, names] = [chromosomes, positions, genes].map((own) => own?.at(index) ?? "").map((cell) => (isMissing(cell) ? "" : cell));
+      const [chromosome, position, names] = [chromosomes, positions, genes]
+        .map((own) => own?.at(index) ?? "")
+        .map((cell) => (isMissing(cell) ? "" : cell));
       return {
         // Illumina puts unmapped probes at 0 on chromosome 0.
         chromosome: chromosome.replace(/^chr/i, "").replace(/^[0*]$/, "") || null,
         position: Number(position) || null,
-        genes: [...new Set(names.split(/\s*(?:[;,]|\/\/\/)\s*/))].filter((name) => name !== "" && name !== "."),
+        genes: [...new Set(names.split(/\s*(?:[;,]|\/\/\/)\s*/))].filter(
+          (name) => name !== "" && name !== ".",
+        ),
       };
     },
   };
 }
 
-async function findHeader(opening: Opening): Promise<{ header: Above; columns: Record<keyof typeof COLUMNS, number> }> {
-  for (let found = await opening.find(HEADER); found; found = await opening.find(HEADER, found.line + 1)) {
+async function findHeader(
+  opening: Opening,
+): Promise<{ header: Above; columns: Record<keyof typeof COLUMNS, number> }> {
+  for (
+    let found = await opening.find(HEADER);
+    found;
+    found = await opening.find(HEADER, found.line + 1)
+  ) {
     const delimiter = delimiterOfHeader(found.text);
     const { cells, width, line } = toRow(found, delimiter);
     const [, next] = (await opening.preview(line)).slice(0, 2).map((own) => toRow(own, delimiter));
     // R's write.table puts no name above the IDs.
     const names = [...(next?.width === cells.length + 1 ? [""] : []), ...cells.slice(0, width)];
-    const find = (patterns: readonly RegExp[]): number => patterns.map((pattern) => names.findIndex((name) => pattern.test(name))).find((j) => j >= 0) ?? -1;
-    const columns = { id: find([...COLUMNS.id, /^$/]), chromosome: find(COLUMNS.chromosome), position: find(COLUMNS.position), genes: find(COLUMNS.genes) };
+    const find = (patterns: readonly RegExp[]): number =>
+      patterns
+        .map((pattern) => names.findIndex((name) => pattern.test(name)))
+        .find((j) => j >= 0) ?? -1;
+    const columns = {
+      id: find([...COLUMNS.id, /^$/]),
+      chromosome: find(COLUMNS.chromosome),
+      position: find(COLUMNS.position),
+      genes: find(COLUMNS.genes),
+    };
     if (columns.id < 0 || Math.max(columns.chromosome, columns.genes) < 0) continue;
     const isIllumina = (await opening.preview(1)).some(({ text }) => /^"?\[Assay\]/i.test(text));
     const end = { mark: isIllumina ? "[Controls]" : "!platform_table_end", isRequired: isIllumina };

@@ -1,5 +1,3 @@
-import { assertNotHdf5, HDF5_START_BYTES, isHdf5 } from "./hdf5/signature.js";
-import { assertNotRData } from "./r-data.js";
 import { type FileHandle, open, stat } from "node:fs/promises";
 import type { Readable } from "node:stream";
 import { InputError, type Place } from "../core/errors.js";
@@ -8,27 +6,49 @@ import type { Run } from "../core/run.js";
 import { optionName } from "../core/words.js";
 import { closeStorage } from "../native/storage.js";
 import { matrixFileIn, ofTypes } from "./cell-ranger.js";
+import { assertNotHdf5, HDF5_START_BYTES, isHdf5 } from "./hdf5/signature.js";
 import type { LabeledMatrix } from "./labeled-matrix.js";
 import { lineBatches, prepend } from "./line-batches.js";
 import { isMatrixMarket, readMatrixMarket } from "./matrix-market.js";
 import { NPY_MAGIC, readNpy } from "./npy.js";
+import { assertNotRData } from "./r-data.js";
 import type { ReadOptions } from "./read-options.js";
 
 export const STANDARD_INPUT = "-";
 
 interface Format {
   readonly recognizes: (start: Buffer) => boolean;
-  readonly read: (handle: FileHandle, file: string, options: ReadOptions, run: Run) => Promise<LabeledMatrix | LabeledMatrix[]>;
+  readonly read: (
+    handle: FileHandle,
+    file: string,
+    options: ReadOptions,
+    run: Run,
+  ) => Promise<LabeledMatrix | LabeledMatrix[]>;
 }
 
-const startsWith = (magic: string) => (start: Buffer): boolean => start.toString("latin1").startsWith(magic);
+const startsWith =
+  (magic: string) =>
+  (start: Buffer): boolean =>
+    start.toString("latin1").startsWith(magic);
 
 /** Any other file is read as text. A format's libraries load only when a file needs them. */
 const BINARY_FORMATS: readonly Format[] = [
-  { recognizes: startsWith(NPY_MAGIC.toString("latin1")), read: (handle, file, { orientation }) => readNpy(handle, file, orientation) },
-  { recognizes: startsWith("PK\x03\x04"), read: async (handle, file, _, run) => (await import("./npz.js")).readNpz(handle, file, run) },
-  { recognizes: startsWith("PAR1"), read: async (...all) => (await import("./parquet.js")).readParquet(...all) },
-  { recognizes: isHdf5, read: async (_, ...rest) => (await import("./hdf5/read.js")).readHdf5(...rest) },
+  {
+    recognizes: startsWith(NPY_MAGIC.toString("latin1")),
+    read: (handle, file, { orientation }) => readNpy(handle, file, orientation),
+  },
+  {
+    recognizes: startsWith("PK\x03\x04"),
+    read: async (handle, file, _, run) => (await import("./npz.js")).readNpz(handle, file, run),
+  },
+  {
+    recognizes: startsWith("PAR1"),
+    read: async (...all) => (await import("./parquet.js")).readParquet(...all),
+  },
+  {
+    recognizes: isHdf5,
+    read: async (_, ...rest) => (await import("./hdf5/read.js")).readHdf5(...rest),
+  },
 ];
 
 /** The blocks in a file or a Cell Ranger folder. The format is told from the content, not the name. */
@@ -76,8 +96,9 @@ async function readText(
   try {
     const first = (await batches.next()).value ?? { bytes: Buffer.alloc(0), newline: "\n" };
     assertNotRData(first.bytes, file);
- assertNotHdf5(first.bytes, file);
- if (isMatrixMarket(first)) return ofTypes(await readMatrixMarket(first, batches, file, run), options.featureTypes, file);
+    assertNotHdf5(first.bytes, file);
+    if (isMatrixMarket(first))
+      return ofTypes(await readMatrixMarket(first, batches, file, run), options.featureTypes, file);
     const { readTable } = await import("./table/read.js");
     return [await readTable(prepend(first, batches), file, options, run)];
   } finally {
@@ -88,11 +109,13 @@ async function readText(
 export function assertOriented(
   { orientation, format }: LabeledMatrix,
   options: ReadOptions,
-  place: Place): void {
+  place: Place,
+): void {
   if (options.orientation !== "samples-in-rows" || orientation === "samples-in-rows") return;
   throw new InputError(
     "INVALID_OPTION",
     `This form (${format}) is read only with features in rows.`,
-    `Transpose it, or give ${optionName("orientation")} only for the other blocks.`, place,
+    `Transpose it, or give ${optionName("orientation")} only for the other blocks.`,
+    place,
   );
 }

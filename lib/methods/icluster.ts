@@ -17,7 +17,7 @@ import { preparationOptions } from "../dataset/options.js";
 import { heldIfSmall, sharingPasses } from "../dataset/shared-passes.js";
 import { eigen, numericalRank } from "../linalg/eigen.js";
 import { Matrix } from "../linalg/matrix.js";
-import { dot, inverseRoot, range, sum } from "../linalg/vector.js";
+import { dot, inverseRoot, mean, range, sum } from "../linalg/vector.js";
 import {
   type BlockFit,
   blockFit,
@@ -72,6 +72,10 @@ export const iclusterOptions = v.strictObject({
     v.optional(oneOf(["center", "standardize"]), "center"),
     "what to do to each feature first",
   ),
+  blockScaling: described(
+    v.optional(oneOf(["unit-variance", "none"])),
+    "what to divide each block by (default: to a mean variance of 1, or none if lambda is given)",
+  ),
   starts: described(v.optional(wholeNumber(1, 100_000), 100), "random starts of k-means"),
   tolerance: described(
     v.optional(fraction(), 1e-3),
@@ -112,7 +116,13 @@ export async function icluster(
   const counts =
     givenCounts ?? clusterCounts(Math.max(dimensions?.joint ?? 0, ...(dimensions?.ofBlocks ?? [])));
   const mostFactors = Math.max(...counts) - 1;
-  const grams = await gramsOf(study);
+  // The model depends on the data's units. A given λ is meant for those, as in R.
+  const blockScaling = settings.blockScaling ?? (givenLambdas ? "none" : "unit-variance");
+  const unscaled = await gramsOf(study);
+  const factors = unscaled.map((gram, t) =>
+    blockScaling === "none" ? 1 : inverseRoot(mean(gram.diagonal()) / blocks[t].featureIds.length),
+  );
+  const grams = unscaled.map((gram, t) => gram.scaled(factors[t] ** 2));
   const principal = await eigen(
     Matrix.sum(grams),
     run.quiet(),
@@ -121,7 +131,9 @@ export async function icluster(
   assertEnoughDimensions(mostFactors, numericalRank(principal.values));
   assertLoadingsFit(study, 4 * mostFactors);
 
-  const centred = await run.quiet().inTurn(blocks, centredBlock);
+  const centred = await run
+    .quiet()
+    .inTurn(blocks, (block, quiet, t) => centredBlock(block, factors[t], quiet));
   const problem = {
     study,
     blocks: centred,
@@ -147,9 +159,9 @@ export async function icluster(
     run,
   );
   const totals = grams.map((gram) => sum(gram.diagonal()));
-  const toScores = (await spreadOf(weights, run.quiet())).toRows();
+  const spread = await spreadOf(weights, run.quiet());
   const blockFits = blocks.map((block, t) =>
-    fitOf(block, centred[t], weights[t], scores, toScores, grams[t]),
+    fitOf(block, centred[t], weights[t], scores, spread.scaled(factors[t]).toRows(), grams[t]),
   );
   return {
     method: "icluster",
@@ -170,6 +182,7 @@ export async function icluster(
       clusters: trial.clusters,
       components: scores.columns,
       lambda: trial.lambda,
+      blockScaling,
     },
     inputs: blocks.map(({ report }) => report),
     convergence: { converged, iterations },
@@ -184,14 +197,17 @@ export async function icluster(
 
 async function centredBlock(
   { view, squares, statistics }: NormalizedBlock,
+  factor: number,
   run: Run,
 ): Promise<CentredBlock> {
   const isStandardized = statistics.normalize === "standardize";
+  const scale =
+    view.scale?.map((own) => own * factor) ?? new Float64Array(squares.length).fill(factor);
   return {
-    view: await heldIfSmall(view, run),
-    squares: isStandardized
-      ? squares.map((own) => (own > 0 ? statistics.samples - 1 : 0))
-      : squares,
+    view: await heldIfSmall({ ...view, scale }, run),
+    squares: squares.map(
+      (own) => factor ** 2 * (isStandardized && own > 0 ? statistics.samples - 1 : own),
+    ),
   };
 }
 

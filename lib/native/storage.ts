@@ -62,7 +62,7 @@ export function pickRows(view: View, rows: Int32Array): View {
   };
   return {
     ...view,
-    rowIndex: within(rowIndex, rows),
+    rowIndex: rowIndex ? rows.map((i) => rowIndex[i]) : rows,
     fill: picked(fill),
     center: picked(center),
     scale: picked(scale),

@@ -8,13 +8,25 @@ const words = (...list) => fc.constantFrom(...list).map((word) => Buffer.from(wo
 
 /** Cuts, overwrites and insertions, in the first `span` bytes. */
 function damaged(original, span, tokens) {
-  const edit = fc.tuple(fc.nat(span), fc.nat(3), fc.oneof(tokens, fc.uint8Array({ maxLength: 3 })), fc.boolean());
-  return fc.array(edit, { minLength: 1, maxLength: 3 }).map((edits) =>
-    edits.reduce(
-      (bytes, [at, removed, added, keepsLength]) => Buffer.concat([bytes.subarray(0, at), added, bytes.subarray(at + (keepsLength ? added.length : removed))]),
-      original,
-    ),
+  const edit = fc.tuple(
+    fc.nat(span),
+    fc.nat(3),
+    fc.oneof(tokens, fc.uint8Array({ maxLength: 3 })),
+    fc.boolean(),
   );
+  return fc
+    .array(edit, { minLength: 1, maxLength: 3 })
+    .map((edits) =>
+      edits.reduce(
+        (bytes, [at, removed, added, keepsLength]) =>
+          Buffer.concat([
+            bytes.subarray(0, at),
+            added,
+            bytes.subarray(at + (keepsLength ? added.length : removed)),
+          ]),
+        original,
+      ),
+    );
 }
 
 /** A file is read whole or refused by name; nothing else may happen. */
@@ -34,11 +46,28 @@ async function expectReadOrRefused(files, check) {
 
 test("a damaged .npy header", async () => {
   const values = Buffer.from(Float64Array.from({ length: 24 }, (_, i) => i).buffer);
-  const originals = [{}, { fortran: true, version: 2 }].map((layout) => Buffer.concat([npyHeader([4, 6], layout), values]));
-  const tokens = words("<f4", ">f8", "True", "0", "48", "-1", "4294967296", "99999999999999999999", "(", ",", "\xff\xff");
-  await expectReadOrRefused(fc.oneof(...originals.map((original) => damaged(original, 128, tokens))), ({ values: rows }, bytes) => {
-    expect(4 * rows.flat().length).toBeLessThan(bytes.length);
-  });
+  const originals = [{}, { fortran: true, version: 2 }].map((layout) =>
+    Buffer.concat([npyHeader([4, 6], layout), values]),
+  );
+  const tokens = words(
+    "<f4",
+    ">f8",
+    "True",
+    "0",
+    "48",
+    "-1",
+    "4294967296",
+    "99999999999999999999",
+    "(",
+    ",",
+    "\xff\xff",
+  );
+  await expectReadOrRefused(
+    fc.oneof(...originals.map((original) => damaged(original, 128, tokens))),
+    ({ values: rows }, bytes) => {
+      expect(4 * rows.flat().length).toBeLessThan(bytes.length);
+    },
+  );
 });
 
 test("a damaged table", async () => {
@@ -51,8 +80,26 @@ test("a damaged table", async () => {
     `Hugo_Symbol\tEntrez_Gene_Id\tA\tB\tC\n${body}`,
     "%%MatrixMarket matrix coordinate real general\n3 2 2\n1 1 0.5\n3 2 4\n",
   ].map((text) => Buffer.from(text));
-  const tokens = words("\t", "\n", "\r", '"', ",", "#", " ", "\0", "e", "-", "9999", "[", "!", "\xff\xfe");
-  await expectReadOrRefused(fc.oneof(...originals.map((original) => damaged(original, original.length, tokens))), ({ values, featureIds, sampleIds }) => {
-    expect([values.length, values[0].length]).toEqual([featureIds.length, sampleIds.length]);
-  });
+  const tokens = words(
+    "\t",
+    "\n",
+    "\r",
+    '"',
+    ",",
+    "#",
+    " ",
+    "\0",
+    "e",
+    "-",
+    "9999",
+    "[",
+    "!",
+    "\xff\xfe",
+  );
+  await expectReadOrRefused(
+    fc.oneof(...originals.map((original) => damaged(original, original.length, tokens))),
+    ({ values, featureIds, sampleIds }) => {
+      expect([values.length, values[0].length]).toEqual([featureIds.length, sampleIds.length]);
+    },
+  );
 });

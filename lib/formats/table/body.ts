@@ -1,6 +1,5 @@
 /* The rows below a header: their numbers, their text columns, and what is wrong with them. */
 
-import type { Layout } from "./layouts.js";
 import { InputError, type Place } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { counted, optionName, quoted } from "../../core/words.js";
@@ -12,6 +11,7 @@ import { DELIMITERS } from "../read-options.js";
 import { bufferOver, decodeText, fromCells, trimLines } from "../text.js";
 import { type DecimalMark, MISSING_MARKS } from "./dialect.js";
 import type { Header } from "./header.js";
+import type { Layout } from "./layouts.js";
 import type { Opening } from "./opening.js";
 
 export type Above = Pick<Header, "delimiter" | "line" | "names" | "lastLine"> & Pick<Layout, "end">;
@@ -28,7 +28,7 @@ export interface Body {
   /** For each text column. */
   readonly texts: readonly IdList[];
   readonly lineOf: (row: number) => number;
-  
+
   readonly isCutOff: boolean;
 }
 
@@ -76,7 +76,12 @@ export async function readBody(
     if (hasEnded) break;
   }
   if (header.end?.isRequired && !end.hasEnded) {
-    throw new InputError("TRUNCATED_FILE", `It ends without its line ${header.end.mark}.`, "Copy or download the file again.", { file, line: end.lastLine });
+    throw new InputError(
+      "TRUNCATED_FILE",
+      `It ends without its line ${header.end.mark}.`,
+      "Copy or download the file again.",
+      { file, line: end.lastLine },
+    );
   }
   const lineOf = (row: number): number => {
     const { firstRow, firstLine, rowLines } =

@@ -43,12 +43,10 @@ export interface Measured {
 /** "S01.AVG_Beta" as its two parts. `wanted` is a measure that the user names, and may also come first. */
 export function splitMeasure(name: string, wanted?: string): Measured {
   if (DETECTION.test(name)) return { sample: name.replace(DETECTION, ""), measure: DETECTION_P };
-  const lower = name.toLowerCase();
-  if (wanted && lower.endsWith(wanted.toLowerCase())) {
-    return { sample: name.slice(0, -wanted.length).replace(/[._ -]+$/, ""), measure: wanted };
-  }
-  if (wanted && lower.startsWith(wanted.toLowerCase())) {
-    return { sample: name.slice(wanted.length).replace(/^[._ -]+/, ""), measure: wanted };
+  if (wanted) {
+    const literal = wanted.replace(/^[._ -]+|[._ -]+$/g, "").replace(/\W/g, "\\$&");
+    const sample = name.replace(new RegExp(`(^|[._ -]+)${literal}$|^${literal}[._ -]+`, "i"), "");
+    if (sample !== name) return { sample, measure: wanted };
   }
   const match = MEASURE.exec(name);
   return match

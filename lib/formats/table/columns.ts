@@ -98,7 +98,7 @@ function countsRows(columns: Columns, j: number): boolean {
   const cells = cellsIn(columns, j);
   return (
     cells.length > 4 &&
-    Number(cells[0]) <= 1 &&
+    /^[01]$/.test(cells[0]) &&
     cells.every((cell, i) => cell === `${Number(cells[0]) + i}`)
   );
 }
@@ -158,19 +158,26 @@ function annotationTest(
     ANNOTATION_NAME.test(names[j]) ||
     SUMMARY_NAME.test(names[j]) ||
     (names[j] === "" && cellsIn(columns, j).length === 0);
+  // "S1" beside "S2" is a sample, whatever is wrong with its cells.
+
+  const usual = candidates[candidates.length >> 1];
+  const isSibling = (j: number): boolean =>
+    j !== usual && stemOf(names[j]) === stemOf(names[usual]) && !holdsText(columns, usual);
+  const isCode = (j: number): boolean =>
+    (j < id || (names[j] !== "" && ID_NAME.test(names[j]))) && holdsIntegers(columns, j);
   const looksIt = (j: number): boolean =>
-    isNamed(j) ||
-    holdsText(columns, j) ||
-    countsRows(columns, j) ||
-    (names[j] !== "" && ID_NAME.test(names[j]) && holdsIntegers(columns, j)) ||
-    (j < id && holdsIntegers(columns, j));
+    isNamed(j) || (!isSibling(j) && (holdsText(columns, j) || countsRows(columns, j) || isCode(j)));
   // With a second header, a column's name is its sample's.
   if (columns.measures) return () => false;
 
   let first = 0;
   for (let at = 0; at < candidates.length && at - first <= NUMBERS_AMONG_TEXT; at++) {
     const isEarly = at - first < candidates.length - at - 1;
-    if (at === first ? looksIt(candidates[at]) : isEarly && holdsText(columns, candidates[at]))
+    if (
+      at === first
+        ? looksIt(candidates[at])
+        : isEarly && holdsText(columns, candidates[at]) && looksIt(candidates[at])
+    )
       first = at + 1;
   }
   const last = candidates.findLast((j) => !looksIt(j)) ?? -1;
@@ -182,6 +189,7 @@ function assertLikeOthers(columns: Columns, j: number, data: readonly number[]):
   const cells = cellsIn(columns, j);
   const others = data.slice(0, 20).filter((other) => other !== j);
   const isOdd =
+    !others.some((other) => stemOf(columns.names[other]) === stemOf(columns.names[j])) &&
     holdsIntegers(columns, j) &&
     new Set(cells).size >= 5 &&
     !cells.includes("0") &&
@@ -196,4 +204,8 @@ function assertLikeOthers(columns: Columns, j: number, data: readonly number[]):
     `Name it in ${optionName("ignoreColumns")}, or in ${optionName("dataColumns")} if it is data.`,
     columns.locate(j),
   );
+}
+
+function stemOf(name: string): string {
+  return name.replace(/\d+/g, "0");
 }

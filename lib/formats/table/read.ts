@@ -47,7 +47,9 @@ export async function readTable(
   let body!: Body;
   const stored = await scratchFile(file, async (append) => {
     body = await readBody(
-      opening, { ...header, end: header.layout?.end }, { numbers: masker.columns, texts, decimal },
+      opening,
+      { ...header, end: header.layout?.end },
+      { numbers: masker.columns, texts, decimal },
       (values) => append(masker.apply(values)),
       run,
     );

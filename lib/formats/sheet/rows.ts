@@ -1,5 +1,5 @@
-import { InputError } from "../core/errors.js";
-import { trimLines } from "./text.js";
+import { InputError } from "../../core/errors.js";
+import { trimLines } from "../text.js";
 
 /** A row of a sheet that is not empty. Its cells are trimmed. */
 export interface SheetRow {

@@ -1,14 +1,14 @@
 import { open, stat } from "node:fs/promises";
-import { InputError, type Warning } from "../core/errors.js";
-import { reading } from "../core/files.js";
-import { resolveOptions } from "../core/options.js";
-import { Run, type RunOptions, runOptions } from "../core/run.js";
-import { type SheetColumn, typeColumn } from "./sheet-columns.js";
-import { isSeriesMatrix, readSeriesHead, seriesTable } from "./sheet-geo.js";
-import { splitRows } from "./sheet-rows.js";
-import { findTable, type SheetTable } from "./sheet-table.js";
-import { readWorkbook } from "./sheet-workbook.js";
-import { readWholeText } from "./whole-text.js";
+import { InputError, type Warning } from "../../core/errors.js";
+import { reading } from "../../core/files.js";
+import { resolveOptions } from "../../core/options.js";
+import { Run, type RunOptions, runOptions } from "../../core/run.js";
+import { readWholeText } from "../whole-text.js";
+import { type SheetColumn, typeColumn } from "./columns.js";
+import { isSeriesMatrix, readSeriesHead, seriesTable } from "./geo.js";
+import { splitRows } from "./rows.js";
+import { findTable, type SheetTable } from "./table.js";
+import { readWorkbook } from "./workbook.js";
 
 export type { SheetColumn };
 

@@ -1,10 +1,10 @@
 import { open } from "node:fs/promises";
-import { InputError } from "../core/errors.js";
-import type { Run } from "../core/run.js";
-import { counted } from "../core/words.js";
-import { lineBatches } from "./line-batches.js";
-import type { SheetTable } from "./sheet-table.js";
-import { decodeText, splitCells } from "./text.js";
+import { InputError } from "../../core/errors.js";
+import type { Run } from "../../core/run.js";
+import { counted } from "../../core/words.js";
+import { lineBatches } from "../line-batches.js";
+import { decodeText, splitCells } from "../text.js";
+import type { SheetTable } from "./table.js";
 
 const TABLE_BEGIN = "!series_matrix_table_begin";
 

@@ -1,7 +1,7 @@
-import { InputError, type Warning } from "../core/errors.js";
-import { counted } from "../core/words.js";
-import { isMissing, isNumber, namesIds } from "./sheet-columns.js";
-import { commonest, filled, type SheetRow, startsWithHash } from "./sheet-rows.js";
+import { InputError, type Warning } from "../../core/errors.js";
+import { counted } from "../../core/words.js";
+import { isMissing, isNumber, namesIds } from "./columns.js";
+import { commonest, filled, type SheetRow, startsWithHash } from "./rows.js";
 
 /** A sheet's cells, before their types are known. Each row has a cell for each name. */
 export interface SheetTable {

@@ -1,11 +1,11 @@
-import { InputError, type Warning } from "../core/errors.js";
-import type { Run } from "../core/run.js";
-import { optionName, quoted } from "../core/words.js";
-import { IdList } from "../formats/id-list.js";
-import type { SampleSheet, SheetColumn } from "../formats/sample-sheet.js";
-import { wordsOf } from "../formats/sheet-columns.js";
-import { asTcgaPatient, isTcgaSample, tcgaSampleOf } from "./id-rules.js";
-import { matchIds, type Side } from "./match-ids.js";
+import { InputError, type Warning } from "../../core/errors.js";
+import type { Run } from "../../core/run.js";
+import { optionName, quoted } from "../../core/words.js";
+import { IdList } from "../../formats/id-list.js";
+import { wordsOf } from "../../formats/sheet/columns.js";
+import type { SampleSheet, SheetColumn } from "../../formats/sheet/read.js";
+import { asTcgaPatient, isTcgaSample, tcgaSampleOf } from "../id-rules.js";
+import { matchIds, type Side } from "../match-ids.js";
 
 /** A block's samples, as one column of a sheet names them. */
 export interface Lookup {

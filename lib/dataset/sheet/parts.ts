@@ -1,6 +1,6 @@
-import { InputError } from "../core/errors.js";
-import { optionName, quoted } from "../core/words.js";
-import type { SampleSheet, SheetColumn } from "../formats/sample-sheet.js";
+import { InputError } from "../../core/errors.js";
+import { optionName, quoted } from "../../core/words.js";
+import type { SampleSheet, SheetColumn } from "../../formats/sheet/read.js";
 
 /** A column of a block, and the sheet's rows for it. */
 export interface Sample {

@@ -1,6 +1,6 @@
-import type { Warning } from "../core/errors.js";
-import { quoted } from "../core/words.js";
-import { MISSING_MARKS } from "./table-layout.js";
+import type { Warning } from "../../core/errors.js";
+import { quoted } from "../../core/words.js";
+import { MISSING_MARKS } from "../table/dialect.js";
 
 export interface SheetColumn {
   readonly name: string;

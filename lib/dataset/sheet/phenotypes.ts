@@ -1,8 +1,8 @@
-import type { Warning } from "../core/errors.js";
-import { counted, examples, quoted } from "../core/words.js";
-import type { SampleSheet, SheetColumn } from "../formats/sample-sheet.js";
-import type { Join } from "./join.js";
-import { type Part, valuesAt } from "./sheet-parts.js";
+import type { Warning } from "../../core/errors.js";
+import { counted, examples, quoted } from "../../core/words.js";
+import type { SampleSheet, SheetColumn } from "../../formats/sheet/read.js";
+import type { Join } from "../join.js";
+import { type Part, valuesAt } from "./parts.js";
 
 /** The sheet's columns for these joined samples. A gap contradicts no value. */
 export function phenotypesOf(

@@ -1,7 +1,7 @@
-import { InputError } from "../core/errors.js";
-import { quoted } from "../core/words.js";
-import { filled } from "./sheet-rows.js";
-import { findTable, type SheetTable } from "./sheet-table.js";
+import { InputError } from "../../core/errors.js";
+import { quoted } from "../../core/words.js";
+import { filled } from "./rows.js";
+import { findTable, type SheetTable } from "./table.js";
 
 /** The first worksheet that has a table. */
 export async function readWorkbook(

@@ -1,9 +1,9 @@
-import { InputError } from "../core/errors.js";
-import { examples, optionName, quoted } from "../core/words.js";
-import type { SampleSheet, SheetColumn } from "../formats/sample-sheet.js";
-import { namesSubjects } from "../formats/sheet-columns.js";
-import { asTcgaPatient } from "./id-rules.js";
-import { type Part, type Sample, soleValue } from "./sheet-parts.js";
+import { InputError } from "../../core/errors.js";
+import { examples, optionName, quoted } from "../../core/words.js";
+import { namesSubjects } from "../../formats/sheet/columns.js";
+import type { SampleSheet, SheetColumn } from "../../formats/sheet/read.js";
+import { asTcgaPatient } from "../id-rules.js";
+import { type Part, type Sample, soleValue } from "./parts.js";
 
 /** The column that tells whose each sample is, where the caller has named none. */
 export function findSubjects(parts: readonly Part[], sheet: SampleSheet): SheetColumn {

@@ -1,14 +1,14 @@
-import { codeOf, InputError, type Warning } from "../core/errors.js";
-import type { Run } from "../core/run.js";
-import { counted, examples, optionName, quoted } from "../core/words.js";
-import { IdList } from "../formats/id-list.js";
-import type { SampleSheet, SheetColumn } from "../formats/sample-sheet.js";
-import { namesIds } from "../formats/sheet-columns.js";
-import { isTcgaSample } from "./id-rules.js";
-import { describeSide, type Join, joinById, type Side } from "./join.js";
+import { codeOf, InputError, type Warning } from "../../core/errors.js";
+import type { Run } from "../../core/run.js";
+import { counted, examples, optionName, quoted } from "../../core/words.js";
+import { IdList } from "../../formats/id-list.js";
+import { namesIds } from "../../formats/sheet/columns.js";
+import type { SampleSheet, SheetColumn } from "../../formats/sheet/read.js";
+import { isTcgaSample } from "../id-rules.js";
+import { describeSide, type Join, joinById, type Side } from "../join.js";
+import { keysOf, type Lookup, lookUp } from "./keys.js";
+import { type Part, splitPart } from "./parts.js";
 import { disagreements, phenotypesOf } from "./phenotypes.js";
-import { keysOf, type Lookup, lookUp } from "./sheet-keys.js";
-import { type Part, splitPart } from "./sheet-parts.js";
 import { findSubjects, renameToSubjects, usable } from "./subject-names.js";
 
 export interface PairingOptions {
