@@ -105,6 +105,6 @@ export async function filesOf({ shape, write }: Input): Promise<string[]> {
     execFileSync("sync");
   }
   return readdirSync(folder)
-    .filter((name) => /\.np[yz]$/.test(name))
+    .filter((name) => /\.np[yz]$|^table\./.test(name))
     .map((name) => join(folder, name));
 }

@@ -18,7 +18,8 @@ import {
 
 const [call, ...files] = process.argv.slice(2);
 const methods = { tpca, tica, mcia, jive, parafac, icluster, cca };
-const { method, options }: { method: keyof typeof methods; options?: object } = JSON.parse(call);
+const { method, options }: { method: keyof typeof methods | "open"; options?: object } =
+  JSON.parse(call);
 
 const total = (values: readonly number[]): number => values.reduce((a, b) => a + b);
 const objectives: Record<string, (details: never) => number> = {
@@ -31,7 +32,7 @@ const objectives: Record<string, (details: never) => number> = {
 
 const began = performance.now();
 const dataset = await openDataset(Object.fromEntries(files.map((file, t) => [`b${t}`, file])));
-const fit = await methods[method](dataset, options);
+const fit = method === "open" ? undefined : await methods[method](dataset, options);
 const seconds = (performance.now() - began) / 1000;
 
 // On Linux, maxRSS starts from the parent's size.
@@ -43,8 +44,8 @@ console.log(
   JSON.stringify({
     seconds,
     megabytes: (kibibytes * 1024) / 1e6,
-    components: fit.scores.columns,
-    objective: objectives[method]?.(fit.details as never),
-    options: fit.options,
+    components: fit?.scores.columns,
+    objective: objectives[method]?.(fit?.details as never),
+    options: fit?.options,
   }),
 );

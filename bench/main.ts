@@ -9,6 +9,7 @@ import { loadResult } from "tensomics";
 import { dgemm, Matrix } from "tensomics/linalg";
 import { type Case, cases, filesOf, python, workFolder } from "./cases.js";
 import { competitorCases, competitorHeader, measureCompetitor } from "./competitors.js";
+import { measureReader, readerCases, readerHeader } from "./readers.js";
 import { median, ourResult, type Timing, timeCli, timeLibrary, timingOf } from "./timing.js";
 
 const peerResult = join(workFolder, "numpy");
@@ -86,7 +87,7 @@ async function measure(name: string, spec: Case): Promise<string[]> {
   ];
 }
 
-const known = [...Object.keys(cases), ...Object.keys(competitorCases)];
+const known = [...Object.keys(cases), ...Object.keys(competitorCases), ...Object.keys(readerCases)];
 const names = positionals.length > 0 ? positionals : known;
 if (!names.every((name) => known.includes(name)))
   throw new Error(`The cases are ${known.join(", ")}.`);
@@ -134,3 +135,4 @@ await table(header, cases, async (name) => {
 await table(competitorHeader, competitorCases, (name) =>
   measureCompetitor(name, Number(flags.runs), flags.r),
 );
+await table(readerHeader, readerCases, (name) => measureReader(name, Number(flags.runs), flags.r));

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { rmSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { workFolder } from "./cases.js";
 
@@ -35,8 +35,13 @@ export function timeCli({ method, options = {} }: Call, files: readonly string[]
     const flag = name.replace(/[A-Z]/g, "-$&").toLowerCase();
     return value === false ? `--no-${flag}` : `--${flag}=${value}`;
   });
-  const blocks = files.map((file, t) => `b${t}=${file}`);
-  const command = ["dist/cli/main.js", method, ...flags, ...blocks, "--out", ourResult];
+  const converted = join(ourResult, "block.npy");
+  if (method === "convert") mkdirSync(ourResult);
+  const operands =
+    method === "convert"
+      ? [...files, "--out", converted]
+      : [...files.map((file, t) => `b${t}=${file}`), "--out", ourResult];
+  const command = ["dist/cli/main.js", method, ...flags, ...operands];
   const began = performance.now();
   execFileSync(process.execPath, command, { stdio: "pipe" });
   return (performance.now() - began) / 1000;

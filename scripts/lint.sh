@@ -16,10 +16,10 @@ files '*.R' | xargs Rscript -e '
   for (found in Filter(length, lints)) print(found)
   quit(status = sum(lengths(lints)) > 0)'
 files '*.sh' .ci/run | xargs shellcheck --external-sources
-files 'native/*.cpp' 'native/*.h' | xargs clang-format --dry-run --Werror
+files '*.cpp' '*.h' | xargs clang-format --dry-run --Werror
 
 # clang-tidy cannot take GCC's options, so it gets only the build's definitions and includes.
 read -ra flags < <(cat build/*/compile_commands.json | grep -m1 '"command"' |
   grep -oE -- ' (-D[A-Z][^ ]*|-I[^ ]+|-isystem [^ ]+)' | tr -d '\n' && echo)
-files 'native/*.cpp' | xargs -P "$(getconf _NPROCESSORS_ONLN)" -I{} \
+files '*.cpp' | xargs -P "$(getconf _NPROCESSORS_ONLN)" -I{} \
   clang-tidy --quiet {} -- -std=c++20 -fopenmp-simd "${flags[@]}" 2>&1 | sed '/warnings generated/d'

@@ -3,8 +3,9 @@ import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { tpca } from "../lib/index.js";
+import { seededRandom } from "../lib/stats/random.js";
 import { cellsOf, scratch, tableText, write } from "./support/files.js";
-import { analyze, ids, planted } from "./support/matrices.js";
+import { analyze, ids, planted, range } from "./support/matrices.js";
 import { read } from "./support/read.js";
 
 const matrix = {
@@ -99,6 +100,22 @@ describe("a table as people save it", () => {
     const file = write(scratch()("cut.tsv"), clean.trimEnd());
     const fit = await analyze(tpca, { file }, { components: 1 });
     expect(fit.warnings).toMatchObject([{ code: "NO_FINAL_NEWLINE" }]);
+  });
+
+  test("long numbers round as JavaScript rounds them, ties included", async () => {
+    const { below } = seededRandom(1);
+    const long = range(60_000).map(() =>
+      range(16 + below(5))
+        .map(() => below(10))
+        .toSpliced(1 + below(15), 0, ".")
+        .join(""),
+    );
+    const ties = range(500).map(
+      (i) => `${2n ** BigInt(51 + (i % 2)) + BigInt(i)}.${i % 2 ? 5 : 75}`,
+    );
+    const numbers = [...long, ...ties];
+    const { values } = await readText(`id\ta\n${numbers.map((x, i) => `f${i}\t${x}\n`).join("")}`);
+    expect(numbers.filter((x, i) => Number(x) !== values[i][0])).toEqual([]);
   });
 
   test("every double is read back exactly, in any dialect", async () => {

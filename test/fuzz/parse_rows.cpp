@@ -1,4 +1,5 @@
-// libFuzzer's entry to the table parser. The first bytes choose the dialect, and the rest is the text.
+// libFuzzer's entry to the table parser. The first bytes choose the dialect, and the rest is the
+// text.
 
 #include "text/parse_rows.h"
 
@@ -35,8 +36,12 @@ void check_short_number(std::string_view text, char decimal) {
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (size < 3) return 0;
-  Dialect dialect{"\t,; |"[data[0] % 5], ".,"[data[0] / 5 % 2], "\n\r"[data[0] / 10 % 2],
-                  "",                    {"", "na"},            data[0] / 20 % 2 == 0 ? "" : "!"};
+  Dialect dialect{"\t,; |"[data[0] % 5],
+                  ".,"[data[0] / 5 % 2],
+                  "\n\r"[data[0] / 10 % 2],
+                  "",
+                  {"", "na"},
+                  data[0] / 20 % 2 == 0 ? "" : "!"};
   for (size_t roles = data[1] + 256 * data[2]; dialect.columns.empty() || roles > 3; roles /= 4) {
     dialect.columns.push_back("nnt-"[roles % 4]);
   }

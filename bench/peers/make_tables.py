@@ -1,0 +1,46 @@
+"""Writes one synthetic table of beta-like values, or of counts for Matrix Market.
+
+usage: make_tables.py {plain,gzip,wide,transposed,comma,digits,market} DIR
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+kind, out = sys.argv[1], Path(sys.argv[2]) / "table.txt"
+rng = np.random.default_rng(1)
+
+
+def write(rows, columns, row_id="cg{:08d}", column_id="GSM{:07d}", digits=6, **options):
+    """Trailing zeros are left out, as R and pandas do."""
+    values = rng.beta(0.5, 0.5, (rows, columns))
+    frame = pl.from_numpy(values.round(digits), [column_id.format(j) for j in range(columns)])
+    frame.insert_column(0, pl.Series("id", [row_id.format(i) for i in range(rows)]))
+    frame.write_csv(out, **{"separator": "\t", **options})
+
+
+if kind in ("plain", "gzip"):
+    write(447_259, 152)
+elif kind == "wide":
+    write(3400, 20_000)
+elif kind == "transposed":
+    write(152, 447_259, "GSM{:07d}", "cg{:08d}")
+elif kind == "comma":
+    write(447_259, 152, separator=";", decimal_comma=True)
+elif kind == "digits":
+    write(200_000, 152, digits=20)
+else:
+    genes, cells = 33_538, 25_000
+    places = np.unique(rng.integers(0, genes * cells, 42_000_000))
+    entries = {"i": places % genes + 1, "j": places // genes + 1}
+    entries["x"] = rng.geometric(0.4, len(places))
+    with out.open("wb") as file:
+        banner = "%%MatrixMarket matrix coordinate integer general"
+        file.write(f"{banner}\n{genes} {cells} {len(places)}\n".encode())
+        file.flush()
+        pl.DataFrame(entries).write_csv(file, separator=" ", include_header=False)
+if kind == "gzip":
+    subprocess.run(["gzip", out], check=True)
