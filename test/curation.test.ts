@@ -51,6 +51,16 @@ describe("lists", () => {
     ]);
   });
 
+  test("the aliquot that is kept is the one that is merged", async () => {
+    const block = {
+      values: [[1, 2, 3]],
+      sampleIds: ["TCGA-ZZ-0001-01A", "TCGA-ZZ-0001-01B", "TCGA-ZZ-0002-01A"],
+    };
+    expect(
+      (await read(block, { keepSamples: block.sampleIds.slice(1), replicates: "first" })).values,
+    ).toEqual([[2, 3]]);
+  });
+
   test("a probe's name takes all its EPICv2 replicates", async () => {
     const block = {
       values: [

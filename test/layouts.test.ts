@@ -1,11 +1,26 @@
 import { readFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { openDataset, readProbeManifest, tpca } from "../lib/index.js";
-import { cellsOf, cliPath, node, scratch, tableText, write, writeNpy } from "./support/files.js";
-import { analyze, expectSameFit, ids, planted, range, transpose } from "./support/matrices.js";
+import { openDataset, predict, readProbeManifest, tpca } from "../lib/index.js";
+import {
+  cellsOf,
+  cliPath,
+  node,
+  scratch,
+  tableText,
+  withColumn,
+  write,
+  writeNpy,
+} from "./support/files.js";
+import {
+  analyze,
+  expectClose,
+  expectSameFit,
+  ids,
+  planted,
+  range,
+  transpose,
+} from "./support/matrices.js";
 import { read } from "./support/read.js";
 
 const matrix = {
@@ -16,9 +31,6 @@ const matrix = {
 const cells = cellsOf(matrix);
 const fileOf = (content) =>
   write(scratch()("table.txt"), Array.isArray(content) ? tableText(content) : content);
-/** With a further column at this place. */
-const withColumn = (rows, at, name, cell) =>
-  rows.map((row, i) => row.toSpliced(at, 0, i === 0 ? name : `${cell(i)}`));
 const lengths = (i) => 1000 + 37 * i * i;
 
 describe("columns that are not data", () => {
@@ -40,6 +52,37 @@ describe("columns that are not data", () => {
     ],
     ["a length among the data", withColumn(cells, 2, "Gene length", lengths)],
     ["Entrez IDs", withColumn(cells, 1, "ENTREZID", lengths)],
+    [
+      "the IDs last",
+      withColumn(cells, 1, "Length", lengths).map(([id, , ...rest], i) => [
+        ...rest,
+        i ? "x" : "note",
+        id,
+      ]),
+    ],
+    [
+      "a call after each sample",
+      [3, 2, 1].reduce(
+        (rows, j) => withColumn(rows, j + 1, `${cells[0][j]}.ABS_CALL`, () => "P"),
+        cells,
+      ),
+    ],
+    [
+      "DESeq2's statistics",
+      ["baseMean", "pvalue", "padj"].reduce(
+        (rows, name) => withColumn(rows, 1, name, () => 0.5),
+        cells,
+      ),
+    ],
+    [
+      "BeadStudio's measures",
+      cells.map(([id, ...rest], i) => [
+        id,
+        ...rest.flatMap((x) =>
+          i ? [x, "2", "0"] : [`AVG_Signal-${x}`, `BEAD_STDEV-${x}`, `Detection-${x}`],
+        ),
+      ]),
+    ],
     ["a total", withColumn(cells, 4, "Total", (i) => i / 3)],
     ["row numbers under any name", withColumn(cells, 0, "line", (i) => i)],
     [
@@ -54,7 +97,7 @@ describe("columns that are not data", () => {
     ["R's row numbers, with no name", withColumn(cells, 0, "", (i) => i).with(0, cells[0])],
     [
       "a position before the IDs",
-      withColumn(withColumn(cells, 0, "start", lengths), 0, "chr", () => "chr1"),
+      withColumn(withColumn(cells, 0, "start", lengths), 0, "#chr", () => "chr1"),
     ],
     [
       "p-values as R renames them",
@@ -82,7 +125,7 @@ describe("columns that are not data", () => {
   });
 
   test("a sample is not taken for annotation", async () => {
-    const renamed = cells.with(0, ["id", "control sample", "high_intensity", "TGF_beta"]);
+    const renamed = cells.with(0, ["id", "Pos", "high_intensity", "methylated"]);
     expect((await read(fileOf(renamed))).sampleIds).toEqual(renamed[0].slice(1));
     await expect(read(fileOf(withColumn(cells, 4, "Di", () => "0.5*")))).rejects.toMatchObject({
       code: "NOT_A_NUMBER",
@@ -98,6 +141,34 @@ describe("columns that are not data", () => {
     await expect(read(fileOf(withColumn(rows, 4, "S4", () => "failed")))).rejects.toMatchObject({
       code: "NOT_A_NUMBER",
     });
+  });
+
+  test("a phenotype among accession numbers is asked about", async () => {
+    const rows = [
+      ["id", "bmi", "smoker", ...ids("cg000000", 10)],
+      ...ids("GSM100", 3).map((id) => [id, 21.5, 0, ...range(10).fill(0.5)]),
+    ];
+    await expect(read(fileOf(rows))).rejects.toThrow(/"bmi", "smoker" in `ignoreColumns`/);
+    expect(
+      (await read(fileOf(rows), { ignoreColumns: ["bmi"], dataColumns: ["smoker"] })).featureIds[0],
+    ).toBe("smoker");
+  });
+
+  test("predict asks for the measure that the fit took", async () => {
+    const file = fileOf(
+      cells.map(([id, ...rest], i) => [
+        id,
+        ...rest.flatMap((x, j) =>
+          i ? [x, `${(i * j) % 5}`] : [`${x}.AVG_Beta`, `${x}.Intensity`],
+        ),
+      ]),
+    );
+    const chosen = await openDataset({ file }, { measure: "Intensity" });
+    const fit = await tpca(chosen, { components: 1 });
+    await expect(predict(fit, await openDataset({ file }))).rejects.toThrow(
+      /--measure.*"Intensity"/,
+    );
+    expectClose((await predict(fit, chosen)).scores, fit.scores, 1e-12);
   });
 
   test("of several measures, none is guessed", async () => {
@@ -119,6 +190,15 @@ describe("columns that are not data", () => {
 
 describe("vendors' other tables", () => {
   const genes = { ...matrix, featureIds: [..."ABCDEF"] };
+  test("a GCT may have empty rows, but not fewer columns than it declares", async () => {
+    const [header, ...body] = withColumn(cells, 1, "position", lengths);
+    const gct = (rows) => fileOf([["#1.3"], [6, 3, 1, 1], ...rows]);
+    expect(await read(gct([header, [], ["age", -666, 1, 2, 3], ...body]))).toEqual(matrix);
+    await expect(read(gct([cells[0], ["age", 1, 2, 3], ...cells.slice(1)]))).rejects.toThrow(
+      /3 samples, and holds 6 of 2/,
+    );
+  });
+
   test("GISTIC", async () => {
     const rows = withColumn(
       withColumn(cellsOf(genes), 1, "Cytoband", () => "1p36.33"),
@@ -196,6 +276,13 @@ describe("options override each guess", () => {
     expect(await read(fileOf(content), options)).toEqual(matrix);
   });
 
+  test.each([{ ignoreColumns: ["Di"] }, { dataColumns: { block: ["Di"] } }, { layer: "counts" }])(
+    "%j, which does nothing, is refused",
+    async (options) => {
+      await expect(read(fileOf(cells), options)).rejects.toMatchObject({ code: "INVALID_OPTION" });
+    },
+  );
+
   test("an option for a block that is not there is refused", async () => {
     for (const options of [
       { orientation: { other: "samples-in-rows" } },
@@ -217,7 +304,8 @@ describe("orientation", () => {
     ["", ["x", "y"], ["TP53", "ZZ1", "ZZ2"], ["x", "y"]],
     ["", ["GSM100", "GSM200", "GSM300"], ["x", "y"], ["GSM100", "GSM200", "GSM300"]],
     ["patient", ["x", "y"], ["u", "v", "w"], ["x", "y"]],
-    ["sample", ["u", "v", "w"], ["x", "y"], ["x", "y"]],
+    ["PatientID", ["u", "v", "w"], ["x", "y"], ["u", "v", "w"]],
+    ["sample", ["MIMAT01", "MIMAT02"], ["x", "y", "z"], ["x", "y", "z"]],
     [
       "",
       ["CD4", "CD8"],
@@ -234,6 +322,9 @@ describe("orientation", () => {
   test("a wide table whose IDs say nothing is asked about", async () => {
     const file = table("", ["x", "y"], ids("q", 1000));
     await expect(read(file)).rejects.toThrow(/--orientation/);
+    await expect(read(table("Sample", ["u", "v", "w"], ["x", "y"]))).rejects.toThrow(
+      /--orientation/,
+    );
     expect((await read(file, { orientation: "samples-in-rows" })).sampleIds).toEqual(["x", "y"]);
     expect((await openDataset({ a: table("", ["x", "y"], ids("q", 5)) })).warnings).toMatchObject([
       { code: "ORIENTATION_ASSUMED" },
@@ -266,135 +357,4 @@ test("standard input is read, gzipped or not", () => {
     });
     expect(readFileSync(out, "utf8")).toBe(tableText(cells));
   }
-});
-
-test("a matrix in a random dialect is read back exactly", async () => {
-  const file = scratch()("table");
-  const value = fc.oneof(
-    fc.double({ noDefaultInfinity: true }).map((x) => x + 0),
-    fc.integer({ min: -99_999, max: 99_999 }).map((x) => x / 10_000),
-  );
-  const dialect = fc.record({
-    marks: fc.constantFrom(
-      ["\t", "."],
-      [",", "."],
-      [" ", "."],
-      ["|", "."],
-      [";", ","],
-      ["\t", ","],
-      [",", ","],
-    ),
-    newline: fc.constantFrom("\n", "\r\n", "\r"),
-    quotes: fc.constantFrom("none", "text", "all"),
-    corner: fc.constantFrom("", "ID_REF", "probe", undefined),
-    above: fc.constantFrom([], [["Methylation"], []], [["# made by hand"]]),
-    encoding: fc.constantFrom("utf8", "bom", "utf16le", "utf16be"),
-    annotation: fc.constantFrom("none", "text", "length", "p", "row numbers"),
-    isTransposed: fc.boolean(),
-    isZipped: fc.boolean(),
-    hasGaps: fc.boolean(),
-  });
-  const rowsOf = fc.integer({ min: 2, max: 9 }).chain((width) =>
-    fc.array(fc.array(value, { minLength: width, maxLength: width }), {
-      minLength: 1,
-      maxLength: 12,
-    }),
-  );
-
-  const property = fc.asyncProperty(
-    rowsOf,
-    dialect,
-    async (
-      more,
-      {
-        marks: [delimiter, decimal],
-        newline,
-        quotes,
-        corner,
-        above,
-        encoding,
-        annotation,
-        isTransposed,
-        isZipped,
-        hasGaps,
-      },
-    ) => {
-      const values = [more[0].map((_, j) => 0.5 + j), ...more].map((row) => row.with(0, 0.25));
-      const table = {
-        values,
-        featureIds: ids("cg000000", values.length),
-        sampleIds: ids("GSM100", values[0].length),
-      };
-      let rows = cellsOf(table).map((row) => row.map((cell) => cell.replace(".", decimal)));
-      if (isTransposed) rows = transpose(rows);
-      if (annotation === "text") rows = withColumn(rows, 1, "Note", () => "né");
-      if (annotation === "length") rows = withColumn(rows, rows[0].length, "Length", lengths);
-      if (annotation === "p") rows = withColumn(rows, 2, "Pval", () => 0);
-      rows[0][0] = isTransposed || annotation === "row numbers" ? "id" : corner;
-      if (annotation === "row numbers") rows = withColumn(rows, 0, "", (i) => i);
-
-      const needsQuotes = (cell, i, j) =>
-        quotes === "all" ||
-        (quotes === "text" && i * j === 0) ||
-        cell.includes(delimiter) ||
-        (cell === "" && delimiter === " ");
-      const lines = rows.map((row, i) =>
-        row
-          .filter((cell) => cell !== undefined)
-          .map((cell, j) => (needsQuotes(cell, i, j) ? `"${cell}"` : cell)),
-      );
-      const titles =
-        delimiter === " "
-          ? above.filter((row) => row.length === 0 || row[0] === "Methylation")
-          : above;
-      const text = tableText(
-        [...titles, ...(hasGaps ? lines.flatMap((line) => [line, []]) : lines)],
-        delimiter,
-        newline,
-      );
-      const bytes = Buffer.from(
-        encoding === "utf8" ? text : `\uFEFF${text}`,
-        encoding.startsWith("utf16") ? "utf16le" : "utf8",
-      );
-      if (encoding === "utf16be") bytes.swap16();
-      expect(await read(write(file, isZipped ? gzipSync(bytes) : bytes))).toEqual(table);
-    },
-  );
-  await fc.assert(property, { seed: 2018, numRuns: Number(process.env.FUZZ_RUNS ?? 400) });
-});
-
-describe("Parquet", () => {
-  const fixture = (name) =>
-    fileURLToPath(new URL(`fixtures/parquet/${name}.parquet`, import.meta.url));
-  const expected = {
-    values: range(7).map((i) =>
-      [1, 2, 3].map((j) => (i === 2 && j === 2 ? Number.NaN : i + j / 8)),
-    ),
-    featureIds: range(7).map((i) => `cg0000000${i}`),
-    sampleIds: ids("S", 3),
-  };
-
-  test.each(["pandas", "samples-in-rows", "polars", "groups"])("%s", async (name) => {
-    expect(await read(fixture(name))).toEqual(expected);
-  });
-
-  test("64-bit integers and nulls", async () => {
-    expect((await read(fixture("int"))).values).toEqual([
-      [1, Number.NaN],
-      [2 ** 40, 3],
-    ]);
-  });
-
-  test("faults are named", async () => {
-    await expect(read(fixture("infinite"))).rejects.toMatchObject({
-      code: "INFINITE_VALUE",
-      place: { feature: "cg00000003", sample: "S1" },
-    });
-    await expect(
-      read(fileOf(readFileSync(fixture("pandas")).subarray(0, -100))),
-    ).rejects.toMatchObject({ code: "TRUNCATED_FILE" });
-    await expect(read(fixture("groups"), { dataColumns: ["gene"] })).rejects.toMatchObject({
-      code: "NOT_A_NUMBER",
-    });
-  });
 });

@@ -78,7 +78,7 @@ export function perBlock<Value>(
   return v.optional(v.pipe(either, v.metadata({ perBlock: schema })));
 }
 
-function isRecord(value: unknown): value is Record<string, unknown> {
+export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 

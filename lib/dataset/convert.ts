@@ -58,7 +58,9 @@ export async function convert(
       throw new InputError(
         "UNSUPPORTED_FORMAT",
         "It holds several blocks, and one file cannot.",
-        `Choose one with ${optionName("featureTypes")}.`,
+        opening.splitBy
+          ? `Leave out ${optionName("splitBy")}, and choose samples with ${optionName("keepSamples")}.`
+          : `Choose one with ${optionName("featureTypes")}.`,
         { file },
       );
     }

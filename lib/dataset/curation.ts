@@ -88,13 +88,18 @@ export class Curator {
   /** `hold` is told of each block, as it may have a new storage to close. */
   async curate(read: readonly Block[], hold: (block: Block) => Block, run: Run): Promise<Curated> {
     const { keepSamples, dropSamples } = this.settings;
-    if (keepSamples)
-      await (await this.filter("keep", "sample", keepSamples)).survey(read, this.run);
+    const namesArrays =
+      keepSamples &&
+      (await (await this.filter("keep", "sample", keepSamples)).survey(read, this.run));
+    // Before any are merged, unless the list may name subjects, which are known only later.
+    const [keptEarly, keptLate] =
+      namesArrays || !this.sheet ? [keepSamples] : [undefined, keepSamples];
     if (dropSamples)
       await (await this.filter("drop", "sample", dropSamples)).survey(read, this.run);
     const tidy = await run.inTurn(read, async (given) => {
       const { keepFeatures, dropFeatures, duplicates, replicates } = this.optionsOf(given);
       let block = await this.filtered(given, "drop", "sample", dropSamples);
+      block = await this.filtered(block, "keep", "sample", keptEarly);
       block = await this.filtered(block, "drop", "feature", dropFeatures);
       block = await this.filtered(block, "keep", "feature", keepFeatures);
       block = hold(await withoutRepeats(block, "feature", duplicates, this.run));
@@ -104,7 +109,7 @@ export class Curator {
 
     const { named, phenotypes, warnings } = await this.bySubject(tidy);
     const chosen = await run.inTurn(named, async ({ block, formerIds }) => {
-      const kept = await this.filtered(block, "keep", "sample", keepSamples, formerIds);
+      const kept = await this.filtered(block, "keep", "sample", keptLate, formerIds);
       return formerIds ? this.filtered(kept, "drop", "sample", dropSamples) : kept;
     });
     const ofLists = [...this.filters.values()].flatMap((filter) => filter.leftovers(read));

@@ -1,5 +1,7 @@
 import { InputError, type Place, type Warning } from "../core/errors.js";
-import type { Axis, LabeledMatrix } from "../formats/labeled-matrix.js";
+import type { Axis } from "../formats/labeled-matrix.js";
+import type { ReadMatrix } from "../formats/read.js";
+import type { ReadOptions } from "../formats/read-options.js";
 import type { SheetColumn } from "../formats/sheet/read.js";
 import { within } from "../linalg/vector.js";
 import type { View } from "../native/addon.js";
@@ -9,7 +11,7 @@ import type { Preparation } from "./options.js";
 import type { Transform } from "./rewrite.js";
 
 /** One features × samples matrix. Its labels are those of the rows and columns that it uses. */
-export interface Block extends LabeledMatrix {
+export interface Block extends ReadMatrix {
   readonly name: string;
   /** The name that its file was given, which may have several blocks. */
   readonly inputName: string;
@@ -18,6 +20,8 @@ export interface Block extends LabeledMatrix {
   /** The storage's rows and columns that it uses. Undefined means all. */
   readonly rowIndex?: Int32Array;
   readonly columnIndex?: Int32Array;
+  /** Those that it was read with. */
+  readonly options: ReadOptions;
   /** Features and samples, as read. */
   readonly shape: readonly [number, number];
   /** Undefined if the user did not say. */

@@ -13,7 +13,7 @@ type Action = "keep" | "drop";
 /** A user's list of IDs to keep or to drop. One entry may name several rows, such as a probe's replicates. */
 export class IdFilter {
   private readonly isFound: Uint8Array;
-  /** Entries that name one array of one block, and so no other. */
+  /** Entries that drop one array of one block. To drop an aliquot is not to drop its sample from the others. */
   private readonly isSettled: Uint8Array;
 
   private constructor(
@@ -43,8 +43,8 @@ export class IdFilter {
     return optionName(`${this.action}${this.axis === "sample" ? "Samples" : "Features"}`);
   }
 
-  /** For a list of samples, before any is dropped. To drop an aliquot is not to drop its sample from the other blocks. */
-  async survey(blocks: readonly Block[], run: Run): Promise<void> {
+  /** For a list of samples, before any is dropped: whether every entry is spelt just as some block has it. */
+  async survey(blocks: readonly Block[], run: Run): Promise<boolean> {
     for (const { samples } of blocks) {
       for (const [i, position] of (await this.list.positionsIn(samples.ids, run)).entries()) {
         if (position === ABSENT) continue;
@@ -52,6 +52,7 @@ export class IdFilter {
         this.isSettled[i] = +(this.action === "drop");
       }
     }
+    return !this.isFound.includes(0);
   }
 
   /** `aliases` are other names for the same rows or columns. */
@@ -77,7 +78,7 @@ export class IdFilter {
     const absent = this.list.pick(indicesWhere(this.list.length, (i) => !this.isFound[i]));
     if (absent.length === 0) return [];
     const problem = `${this.option} lists ${counted(absent.length, "ID")} that no block has: ${examples(absent.first(4))}.`;
-    // The line that heads a file's list is one of these.
+
     if (absent.length < this.list.length)
       return this.axis === "sample" ? [{ code: "LISTED_ABSENT", message: problem }] : [];
     const remedy = `Give a list's path, or IDs such as ${examples(blocks[0][`${this.axis}s`].ids.first(3))}.`;

@@ -6,12 +6,13 @@ import { assertNamesBlocks, optionsFor, pickOptions, resolveOptions } from "../c
 import { Run, runOptions } from "../core/run.js";
 import { optionName, quoted } from "../core/words.js";
 import { type MatrixInput, type Rows, readMemory, type SparseInput } from "../formats/memory.js";
-import { assertOriented, readMatrices, STANDARD_INPUT } from "../formats/read.js";
+import { readMatrices, STANDARD_INPUT } from "../formats/read.js";
 import { type ReadOptions, readOptions } from "../formats/read-options.js";
 import type { Storage } from "../native/addon.js";
 import { closeStorage } from "../native/storage.js";
 import { Curator, curationOptions } from "./curation.js";
 import { type Block, createDataset, type Dataset } from "./dataset.js";
+import { assertHeeded } from "./heeded.js";
 import { joinById } from "./join.js";
 import { preparationOptions } from "./options.js";
 
@@ -55,13 +56,16 @@ export async function openDataset(
   };
   try {
     const read = await readAll(entries, settings, hold, run.stage("reading"));
+    assertHeeded(read, settings);
+    // Only the transform comes after `splitBy`, and so knows its blocks.
+    const { transform, ...beforeSplitting } = pickOptions(settings, curationOptions);
+    const asRead = [...new Set([...Object.keys(inputs), ...read.map(({ name }) => name)])];
+    assertNamesBlocks(beforeSplitting, asRead);
     const curated = await curator.curate(read, hold, run);
     const { blocks } = curated;
     const names = blocks.map(({ name }) => name);
     assertBlockNames(names);
-    assertNamesBlocks(pickOptions(settings, curationOptions), [
-      ...new Set([...Object.keys(inputs), ...read.map(({ name }) => name), ...names]),
-    ]);
+    assertNamesBlocks({ transform }, [...new Set([...asRead, ...names])]);
     const sides = blocks.map(({ name, samples: { ids } }) => ({ name, ids }));
     const samples = await joinById(sides, "sample", run);
     const dataset = createDataset({
@@ -117,8 +121,7 @@ async function readBlocks(
   const isFile = typeof input === "string";
   const matrices = isFile
     ? await readMatrices(input, options, run)
-    : [await readMemory(input, inputName, run)];
-  if (!isFile) assertOriented(matrices[0], options, { block: inputName });
+    : [{ ...(await readMemory(input, inputName, run)), takes: [] }];
   return matrices.map((matrix) => {
     const name = matrix.part ? `${inputName}.${matrix.part}` : inputName;
     const shape = [matrix.storage.rows, matrix.storage.columns] as const;
@@ -127,6 +130,7 @@ async function readBlocks(
       name,
       inputName,
       shape,
+      options,
       place: { block: name, ...(isFile && { file: input }) },
     };
   });

@@ -2,7 +2,7 @@ import { InputError, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { counted, examples, quoted } from "../core/words.js";
 import type { IdList } from "../formats/id-list.js";
-import type { Orientation } from "../formats/labeled-matrix.js";
+import type { Choices, Orientation } from "../formats/labeled-matrix.js";
 import { within } from "../linalg/vector.js";
 import type { View } from "../native/addon.js";
 import { type Block, contentsOf, type Dataset } from "./dataset.js";
@@ -18,6 +18,7 @@ export interface InputReport {
   readonly orientation: Orientation;
   /** The file's columns that are neither IDs nor data. */
   readonly ignoredColumns: readonly string[];
+  readonly choices: Choices;
   readonly transform: Transform;
   /** As read. */
   readonly features: number;
@@ -100,6 +101,9 @@ export function selectBlock(
       format,
       orientation: source.orientation ?? "features-in-rows",
       ignoredColumns: source.ignoredColumns ?? [],
+      choices: Object.fromEntries(
+        Object.entries(source.choices ?? {}).filter(([, value]) => value !== undefined),
+      ),
       transform: source.transform ?? "none",
       features: shape[0],
       samples: shape[1],

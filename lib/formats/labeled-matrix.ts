@@ -20,6 +20,14 @@ export interface Labels {
   readonly locate: (index: number) => Place;
 }
 
+/** Where a file holds several sets of values, the options that give the one that was read. */
+export interface Choices {
+  readonly measure?: string;
+  /** 1 if its p-values were not used. */
+  readonly detectionP?: number;
+  readonly layer?: string;
+}
+
 /** What every reader returns: features × samples. */
 export interface LabeledMatrix {
   readonly storage: Storage;
@@ -31,6 +39,9 @@ export interface LabeledMatrix {
   readonly orientation?: Orientation;
   /** The file's columns that are neither IDs nor values. */
   readonly ignoredColumns?: readonly string[];
+  /** Of the columns that options name, those that the file has, in lower case. */
+  readonly namedColumns?: readonly string[];
+  readonly choices?: Choices;
   readonly warnings: readonly Warning[];
   /** Tells it from the other blocks of its file, if there are any. */
   readonly part?: string;

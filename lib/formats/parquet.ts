@@ -15,7 +15,8 @@ import { range } from "../linalg/vector.js";
 import { assertWithinLimit, type LabeledMatrix, labelsFrom } from "./labeled-matrix.js";
 import type { ReadOptions } from "./read-options.js";
 import { scratchFile } from "./scratch.js";
-import { planColumns } from "./table/columns.js";
+import { holdsIntegers } from "./table/cell-kinds.js";
+import { type Columns, planColumns } from "./table/columns.js";
 import { oriented } from "./table/orientation.js";
 
 /** Columns are decoded together up to this many, and this many values. */
@@ -68,18 +69,9 @@ export async function readParquet(
     for (const [i, { cells }] of preview.entries()) cells[sides[at]] = `${own[i] ?? ""}`;
   }
   const locate = (column: number): Place => ({ file, column: column + 1 });
-  if (options.detectionP !== undefined) {
-    throw new InputError(
-      "INVALID_OPTION",
-      `${optionName("detectionP")} is only for text tables.`,
-      "Leave it out for this block.",
-      { file },
-    );
-  }
-  const plan = planColumns(
-    { names, preview, locate },
-    { ...options, idColumn: options.idColumn ?? pandasIndex(source.metadata, names) },
-  );
+  const columns = { names, preview, locate };
+  const idColumn = options.idColumn ?? pandasIndex(source.metadata, columns);
+  const plan = planColumns(columns, { ...options, idColumn, detectionP: undefined });
   const [ids] = await cellsOf([plan.id], rows);
   const features = labelsFrom(
     ids.map((id) => `${id ?? ""}`),
@@ -119,6 +111,8 @@ export async function readParquet(
     samples: labelsFrom(plan.ids, "sample", (j) => locate(plan.data[j])),
     format: "Parquet",
     ignoredColumns: plan.ignored,
+    namedColumns: plan.named,
+    choices: { measure: plan.measure },
     warnings: [],
   };
   return oriented(matrix, names[plan.id], options.orientation, { file });
@@ -153,14 +147,17 @@ async function readColumns(source: Source, columns: string[], count: number): Pr
   return [...found.values()];
 }
 
-/** pandas writes its index last, and notes its name. Row numbers in it are no IDs. */
+/** pandas writes its index last, and notes its name. Whole numbers without one only number the rows. */
 function pandasIndex(
   { key_value_metadata: notes }: FileMetaData,
-  names: readonly string[],
+  columns: Columns,
 ): string | undefined {
   const note = v.safeParse(pandasNote, notes?.find(({ key }) => key === "pandas")?.value);
   const index = note.success ? note.output.index_columns[0] : undefined;
-  return names.find((name) => name === index);
+  return columns.names.find(
+    (name, j) =>
+      name === index && !(name.startsWith("__index_level_") && holdsIntegers(columns, j)),
+  );
 }
 
 /** Returns the first cell that is no finite number or gap, or −1. */

@@ -26,7 +26,7 @@ export const readOptions = v.strictObject({
     "whose table it is (default: found from its first lines)",
   ),
   delimiter: described(
-    perBlock(oneOf(["tab", "semicolon", "comma", "bar", "space"])),
+    perBlock(oneOf(Object.keys(DELIMITERS) as (keyof typeof DELIMITERS)[])),
     "what parts a table's cells",
   ),
   decimal: described(perBlock(oneOf([".", ","])), "the decimal mark in tables"),
@@ -35,12 +35,9 @@ export const readOptions = v.strictObject({
     "the line of a table that names its columns",
   ),
   idColumn: described(perBlock(text("NAME")), "the column with the rows' IDs, by name or number"),
-  ignoreColumns: described(
-    v.optional(names("a list of column names")),
-    "columns that are not data",
-  ),
+  ignoreColumns: described(perBlock(names("a list of column names")), "columns that are not data"),
   dataColumns: described(
-    v.optional(names("a list of column names")),
+    perBlock(names("a list of column names")),
     "columns that are data, whatever they look like",
   ),
   measure: described(
@@ -63,3 +60,5 @@ export const readOptions = v.strictObject({
 
 /** For one file. */
 export type ReadOptions = Resolved<v.InferOutput<typeof readOptions>>;
+
+export type ReadOption = keyof ReadOptions;

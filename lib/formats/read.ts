@@ -1,10 +1,9 @@
 import { type FileHandle, open, stat } from "node:fs/promises";
 import type { Readable } from "node:stream";
-import { InputError, type Place } from "../core/errors.js";
+
 import { reading } from "../core/files.js";
 import type { Run } from "../core/run.js";
-import { optionName } from "../core/words.js";
-import { closeStorage } from "../native/storage.js";
+
 import { matrixFileIn, ofTypes } from "./cell-ranger.js";
 import { assertNotHdf5, HDF5_START_BYTES, isHdf5 } from "./hdf5/signature.js";
 import type { LabeledMatrix } from "./labeled-matrix.js";
@@ -12,12 +11,17 @@ import { lineBatches, prepend } from "./line-batches.js";
 import { isMatrixMarket, readMatrixMarket } from "./matrix-market.js";
 import { NPY_MAGIC, readNpy } from "./npy.js";
 import { assertNotRData } from "./r-data.js";
-import type { ReadOptions } from "./read-options.js";
+import type { ReadOption, ReadOptions } from "./read-options.js";
 
 export const STANDARD_INPUT = "-";
 
+/** A block, and the options that its format has a use for. */
+export type ReadMatrix = LabeledMatrix & { readonly takes: readonly ReadOption[] };
+
 interface Format {
   readonly recognizes: (start: Buffer) => boolean;
+  /** Every format takes an `orientation` that it agrees with. */
+  readonly takes: readonly ReadOption[];
   readonly read: (
     handle: FileHandle,
     file: string,
@@ -25,6 +29,16 @@ interface Format {
     run: Run,
   ) => Promise<LabeledMatrix | LabeledMatrix[]>;
 }
+
+const OF_COLUMNS: readonly ReadOption[] = ["idColumn", "ignoreColumns", "dataColumns", "measure"];
+const OF_TABLES: readonly ReadOption[] = [
+  ...OF_COLUMNS,
+  "layout",
+  "delimiter",
+  "decimal",
+  "headerLine",
+  "detectionP",
+];
 
 const startsWith =
   (magic: string) =>
@@ -35,19 +49,26 @@ const startsWith =
 const BINARY_FORMATS: readonly Format[] = [
   {
     recognizes: startsWith(NPY_MAGIC.toString("latin1")),
+    takes: [],
     read: (handle, file, { orientation }) => readNpy(handle, file, orientation),
   },
   {
     recognizes: startsWith("PK\x03\x04"),
+    takes: [],
     read: async (handle, file, _, run) => (await import("./npz.js")).readNpz(handle, file, run),
   },
   {
     recognizes: startsWith("PAR1"),
+    takes: OF_COLUMNS,
     read: async (...all) => (await import("./parquet.js")).readParquet(...all),
   },
   {
     recognizes: isHdf5,
-    read: async (_, ...rest) => (await import("./hdf5/read.js")).readHdf5(...rest),
+    takes: ["featureTypes", "layer"],
+    async read(_, file, options, run) {
+      const matrices = await (await import("./hdf5/read.js")).readHdf5(file, options, run);
+      return matrices.map((matrix) => ({ ...matrix, choices: { layer: options.layer ?? "X" } }));
+    },
   },
 ];
 
@@ -56,20 +77,10 @@ export async function readMatrices(
   path: string,
   options: ReadOptions,
   run: Run,
-): Promise<LabeledMatrix[]> {
-  const matrices = await (path === STANDARD_INPUT
-    ? reading("standard input", () => readText(process.stdin, "standard input", options, run))
-    : readFile(path, options, run));
-  try {
-    assertOriented(matrices[0], options, { file: path });
-    return matrices;
-  } catch (error) {
-    for (const { storage } of matrices) closeStorage(storage);
-    throw error;
+): Promise<ReadMatrix[]> {
+  if (path === STANDARD_INPUT) {
+    return reading("standard input", () => readText(process.stdin, "standard input", options, run));
   }
-}
-
-async function readFile(path: string, options: ReadOptions, run: Run): Promise<LabeledMatrix[]> {
   const status = await reading(path, () => stat(path));
   const file = status.isDirectory() ? await reading(path, () => matrixFileIn(path)) : path;
   return reading(file, async () => {
@@ -79,7 +90,9 @@ async function readFile(path: string, options: ReadOptions, run: Run): Promise<L
       // A pipe can be read only once, and never mapped.
       if (status.isFile()) await handle.read(start, { position: 0 });
       const format = BINARY_FORMATS.find(({ recognizes }) => recognizes(start));
-      return [await (format?.read ?? readText)(handle, file, options, run)].flat();
+      if (!format) return await readText(handle, file, options, run);
+      const matrices = [await format.read(handle, file, options, run)].flat();
+      return matrices.map((matrix) => ({ ...matrix, takes: format.takes }));
     } finally {
       await handle.close();
     }
@@ -91,31 +104,25 @@ async function readText(
   file: string,
   options: ReadOptions,
   run: Run,
-): Promise<LabeledMatrix[]> {
+): Promise<ReadMatrix[]> {
   const batches = lineBatches(input, file, run);
   try {
     const first = (await batches.next()).value ?? { bytes: Buffer.alloc(0), newline: "\n" };
     assertNotRData(first.bytes, file);
     assertNotHdf5(first.bytes, file);
-    if (isMatrixMarket(first))
-      return ofTypes(await readMatrixMarket(first, batches, file, run), options.featureTypes, file);
+    if (isMatrixMarket(first)) {
+      const matrices = ofTypes(
+        await readMatrixMarket(first, batches, file, run),
+        options.featureTypes,
+        file,
+      );
+      return matrices.map((matrix) => ({ ...matrix, takes: ["featureTypes"] }));
+    }
     const { readTable } = await import("./table/read.js");
-    return [await readTable(prepend(first, batches), file, options, run)];
+    return [
+      { ...(await readTable(prepend(first, batches), file, options, run)), takes: OF_TABLES },
+    ];
   } finally {
     await batches.return(undefined);
   }
-}
-
-export function assertOriented(
-  { orientation, format }: LabeledMatrix,
-  options: ReadOptions,
-  place: Place,
-): void {
-  if (options.orientation !== "samples-in-rows" || orientation === "samples-in-rows") return;
-  throw new InputError(
-    "INVALID_OPTION",
-    `This form (${format}) is read only with features in rows.`,
-    `Transpose it, or give ${optionName("orientation")} only for the other blocks.`,
-    place,
-  );
 }

@@ -69,6 +69,9 @@ const manifestSchema = v.object({
       format: v.string(),
       orientation: v.picklist(ORIENTATIONS),
       ignoredColumns: v.array(v.string()),
+      choices: v.partial(
+        v.object({ measure: v.string(), detectionP: v.number(), layer: v.string() }),
+      ),
       transform: v.picklist(TRANSFORM_NAMES),
       features: count,
       samples: count,

@@ -15,6 +15,7 @@ import { transposedTimes } from "../dataset/products.js";
 import { transformed } from "../dataset/rewrite.js";
 import { type InputReport, lossesOf, selectBlock } from "../dataset/selection.js";
 import { IdList } from "../formats/id-list.js";
+import type { Choices } from "../formats/labeled-matrix.js";
 import { Matrix } from "../linalg/matrix.js";
 import { allIndices, complementOf, pick, sum } from "../linalg/vector.js";
 import {
@@ -77,8 +78,9 @@ export async function predict(
   assertSameBlocks(model, dataset.blockNames);
 
   const parts = await run.stage("scoring").inTurn(blocks, async (given, part, t) => {
+    const { transform, choices = {} } = model.inputs.find(({ name }) => name === given.name) ?? {};
+    assertSameChoices(given, choices);
     // New data gets the training data's transform, unless the user says otherwise.
-    const { transform } = model.inputs.find(({ name }) => name === given.name) ?? {};
     const block = given.transform ? given : await transformed(given, transform, part.quiet());
     try {
       return await scoreBlock(model.blocks[block.name], block, samples, t, settings, part);
@@ -109,6 +111,25 @@ function noPredictor(): InputError {
     "This fit matched features, so its samples are variables of the model, and a new one has no score.",
     `Fit with ${optionName("match")} set to "samples".`,
   );
+}
+
+/** A file that has the values that the fit took must not be scored on others, unless the user asks for that. */
+function assertSameChoices({ choices = {}, options, place }: Block, fitted: Choices): void {
+  for (const option of Object.keys(fitted) as (keyof Choices)[]) {
+    const [now, then] = [choices[option], fitted[option]];
+    if (
+      now === undefined ||
+      options[option] !== undefined ||
+      `${now}`.toLowerCase() === `${then}`.toLowerCase()
+    )
+      continue;
+    throw new InputError(
+      "BLOCK_MISMATCH",
+      `The fit's data was read with ${optionName(option)} as ${JSON.stringify(then)}, and this would be with ${JSON.stringify(now)}.`,
+      "Give that option here too.",
+      place,
+    );
+  }
 }
 
 function assertSameBlocks(fit: Decomposition, given: readonly string[]): void {

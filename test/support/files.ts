@@ -61,3 +61,7 @@ export function node(args, options = {}) {
 }
 
 export const cli = (...args) => node([cliPath, ...args]);
+
+/** With a further column at this place. */
+export const withColumn = (rows, at, name, cell) =>
+  rows.map((row, i) => row.toSpliced(at, 0, i === 0 ? name : `${cell(i)}`));

@@ -67,12 +67,13 @@ export async function pairBySheet(
       if (codeOf(error) !== "NO_COMMON_SAMPLES") throw error;
       return undefined;
     });
-    if (byId && (strangers.length > 0 || !sharesLittle(byId, given))) return [given, byId];
+    if (byId && !subject && (strangers.length > 0 || !sharesLittle(byId, given)))
+      return [given, byId];
     if (strangers.length > 0) throw unfound();
     const subjects = subject ?? findSubjects(given, sheet);
     const renamed = given.map((part) => renameToSubjects(part, subjects, sheet));
     const bySubject = await joinParts(renamed, run);
-    if (byId && byId.ids.length >= bySubject.ids.length) return [given, byId];
+    if (byId && !subject && byId.ids.length >= bySubject.ids.length) return [given, byId];
     warnings.push(pairedBy(subjects, sides, lookups, sheet));
     return [renamed, bySubject];
   };

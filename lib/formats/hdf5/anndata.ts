@@ -56,7 +56,7 @@ function sourceOf(file: Hdf5File, root: string, layer: string | undefined): Sour
     matrix: `${root}/${matrix}`,
     features: `${root}/${features}`,
   });
-  if (layer === undefined && file.has(`${root}/X`)) return at("X");
+  if ((layer ?? "X") === "X" && file.has(`${root}/X`)) return at("X");
 
   const layers = new Map(
     file.children(`${root}/layers`).map((name) => [name, at(`layers/${name}`)]),

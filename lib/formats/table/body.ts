@@ -122,7 +122,7 @@ function rowError(
         `${quoted(cell)} is not a number (the header is line ${line}, and the decimal mark is ${quoted(decimal)}).`,
         /^[+-]?\d*[.,]\d+$/.test(cell)
           ? `Use one decimal mark throughout, and name it in ${optionName("decimal")}.`
-          : `Write a plain number, or NA for a missing value. If the column is not data, name it in ${optionName("ignoreColumns")}.`,
+          : `Write a plain number, or NA for a missing value. If the column is not data, name it in ${optionName("ignoreColumns")}; if this line is the header, in ${optionName("headerLine")}.`,
         place,
       );
     case "infinite":

@@ -1,7 +1,12 @@
 /* What a column's name says of it, in anyone's table. */
 
+const anyOf = (...patterns: readonly RegExp[]): string =>
+  patterns.map(({ source }) => source).join("|");
+const whole = (...patterns: readonly RegExp[]): RegExp =>
+  new RegExp(`^#?(?:${anyOf(...patterns)})$`, "i");
+
 export const ID_NAME: RegExp =
-  /^$|^unnamed: \d+$|^(\D*[^a-z\d]|gene|probe|feature|sample|target|ilmn|row|entrez)?(id|id.ref|mz|m\/z|index|name|feature|probe|gene|entrez|cpg|symbol|sample|protein)s?$/i;
+  /^$|^unnamed: \d+$|^(\D*[^a-z\d]|gene|probe|feature|sample|patient|subject|target|ilmn|row|entrez)?(id|id.ref|mz|m\/z|index|name|feature|probe|gene|entrez|cpg|symbol|sample|protein)s?$/i;
 
 /** Where R, readr and pandas put the rows' numbers. */
 export const ROW_NUMBER_NAME: RegExp =
@@ -9,13 +14,25 @@ export const ROW_NUMBER_NAME: RegExp =
 
 export const SUMMARY_NAME: RegExp = /^((grand )?totals?|sum|mean|average)$/i;
 
-/** Never a sample, though it may hold numbers. */
-export const ANNOTATION_NAME: RegExp =
-  /^(entrez.*|unnamed: \d+|(chr|chrom|chromosome|seqnames)(.name|.\d\d|.hg\d\d)?|(chrom|gene|tx|cpg)?.?(start|end|beg|stop)(.position|.hg\d\d)?|pos|position|mapinfo|(genomic.)?coordinate(.\d\d)?|strand|width|(gene|effective|transcript|exon)?.?length|(gene|locus).?id|gc(.content)?|cytoband|description|genome.build|address.?[ab]?(.id)?|probeid(.[ab])?)$/i;
+export const CHROMOSOME_NAME: RegExp = whole(
+  /(chr|chrom|chromosome|seqnames)(.name|.\d\d|.hg\d\d)?/,
+);
 
-/** A whole name, or one at either end of a sample's. R numbers the repeats. */
-const DETECTION =
-  /(^|[._ -]+)(detection[._ -]?p?[._ -]?(val(ue)?s?)?|p[._ -]?val(ue)?s?)(\.+\d+)?$|^detection[._ -]?p[._ -]?(val(ue)?s?)?[._ -]+/i;
+/** Annotation, unless it holds fractions. */
+export const CODE_NAME: RegExp = whole(
+  CHROMOSOME_NAME,
+  /entrez.*|(gene|locus).?id|probeid(.[ab])?|address.?[ab]?(.id)?|unnamed: \d+|__index_level_\d__/,
+  /(chrom|gene|tx|cpg)?.?(start|end|beg|stop)(.position|.hg\d\d)?|position|mapinfo|(genomic.)?coordinate(.\d\d)?/,
+  /strand|width|cytoband|description|genome.build/,
+);
+
+/** Annotation, whatever it holds: sizes, and the statistics of DESeq2, edgeR and limma. */
+export const STATISTIC_NAME: RegExp = whole(
+  /(gene|effective|transcript|exon)?.?length|gc.content/,
+  /basemean|log2foldchange|lfcse|stat|padj|logfc|logcpm|aveexpr|adj.p.val|fdr|q.?value/,
+);
+
+export const DETECTION_P = "detection p-value";
 
 /** Of a sample's several columns, the one that is taken unasked, best first. */
 export const MAIN_MEASURES: readonly RegExp[] = [
@@ -25,13 +42,16 @@ export const MAIN_MEASURES: readonly RegExp[] = [
   /^normalized.count$/i,
 ];
 
-const MEASURE =
-  /(?:^|[._ -]+)(avg.beta|beta.value|(?:avg|min|max).signal|intensity|signal.(?:a|b|grn|red)|(?:un)?methylated.(?:signal|intensity)|(?:avg.)?nbeads(?:.[ab])?|(?:bead|array).(?:stderr|stdev)(?:.[ab])?|narrays|abs.call)(?:\.+\d+)?$/i;
+const DETECTION = /detection(?:[._ -]?p(?:[._ -]?val(?:ue)?s?)?)?|det[._]?p|p[._ -]?val(?:ue)?s?/;
+
+const MEASURES = anyOf(
+  /avg.beta|beta.value|(?:avg|min|max).signal|signal.(?:a|b|grn|red)|(?:un)?methylated(?:.signal|.intensity)?/,
+  /(?:avg.)?nbeads(?:.[ab])?|(?:bead|array).(?:stderr|stdev)(?:.[ab])?|narrays|(?:abs.|detection.)?call/,
+  /(?:lfq.)?intensity|ibaq|tpm|[fr]pkm|(?:expected.)?counts?|abundance|(?:effective.)?length/,
+);
 
 /** Quick to rule out on a header of half a million names. */
-export const ANY_MEASURE: RegExp = /detection|p.?val|beta|signal|intensity|beads|std|narrays|call/i;
-
-export const DETECTION_P = "detection p-value";
+export const ANY_MEASURE: RegExp = new RegExp(`${DETECTION.source}|${MEASURES}`, "i");
 
 export interface Measured {
   /** Empty if the name has none. */
@@ -40,16 +60,25 @@ export interface Measured {
   readonly measure: string;
 }
 
-/** "S01.AVG_Beta" as its two parts. `wanted` is a measure that the user names, and may also come first. */
-export function splitMeasure(name: string, wanted?: string): Measured {
-  if (DETECTION.test(name)) return { sample: name.replace(DETECTION, ""), measure: DETECTION_P };
-  if (wanted) {
-    const literal = wanted.replace(/^[._ -]+|[._ -]+$/g, "").replace(/\W/g, "\\$&");
-    const sample = name.replace(new RegExp(`(^|[._ -]+)${literal}$|^${literal}[._ -]+`, "i"), "");
-    if (sample !== name) return { sample, measure: wanted };
-  }
-  const match = MEASURE.exec(name);
-  return match
-    ? { sample: name.slice(0, match.index), measure: match[1] }
-    : { sample: name, measure: "" };
+/** Parts a name such as "S01.AVG_Beta" or "AVG_Signal-S01". `wanted` is one more measure, which the user names. */
+export function measureSplitter(wanted?: string): (name: string) => Measured {
+  const literal = wanted?.replace(/\W/g, "\\$&");
+  const atEitherEnd = (words: string): RegExp =>
+    // R numbers the repeats of a name.
+    new RegExp(`^(${words})(?:\\.+\\d{1,4})?$|[._ -]+(${words})$|^(${words})[._ -]+`, "i");
+  const isDetection = whole(DETECTION);
+  const patterns = [`${MEASURES}|${DETECTION.source}`, ...(literal ? [literal] : [])].map(
+    atEitherEnd,
+  );
+  return (name) => {
+    for (const pattern of patterns) {
+      const found = pattern.exec(name)?.findLast(Boolean);
+      if (found)
+        return {
+          sample: name.replace(pattern, ""),
+          measure: isDetection.test(found) ? DETECTION_P : found,
+        };
+    }
+    return { sample: name, measure: "" };
+  };
 }

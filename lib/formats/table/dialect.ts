@@ -56,8 +56,10 @@ export function delimiterOfRows(lines: readonly Line[]): DelimiterName {
     // Blanks also split a table of tabs, but lose its empty cells.
     if (!separates || share <= best.share || (name === "space" && best.share >= 0.5)) continue;
     best = { name, share };
-    // Annotation such as "100;250;300" would outnumber the samples.
-    if (name === "tab" && rows.every((cells) => cells.some(isNumber))) break;
+    // A later one could cut more numbers out of "100;250;300", or out of decimal commas.
+    const isEven = rows.length > 1 && rows.every((cells) => cells.length === rows[0].length);
+    if (name === "tab" ? rows.every((cells) => cells.some(isNumber)) : isEven && share >= 0.4)
+      break;
   }
   return best.name;
 }

@@ -22,6 +22,8 @@ const MARKER_LINES = 30;
 /** Of a wider table, only this many columns are looked at to tell rows of numbers. */
 const JUDGED_COLUMNS = 100;
 
+const NOT_EMPTY = /[^\s",;]/;
+
 export interface Row extends Line {
   readonly cells: readonly string[];
   /** Without the empty cells at its end. */
@@ -60,7 +62,7 @@ export async function readHeader(opening: Opening, options: ReadOptions): Promis
   const known =
     options.headerLine ??
     (above
-      ? (await opening.find(/[^\s",;]/, above.line + 1))?.line
+      ? (await opening.find(NOT_EMPTY, above.line + 1))?.line
       : layout && marked(layout)?.line);
 
   const lines = known === undefined || known === 1 ? start : await opening.preview(known);
@@ -83,11 +85,11 @@ export async function readHeader(opening: Opening, options: ReadOptions): Promis
     !isData(below[0])
       ? below[0]
       : undefined;
-  const lastLine = measureRow?.line ?? header.line + (declared?.annotationRows ?? 0);
-  const body =
-    lastLine > header.line + 1
-      ? (await opening.preview(lastLine + 1)).map((line) => toRow(line, delimiter))
-      : below;
+  const lastLine =
+    measureRow?.line ?? (await afterRows(opening, header.line, declared?.annotationRows ?? 0));
+  const body = declared?.annotationRows
+    ? (await opening.preview(lastLine + 1)).map((line) => toRow(line, delimiter))
+    : below;
   const preview = body.filter((row) => row.line > lastLine && row.width > 0 && !row.isComment);
   if (!layout) assertOneHeader(preview, file);
 
@@ -105,6 +107,17 @@ export async function readHeader(opening: Opening, options: ReadOptions): Promis
     lastLine,
     preview,
   };
+}
+
+/** The line of the last of `count` rows below this line. */
+async function afterRows(opening: Opening, line: number, count: number): Promise<number> {
+  let last = line;
+  for (let row = 0; row < count; row++) {
+    const next = await opening.find(NOT_EMPTY, last + 1);
+    if (!next) break;
+    last = next.line;
+  }
+  return last;
 }
 
 async function lineAbove(opening: Opening, { title }: Layout, pattern: RegExp): Promise<Line> {

@@ -77,9 +77,9 @@ export const LAYOUTS: Readonly<Record<Exclude<(typeof LAYOUT_NAMES)[number], "pl
   },
   cbioportal: {
     title: "cBioPortal table",
-    marker: /^"?(Hugo_Symbol|Entrez_Gene_Id)\b/i,
-    ids: [/^hugo_symbol$/i],
-    qualifier: /^entrez_gene_id$/i,
+    marker: /^"?(Hugo.Symbol|Entrez.Gene.Id)\b/i,
+    ids: [/^hugo.symbol$/i],
+    qualifier: /^entrez.gene.id$/i,
   },
   gistic: {
     title: "GISTIC table",

@@ -8,7 +8,7 @@ import {
   DETECTION_P,
   MAIN_MEASURES,
   type Measured,
-  splitMeasure,
+  measureSplitter,
 } from "./column-names.js";
 import type { Columns } from "./columns.js";
 
@@ -21,49 +21,87 @@ export interface DataColumns {
   readonly detection?: readonly number[];
   /** What the columns measure, if they say. */
   readonly measure?: string;
+  /** Whether the table has detection p-values, used or not. */
+  readonly hasDetection?: boolean;
 }
 
 type Column = Measured & { readonly index: number };
 
-/** `unused` names the other measures' columns by their measure. */
+/** The `forced` columns are data in any case. `unused` names the other measures' columns by their measure. */
 export function chooseMeasure(
   columns: Columns,
   candidates: readonly number[],
+  forced: ReadonlySet<number>,
   options: ReadOptions,
 ): DataColumns & { unused: Map<number, string> } {
   const { names, measures, layout } = columns;
-  const named = candidates.map((j) => names[j]);
-  if (
+  const isPlain =
     !measures &&
     !options.measure &&
     options.detectionP === undefined &&
-    !ANY_MEASURE.test(named.join("\n"))
-  ) {
-    return { data: candidates, ids: sampleNames(named, layout?.sampleName), unused: new Map() };
+    forced.size === 0 &&
+    !ANY_MEASURE.test(names.join("\n"));
+  if (isPlain) {
+    return {
+      data: candidates,
+      ids: sampleNames(
+        candidates.map((j) => names[j]),
+        layout?.sampleName,
+      ),
+      unused: new Map(),
+    };
   }
-  const all = candidates.map((index) => ({
-    index,
-    ...(measures
-      ? { sample: names[index], measure: measures[index] ?? "" }
-      : splitMeasure(names[index], options.measure)),
-  }));
+  const all = measures
+    ? candidates.map((index) => ({ index, sample: names[index], measure: measures[index] ?? "" }))
+    : byName(names, candidates, options.measure);
   const measure = measureToTake(all, options.measure, columns);
-  const plain = new Set(all.filter((own) => own.measure === "").map(({ sample }) => sample));
-  // Among samples with plain names, "high_intensity" is one more.
-  const isOwnSample = (own: Column): boolean =>
-    measure === "" && own.measure !== DETECTION_P && own.sample !== "" && !plain.has(own.sample);
-  const isTaken = (own: Column): boolean =>
-    own.measure.toLowerCase() === measure.toLowerCase() || isOwnSample(own);
-
-  const taken = all.filter(isTaken);
-  const ids = taken.map(({ index, sample }) => (measure === "" ? names[index] : sample));
+  const taken = [
+    ...all.filter(
+      (own) =>
+        own.measure.toLowerCase() === measure.toLowerCase() &&
+        (own.sample !== "" || measure === ""),
+    ),
+    ...Array.from(forced, (index) => ({ index, sample: names[index], measure })),
+  ].sort((a, b) => a.index - b.index);
   return {
     data: taken.map(({ index }) => index),
-    ids: sampleNames(ids, layout?.sampleName),
+    ids: sampleNames(
+      taken.map(({ sample }) => sample),
+      layout?.sampleName,
+    ),
     ...(options.detectionP !== undefined && { detection: detectionColumns(taken, all, columns) }),
     ...(measure && { measure }),
-    unused: new Map(all.filter((own) => own.measure !== "").map((own) => [own.index, own.measure])),
+    hasDetection: all.some((own) => own.measure === DETECTION_P),
+    unused: new Map(
+      all
+        .filter((own) => own.measure !== "" && own.measure !== measure)
+        .map((own) => [own.index, own.measure]),
+    ),
   };
+}
+
+/** A name such as "high_intensity" has no measure in it, unless the other columns bear that out. */
+function byName(
+  names: readonly string[],
+  candidates: readonly number[],
+  wanted?: string,
+): Column[] {
+  const split = measureSplitter(wanted);
+  const all = candidates.map((index) => ({ index, ...split(names[index]) }));
+  const tally = new Map<string, number>();
+  // A measure without a sample is one if it recurs.
+  const keyOf = ({ sample, measure }: Column): string => sample || `\n${measure}`;
+  for (const own of all) tally.set(keyOf(own), (tally.get(keyOf(own)) ?? 0) + 1);
+  const isOfAll = all.length > 1 && all.every(({ measure }) => measure === all[0].measure);
+  const isCertain = (measure: string): boolean =>
+    measure === DETECTION_P ||
+    measure.toLowerCase() === wanted?.toLowerCase() ||
+    MAIN_MEASURES.some((main) => main.test(measure));
+  return all.map((own) =>
+    isOfAll || isCertain(own.measure) || tally.get(keyOf(own)) !== 1
+      ? own
+      : { ...own, sample: names[own.index], measure: "" },
+  );
 }
 
 /** Empty for the columns that have only a sample's name. */
@@ -75,10 +113,18 @@ function measureToTake(
   const found = [...new Set(all.map(({ measure }) => measure))].filter(
     (own) => own !== DETECTION_P,
   );
+  const plain = new Set(all.filter(({ measure }) => measure === "").map(({ sample }) => sample));
+  const allBelongToPlain =
+    plain.size > 0 &&
+    all.every(
+      ({ sample, measure }) => sample === "" || measure === DETECTION_P || plain.has(sample),
+    );
+  const unasked =
+    MAIN_MEASURES.map((main) => found.find((own) => main.test(own))).find(Boolean) ??
+    (allBelongToPlain ? "" : undefined);
   const chosen = wanted
     ? found.find((own) => own.toLowerCase() === wanted.toLowerCase())
-    : (MAIN_MEASURES.map((main) => found.find((own) => main.test(own))).find(Boolean) ??
-      (found.length > 1 ? found.find((own) => own === "") : (found[0] ?? "")));
+    : (unasked ?? (found.length <= 1 ? (found[0] ?? "") : undefined));
   if (chosen !== undefined) return chosen;
   const choices = found.filter(Boolean);
   throw new InputError(
@@ -100,11 +146,12 @@ function detectionColumns(
   { locate, names }: Columns,
 ): number[] {
   const ofP = all.filter(({ measure }) => measure === DETECTION_P);
-  const byName = new Map(ofP.map(({ sample, index }) => [sample, index]));
+  const bySample = new Map(ofP.map(({ sample, index }) => [sample, index]));
   const unnamed = ofP.filter(({ sample }) => sample === "").map(({ index }) => index);
   return taken.map(({ sample, index }, s) => {
     const found =
-      byName.get(sample) ?? unnamed.find((j) => j > index && j < (taken[s + 1]?.index ?? Infinity));
+      bySample.get(sample) ??
+      unnamed.find((j) => j > index && j < (taken[s + 1]?.index ?? Infinity));
     if (found !== undefined) return found;
     throw new InputError(
       "INVALID_OPTION",

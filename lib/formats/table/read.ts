@@ -17,7 +17,7 @@ import { Opening } from "./opening.js";
 import { oriented } from "./orientation.js";
 
 /** Of a wider table, only this many columns are looked at for the decimal mark. */
-const JUDGED_COLUMNS = 200;
+const COLUMNS_FOR_DECIMALS = 200;
 
 /** Streams a delimited table's numbers into a mapped temporary file. */
 export async function readTable(
@@ -35,7 +35,7 @@ export async function readTable(
   });
   const plan = planColumns({ ...header, locate }, options);
   const samples = labelsFrom(plan.ids.map(fromCells), "sample", (j) => locate(plan.data[j]));
-  const judged = plan.data.slice(0, JUDGED_COLUMNS);
+  const judged = plan.data.slice(0, COLUMNS_FOR_DECIMALS);
   const numbers = header.preview.map(({ line, cells }) => ({
     line,
     cells: judged.map((j) => cells[j] ?? ""),
@@ -53,7 +53,7 @@ export async function readTable(
       (values) => append(masker.apply(values)),
       run,
     );
-    assertWhole(body, header, plan, file);
+    assertWhole(body, header, file);
   });
 
   const [own, qualifiers] = [plan.id, plan.qualifier ?? -1].map(
@@ -73,6 +73,11 @@ export async function readTable(
     samples,
     format: describe(header, plan, decimal),
     ignoredColumns: plan.ignored,
+    namedColumns: plan.named,
+    choices: {
+      measure: plan.measure,
+      detectionP: plan.hasDetection ? (options.detectionP ?? 1) : undefined,
+    },
     warnings: [
       ...(body.isCutOff ? [noFinalNewline(file)] : []),
       ...(renamed.length > 0
@@ -90,12 +95,7 @@ export async function readTable(
   );
 }
 
-function assertWhole(
-  body: Body,
-  { layout, declared, line }: Header,
-  plan: ColumnPlan,
-  file: string,
-): void {
+function assertWhole(body: Body, { layout, declared, line, names }: Header, file: string): void {
   const { rows, texts, lineOf } = body;
   if (rows === 0)
     throw new InputError(
@@ -104,8 +104,9 @@ function assertWhole(
       layout?.whenEmpty ?? "Check the export.",
       { file, line },
     );
-  if (declared && (declared.rows !== rows || declared.samples < plan.data.length)) {
-    const problem = `It declares ${counted(declared.rows, "row")} of ${counted(declared.samples, "sample")}, and holds ${grouped(rows)} of ${grouped(plan.data.length)}.`;
+  const samples = names.length - 1 - (declared?.annotationColumns ?? 0);
+  if (declared && (declared.rows !== rows || declared.samples !== samples)) {
+    const problem = `It declares ${counted(declared.rows, "row")} of ${counted(declared.samples, "sample")}, and holds ${grouped(rows)} of ${grouped(samples)}.`;
     throw new InputError(
       "TRUNCATED_FILE",
       problem,
@@ -126,7 +127,9 @@ function assertWhole(
 
 /** A gene without a symbol goes by its number, and each of those that share one as SYMBOL|NUMBER. */
 function qualified(symbols: IdList, numbers: IdList): { ids: IdList; renamed: string[] } {
-  const [names, qualifiers] = [symbols.toArray(), numbers.toArray()];
+  const names = symbols.toArray();
+  // pandas writes a column of whole numbers so, if it has a gap.
+  const qualifiers = numbers.toArray().map((number) => number.replace(/\.0$/, ""));
   const counts = new Map<string, number>();
   for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
   const ids = names.map((name, i) => {

@@ -1,0 +1,44 @@
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { describe, expect, test } from "vitest";
+import { scratch, write } from "./support/files.js";
+import { ids, range } from "./support/matrices.js";
+import { read } from "./support/read.js";
+
+const fileOf = (content) => write(scratch()("cut.parquet"), content);
+
+describe("Parquet", () => {
+  const fixture = (name) =>
+    fileURLToPath(new URL(`fixtures/parquet/${name}.parquet`, import.meta.url));
+  const expected = {
+    values: range(7).map((i) =>
+      [1, 2, 3].map((j) => (i === 2 && j === 2 ? Number.NaN : i + j / 8)),
+    ),
+    featureIds: range(7).map((i) => `cg0000000${i}`),
+    sampleIds: ids("S", 3),
+  };
+
+  test.each(["pandas", "samples-in-rows", "polars", "groups", "filtered"])("%s", async (name) => {
+    expect(await read(fixture(name))).toEqual(expected);
+  });
+
+  test("64-bit integers and nulls", async () => {
+    expect((await read(fixture("int"))).values).toEqual([
+      [1, Number.NaN],
+      [2 ** 40, 3],
+    ]);
+  });
+
+  test("faults are named", async () => {
+    await expect(read(fixture("infinite"))).rejects.toMatchObject({
+      code: "INFINITE_VALUE",
+      place: { feature: "cg00000003", sample: "S1" },
+    });
+    await expect(
+      read(fileOf(readFileSync(fixture("pandas")).subarray(0, -100))),
+    ).rejects.toMatchObject({ code: "TRUNCATED_FILE" });
+    await expect(read(fixture("groups"), { dataColumns: ["gene"] })).rejects.toMatchObject({
+      code: "NOT_A_NUMBER",
+    });
+  });
+});
