@@ -130,6 +130,9 @@ describe("columns that are not data", () => {
     await expect(read(fileOf(withColumn(cells, 4, "Di", () => "0.5*")))).rejects.toMatchObject({
       code: "NOT_A_NUMBER",
     });
+    await expect(read(fileOf(withColumn(cells, 1, "Di", () => "n.d.")))).rejects.toMatchObject({
+      code: "NOT_A_NUMBER",
+    });
     await expect(read(fileOf(withColumn(cells, 3, "Di", () => "failed")))).rejects.toMatchObject({
       code: "NOT_A_NUMBER",
     });
@@ -197,6 +200,12 @@ describe("vendors' other tables", () => {
     await expect(read(gct([cells[0], ["age", 1, 2, 3], ...cells.slice(1)]))).rejects.toThrow(
       /3 samples, and holds 6 of 2/,
     );
+  });
+
+  test("HTSeq's tallies are no genes", async () => {
+    expect(
+      await read(fileOf([...cells, ["__no_feature", 9, 9, 9], ["__ambiguous", 9, 9, 9]])),
+    ).toEqual(matrix);
   });
 
   test("GISTIC", async () => {

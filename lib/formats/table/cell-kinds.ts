@@ -8,17 +8,20 @@ export interface Preview {
 
 const MISTYPED_NUMBER = /^[<>~]? ?[+-]?[.,]?\d[\d.,' ]*(e[+-]?\d+)?[*%]?$/i;
 
+/** What people write where there is no measurement. */
+const PLACEHOLDER = /^(-+|\?|n\.?d\.?|filtered|[<>]? ?b?lo[dq]|#[a-z/0]+[!?])$/i;
+
 /** Those that are not missing. */
 export function cellsIn({ preview }: Preview, j: number): string[] {
   return preview.map(({ cells }) => cells[j] ?? "").filter((cell) => !isMissing(cell));
 }
 
-/** Such as "0.77*" or "<0.1" leave their column one of numbers. */
+/** A column of data with flaws, such as "0.77*" or "n.d.", is no text: it must be refused, and not passed over. */
 export function holdsText(table: Preview, j: number): boolean {
   const cells = cellsIn(table, j);
-  return (
-    cells.length > 0 && shareOf(cells, (cell) => isNumber(cell) || MISTYPED_NUMBER.test(cell)) < 0.5
-  );
+  const couldBeData = (cell: string): boolean =>
+    isNumber(cell) || MISTYPED_NUMBER.test(cell) || PLACEHOLDER.test(cell);
+  return cells.length > 0 && shareOf(cells, couldBeData) < 0.5 && shareOf(cells, isFraction) < 0.1;
 }
 
 export function holdsIntegers(table: Preview, j: number): boolean {

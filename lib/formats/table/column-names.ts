@@ -47,7 +47,7 @@ const DETECTION = /detection(?:[._ -]?p(?:[._ -]?val(?:ue)?s?)?)?|det[._]?p|p[._
 const MEASURES = anyOf(
   /avg.beta|beta.value|(?:avg|min|max).signal|signal.(?:a|b|grn|red)|(?:un)?methylated(?:.signal|.intensity)?/,
   /(?:avg.)?nbeads(?:.[ab])?|(?:bead|array).(?:stderr|stdev)(?:.[ab])?|narrays|(?:abs.|detection.)?call/,
-  /(?:lfq.)?intensity|ibaq|tpm|[fr]pkm|(?:expected.)?counts?|abundance|(?:effective.)?length/,
+  /value|signal|(?:lfq.)?intensity|ibaq|tpm|[fr]pkm|(?:expected.)?counts?|abundance|(?:effective.)?length/,
 );
 
 /** Quick to rule out on a header of half a million names. */

@@ -1,6 +1,7 @@
 import { InputError, type Place, type Warning } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { counted, examples, grouped, quoted } from "../../core/words.js";
+import { allIndices } from "../../linalg/vector.js";
 import { IdList } from "../id-list.js";
 import { type LabeledMatrix, labelsFrom } from "../labeled-matrix.js";
 import { type LineBatch, noFinalNewline } from "../line-batches.js";
@@ -18,6 +19,9 @@ import { oriented } from "./orientation.js";
 
 /** Of a wider table, only this many columns are looked at for the decimal mark. */
 const COLUMNS_FOR_DECIMALS = 200;
+
+/** HTSeq's last rows count the reads that belong to no gene. */
+const HTSEQ_TALLY = /^__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)$/;
 
 /** Streams a delimited table's numbers into a mapped temporary file. */
 export async function readTable(
@@ -59,10 +63,14 @@ export async function readTable(
   const [own, qualifiers] = [plan.id, plan.qualifier ?? -1].map(
     (j) => body.texts[texts.indexOf(j)],
   );
-  const { ids, renamed } = qualifiers ? qualified(own, qualifiers) : { ids: own, renamed: [] };
+  const { ids: all, renamed } = qualifiers ? qualified(own, qualifiers) : { ids: own, renamed: [] };
+  const tallies = HTSEQ_TALLY.test(all.last())
+    ? all.toArray().length - 1 - all.toArray().findLastIndex((id) => !HTSEQ_TALLY.test(id))
+    : 0;
+  const ids = tallies > 0 ? all.pick(allIndices(all.length - tallies)) : all;
   const matrix = {
     storage: {
-      rows: body.rows,
+      rows: ids.length,
       columns: plan.data.length,
       singlePrecision: false,
       columnMajor: false,
@@ -71,7 +79,7 @@ export async function readTable(
     },
     features: { ids, locate: (i: number) => ({ file, line: body.lineOf(i) }) },
     samples,
-    format: describe(header, plan, decimal),
+    format: describe(header, plan, decimal, tallies),
     ignoredColumns: plan.ignored,
     namedColumns: plan.named,
     choices: {
@@ -97,7 +105,7 @@ export async function readTable(
 
 function assertWhole(body: Body, { layout, declared, line, names }: Header, file: string): void {
   const { rows, texts, lineOf } = body;
-  if (rows === 0)
+  if (rows === 0 || HTSEQ_TALLY.test(texts[0].first(1)[0]))
     throw new InputError(
       "EMPTY_INPUT",
       "It has a header but no rows.",
@@ -149,6 +157,7 @@ function describe(
   { layout, delimiter, line, names }: Header,
   { id, measure }: ColumnPlan,
   decimal: DecimalMark,
+  tallies: number,
 ): string {
   const parts = [
     layout?.title ?? `${delimiter}-separated table`,
@@ -156,6 +165,7 @@ function describe(
     !layout && line > 1 && `header on line ${line}`,
     id > 0 && `IDs from ${quoted(names[id])}`,
     measure && `values from ${quoted(measure)}`,
+    tallies > 0 && `less ${counted(tallies, "row")} of HTSeq's tallies`,
   ];
   return parts.filter(Boolean).join(", ");
 }
