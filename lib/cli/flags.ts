@@ -78,6 +78,8 @@ function syntaxOf(entry: v.ObjectEntries[string]): Syntax {
   return { placeholder: notes.placeholder ?? placeholder, parse };
 }
 
+const LONGEST_PLACEHOLDER = 24;
+
 /** The headings of the flags that every command shares. */
 const GROUPS: readonly (readonly [OptionSchema, string])[] = [
   [readOptions, "Reading (most also take BLOCK=VALUE,BLOCK=VALUE):"],
@@ -94,7 +96,14 @@ export function addFlags(command: Command, ...schemas: readonly OptionSchema[]):
     const fallback = v.getDefault(entry);
     const shown = ["string", "number"].includes(typeof fallback) ? ` (default: ${fallback})` : "";
     const flag = fallback === true ? flagOf(name).replace("--", "--no-") : flagOf(name);
-    const option = new Option(placeholder ? `${flag} <${placeholder}>` : flag, `${help}${shown}`);
+    // One long list of choices would push every flag's help to the right.
+    const isLong = placeholder.length > LONGEST_PLACEHOLDER;
+    const syntax = placeholder ? `${flag} <${isLong ? "CHOICE" : placeholder}>` : flag;
+    const choices = isLong ? `: ${placeholder.replaceAll("|", ", ")}` : "";
+    const option = new Option(
+      syntax,
+      `${help.replace(/( \(default.*)?$/, `${choices}$&`)}${shown}`,
+    );
     const heading = GROUPS.find(([schema]) => schema.entries[name] === entry)?.[1];
     if (heading) option.helpGroup(heading);
     command.addOption(parse ? option.argParser(parse) : option);

@@ -57,9 +57,9 @@ export function delimiterOfRows(lines: readonly Line[]): DelimiterName {
     if (!separates || share <= best.share || (name === "space" && best.share >= 0.5)) continue;
     best = { name, share };
     // A later one could cut more numbers out of "100;250;300", or out of decimal commas.
-    const isEven = rows.length > 1 && rows.every((cells) => cells.length === rows[0].length);
-    if (name === "tab" ? rows.every((cells) => cells.some(isNumber)) : isEven && share >= 0.4)
-      break;
+    const isEven = rows.every((cells) => cells.length === rows[0].length);
+    const haveNumbers = rows.slice(1).every((cells) => cells.some(isNumber));
+    if (rows.length > 1 && haveNumbers && (name === "tab" || (isEven && share >= 0.3))) break;
   }
   return best.name;
 }
