@@ -8,7 +8,12 @@ interface Case extends Call {
   readonly peer?: "r.jive" | "TensorLy" | "PMA" | "iCluster";
 }
 
-const simulation = generated("2 × 100 × 1,000", "make_simulation", "gaussian");
+const simulation = (noise: number): Case => ({
+  method: "icluster",
+  options: { clusters: 4, lambda: 0.2 },
+  input: generated(`2 × 100 × 1,000, σ = ${noise}`, "make_simulation", "gaussian", noise),
+  peer: "iCluster",
+});
 const MOST_RUNS = 5;
 
 export const competitorCases: Readonly<Record<string, Case>> = {
@@ -39,12 +44,9 @@ export const competitorCases: Readonly<Record<string, Case>> = {
     input: small,
     peer: "PMA",
   },
-  "simulation-icluster": {
-    method: "icluster",
-    options: { clusters: 4, lambda: 0.2 },
-    input: simulation,
-    peer: "iCluster",
-  },
+  "icluster-noise-1": simulation(1),
+  "icluster-noise-3": simulation(3),
+  "icluster-noise-5": simulation(5),
   "genome-jive": { method: "jive", input: genome },
   "genome-parafac": { method: "parafac", input: genome },
   "genome-icluster": { method: "icluster", input: genome },

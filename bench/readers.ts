@@ -2,6 +2,7 @@
 
 import { execFileSync } from "node:child_process";
 import { statSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
 import { filesOf, generated, python } from "./cases.js";
 import { median, timeCli, timeLibrary, timingOf } from "./timing.js";
 
@@ -10,6 +11,9 @@ interface Case {
   readonly shape: string;
   readonly peers?: readonly (keyof typeof PEERS)[];
 }
+
+/** A virtual machine spends seconds handing back the gigabyte that a run has freed, which slows the next. */
+const PAUSE_MS = 4000;
 
 const PEERS = {
   fread: (file: string): number => timingOf("Rscript", "bench/peers/fread.R", file).seconds,
@@ -47,12 +51,15 @@ export async function measureReader(name: string, runs: number, withR: boolean):
   const { kind, shape, peers: all = [] } = readerCases[name];
   const peers = all.filter((peer) => withR || peer !== "fread");
   const files = await filesOf(generated(`text ${shape}`, "make_tables", kind));
-  const turn = (): { seconds: number; megabytes?: number; others: number[] } => ({
-    ...timeLibrary({ method: "open" }, files),
-    others: peers.map((peer) => PEERS[peer](files[0])),
-  });
-  // The first warms the page cache.
-  const turns = Array.from({ length: runs + 1 }, turn).slice(1);
+  const settled = <T>(timed: () => T): Promise<T> => setTimeout(PAUSE_MS).then(timed);
+  const turns: { seconds: number; megabytes?: number; others: number[] }[] = [];
+  // Warms the page cache.
+  timeLibrary({ method: "open" }, files);
+  while (turns.length < runs) {
+    const others: number[] = [];
+    for (const peer of peers) others.push(await settled(() => PEERS[peer](files[0])));
+    turns.push({ ...(await settled(() => timeLibrary({ method: "open" }, files))), others });
+  }
   const ours = median(turns.map(({ seconds }) => seconds));
   const theirs = peers.map((_, p) => median(turns.map(({ others }) => others[p])));
   const megabytes = statSync(files[0]).size / 1e6;

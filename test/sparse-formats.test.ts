@@ -59,6 +59,17 @@ describe(".npz", () => {
 });
 
 describe("Matrix Market", () => {
+  test.each([0.1, -3, 2 ** 24 + 1])(
+    "counts stay exact before and after a value of %d",
+    async (value) => {
+      const file = write(scratch()("x.mtx"), `${BANNER}2 2 3\n1 1 7\n2 1 ${value}\n2 2 1048575\n`);
+      expect((await read(file)).values).toEqual([
+        [7, 0],
+        [value, 1_048_575],
+      ]);
+    },
+  );
+
   const readText = (content) => read(write(scratch()("x.mtx"), content));
 
   test.each([

@@ -41,6 +41,7 @@ describe("a table as people save it", () => {
     ["semicolons and decimal commas", tableText(cells, ";").replaceAll(".", ",")],
     ["tabs and decimal commas", clean.replaceAll(".", ",")],
     ["quoted decimal commas", tableText(inQuotes, ",").replaceAll(".", ",")],
+    ["decimal commas, quoted only where they occur", csv.replace(/(-?\d+)\.(\d+)/g, '"$1,$2"')],
     ["CRLF", tableText(cells, "\t", "\r\n")],
     ["carriage returns", tableText(cells, "\t", "\r")],
     ["a byte-order mark", `\uFEFF${tableText(inQuotes, ",")}`],

@@ -6,9 +6,18 @@ import { readAnnotation, splitByType } from "./cell-ranger.js";
 import type { LabeledMatrix } from "./labeled-matrix.js";
 import { type LineBatch, noFinalNewline, prepend } from "./line-batches.js";
 import { parsedBatches } from "./parsed-batches.js";
-import { assertEntriesFit, type Entries, fromEntries, integers, type Shape } from "./sparse.js";
+import {
+  assertEntriesFit,
+  type Entries,
+  fromEntries,
+  integers,
+  type Shape,
+  type Values,
+} from "./sparse.js";
 
 const BANNER = /^(\uFEFF)?%%MatrixMarket/i;
+
+const LARGEST_COUNT = 2 ** 20 - 1;
 
 interface Header {
   readonly shape: Shape;
@@ -79,7 +88,9 @@ async function readEntries(
   run: Run,
 ): Promise<Entries & { warnings: Warning[] }> {
   const [rows, columns] = [integers(declared), integers(declared)];
-  const values = new Float64Array(allocate(8 * declared));
+  // Counts, and sums of a few, are exact in half the memory.
+  let values: Values = new Float32Array(allocate(4 * declared));
+  let areCounts = true;
   const step = isPattern ? 2 : 3;
   const syntax = {
     delimiter: " ",
@@ -101,7 +112,13 @@ async function readEntries(
       }
       rows[count] = rowOf[i];
       columns[count] = j;
-      values[count] = isPattern ? 1 : numbers[k * step + 2];
+      const value = isPattern ? 1 : numbers[k * step + 2];
+      if (areCounts && (value & LARGEST_COUNT) !== value) {
+        const doubles = new Float64Array(allocate(8 * declared));
+        doubles.set(values.subarray(0, count));
+        [values, areCounts] = [doubles, false];
+      }
+      values[count] = value;
     }
     if (fault) {
       const problem = fault.cell

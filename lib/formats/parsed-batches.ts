@@ -8,7 +8,7 @@ const MOST_IN_FLIGHT = 16;
 export type RowSyntax = Omit<JobRequests["parseRows"], "text" | "newline" | "values">;
 
 export interface ParsedBatch extends ParsedRows {
-  /** Row after row. Valid only until the next batch is asked for. */
+  /** Row after row. Valid until the batch after the next is asked for. */
   readonly values: Float64Array;
   /** The file's line that the batch's lines count from. */
   readonly firstLine: number;
@@ -24,7 +24,7 @@ export async function* parsedBatches(
 ): AsyncGenerator<ParsedBatch> {
   const numbers = syntax.columns.replace(/[^n]+/g, "").length;
   const inFlight: { parsing: Promise<ParsedRows>; values: Float64Array; batch: LineBatch }[] = [];
-  let spare: Float64Array | undefined;
+  const given: Float64Array[] = [];
   let nextLine = startLine;
 
   const oldest = async (): Promise<ParsedBatch> => {
@@ -34,7 +34,7 @@ export async function* parsedBatches(
     const isCutOff = batch.bytes.length > 0 && batch.bytes.at(-1) !== batch.newline.charCodeAt(0);
     batch.release?.();
     nextLine += parsed.lines;
-    spare = values;
+    given.push(values);
     const filled = values.subarray(0, parsed.rowLines.length * numbers);
     return { ...parsed, values: filled, firstLine, isCutOff };
   };
@@ -43,9 +43,10 @@ export async function* parsedBatches(
     if (inFlight.length > Math.min(run.threads, MOST_IN_FLIGHT)) yield await oldest();
     const { bytes: text, newline } = batch;
     const room = text.length + syntax.columns.length;
+    const spare = given.length > 1 ? given.shift() : undefined;
     // Only the part that is written takes up memory.
     const values = spare && spare.length >= room ? spare : new Float64Array(Math.ceil(1.1 * room));
-    spare = undefined;
+
     const parsing = runJob("parseRows", { ...syntax, text, newline, values }, run.quiet());
     // An earlier batch's fault may end the reading before this one is awaited.
     parsing.catch(() => {});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 
@@ -42,9 +43,12 @@ class Cells {
     const char* at = at_;
     const char* const end = end_;
     const char delimiter = delimiter_;
+    // Between commas, a number with a decimal comma is in quotes, and any other is whole.
+    const bool is_whole = decimal == delimiter;
     size_t taken = 0;
     while (taken < count) {
-      const char* const stop = parse_short_number(at, end, decimal, values[taken]);
+      const char* const stop = parse_short_number(
+          at, is_whole ? std::find(at, end, delimiter) : end, decimal, values[taken]);
       if (stop == nullptr || (stop != end && *stop != delimiter)) break;
       ++taken;
       if (stop == end) {

@@ -55,25 +55,33 @@ export async function readBody(
   const texts = wanted.texts.map((): Uint8Array[] => []);
   const places: { firstRow: number; firstLine: number; rowLines: Int32Array }[] = [];
   const end = { rows: 0, lastLine: header.lastLine, hasEnded: false, isCutOff: false };
-  for await (const batch of parsedBatches(
-    opening.below(header.lastLine),
-    syntax,
-    header.lastLine + 1,
-    run,
-  )) {
-    const { rowLines, lines, fault, firstLine, hasEnded } = batch;
-    if (fault) throw rowError(fault, header, wanted, { file, line: firstLine + lines });
-    for (const [t, own] of batch.texts.entries()) texts[t].push(tidied(own, file));
-    places.push({ firstRow: end.rows, firstLine, rowLines });
-    Object.assign(end, {
-      rows: end.rows + rowLines.length,
-      lastLine: firstLine + lines - 1,
-      hasEnded,
-      isCutOff: batch.isCutOff && !hasEnded,
-    });
-    assertWithinLimit(end.rows, "feature", { file });
-    await take(batch.values);
-    if (hasEnded) break;
+  let taking: Promise<unknown> | undefined;
+  try {
+    for await (const batch of parsedBatches(
+      opening.below(header.lastLine),
+      syntax,
+      header.lastLine + 1,
+      run,
+    )) {
+      const { rowLines, lines, fault, firstLine, hasEnded } = batch;
+      if (fault) throw rowError(fault, header, wanted, { file, line: firstLine + lines });
+      for (const [t, own] of batch.texts.entries()) texts[t].push(tidied(own, file));
+      places.push({ firstRow: end.rows, firstLine, rowLines });
+      Object.assign(end, {
+        rows: end.rows + rowLines.length,
+        lastLine: firstLine + lines - 1,
+        hasEnded,
+        isCutOff: batch.isCutOff && !hasEnded,
+      });
+      assertWithinLimit(end.rows, "feature", { file });
+      // One batch is stored while the next is read.
+      await taking;
+      taking = Promise.resolve(take(batch.values));
+      taking.catch(() => {});
+      if (hasEnded) break;
+    }
+  } finally {
+    await taking;
   }
   if (header.end?.isRequired && !end.hasEnded) {
     throw new InputError(
