@@ -3,6 +3,8 @@ import { decodeText } from "../text.js";
 
 /** A table is judged from its first lines: this many, or fewer if they are very long. */
 const PREVIEW = { lines: 200, leastLines: 5, bytes: 1 << 18 };
+/** Three lines of this length are a header and two rows, and are enough. */
+const HUGE = { lines: 3, bytes: 1 << 21 };
 /** What may come before a header. */
 const PREAMBLE = { lines: 10_000, bytes: 1 << 27 };
 
@@ -33,6 +35,7 @@ export class Opening {
       if (!next) break;
       lines.push(next);
       size += next.text.length;
+      if (lines.filter(({ text }) => text.length > HUGE.bytes).length === HUGE.lines) break;
     }
     return lines;
   }

@@ -3,7 +3,7 @@ import type { Run } from "../../core/run.js";
 import { counted, examples, grouped, quoted } from "../../core/words.js";
 import { allIndices } from "../../linalg/vector.js";
 import { IdList } from "../id-list.js";
-import { type LabeledMatrix, labelsFrom } from "../labeled-matrix.js";
+import { type LabeledMatrix, type Labels, labelsFrom } from "../labeled-matrix.js";
 import { type LineBatch, noFinalNewline } from "../line-batches.js";
 import type { ReadOptions } from "../read-options.js";
 import { scratchFile } from "../scratch.js";
@@ -23,6 +23,8 @@ const COLUMNS_FOR_DECIMALS = 200;
 /** HTSeq's last rows count the reads that belong to no gene. */
 const HTSEQ_TALLY = /^__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)$/;
 
+type Heading = Omit<Header, "preview">;
+
 /** Streams a delimited table's numbers into a mapped temporary file. */
 export async function readTable(
   batches: AsyncGenerator<LineBatch>,
@@ -31,20 +33,7 @@ export async function readTable(
   run: Run,
 ): Promise<LabeledMatrix> {
   const opening = new Opening(batches, file);
-  const header = await readHeader(opening, options);
-  const locate = (column: number): Place => ({
-    file,
-    line: header.line,
-    column: column + (header.lacksCorner ? 0 : 1),
-  });
-  const plan = planColumns({ ...header, locate }, options);
-  const samples = labelsFrom(plan.ids.map(fromCells), "sample", (j) => locate(plan.data[j]));
-  const judged = plan.data.slice(0, COLUMNS_FOR_DECIMALS);
-  const numbers = header.preview.map(({ line, cells }) => ({
-    line,
-    cells: judged.map((j) => cells[j] ?? ""),
-  }));
-  const decimal = options.decimal ?? decimalOf(numbers, header.delimiter, file);
+  const { header, plan, samples, decimal } = await survey(opening, options);
 
   const masker = new Masker(plan, options.detectionP);
   const texts = [plan.id, plan.qualifier].filter((j) => j !== undefined).sort((a, b) => a - b);
@@ -103,7 +92,31 @@ export async function readTable(
   );
 }
 
-function assertWhole(body: Body, { layout, declared, line, names }: Header, file: string): void {
+/** The first rows' cells end here. A wide table has millions, which every garbage collection would visit. */
+async function survey(
+  opening: Opening,
+  options: ReadOptions,
+): Promise<{ header: Heading; plan: ColumnPlan; samples: Labels; decimal: DecimalMark }> {
+  const { file } = opening;
+  const { preview, ...header } = await readHeader(opening, options);
+  const locate = (column: number): Place => ({
+    file,
+    line: header.line,
+    column: column + (header.lacksCorner ? 0 : 1),
+  });
+  const plan = planColumns({ ...header, preview, locate }, options);
+  const samples = labelsFrom(plan.ids.map(fromCells), "sample", (j) => locate(plan.data[j]));
+  const judged = plan.data.slice(0, COLUMNS_FOR_DECIMALS);
+  const numbers = preview.map(({ line, cells }) => ({
+    line,
+    cells: judged.map((j) => cells[j] ?? ""),
+  }));
+  const decimal = options.decimal ?? decimalOf(numbers, header.delimiter, file);
+
+  return { header, plan, samples, decimal };
+}
+
+function assertWhole(body: Body, { layout, declared, line, names }: Heading, file: string): void {
   const { rows, texts, lineOf } = body;
   if (rows === 0 || HTSEQ_TALLY.test(texts[0].first(1)[0]))
     throw new InputError(
@@ -154,7 +167,7 @@ function qualifiedIds(renamed: readonly string[], column: string, file: string):
 }
 
 function describe(
-  { layout, delimiter, line, names }: Header,
+  { layout, delimiter, line, names }: Heading,
   { id, measure }: ColumnPlan,
   decimal: DecimalMark,
   tallies: number,
