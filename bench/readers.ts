@@ -2,7 +2,7 @@
 
 import { execFileSync } from "node:child_process";
 import { statSync } from "node:fs";
-import { setTimeout } from "node:timers/promises";
+
 import { filesOf, generated, python } from "./cases.js";
 import { median, timeCli, timeLibrary, timingOf } from "./timing.js";
 
@@ -11,9 +11,6 @@ interface Case {
   readonly shape: string;
   readonly peers?: readonly (keyof typeof PEERS)[];
 }
-
-/** A virtual machine spends seconds handing back the gigabyte that a run has freed, which slows the next. */
-const PAUSE_MS = 4000;
 
 const PEERS = {
   fread: (file: string): number => timingOf("Rscript", "bench/peers/fread.R", file).seconds,
@@ -51,27 +48,27 @@ export async function measureReader(name: string, runs: number, withR: boolean):
   const { kind, shape, peers: all = [] } = readerCases[name];
   const peers = all.filter((peer) => withR || peer !== "fread");
   const files = await filesOf(generated(`text ${shape}`, "make_tables", kind));
-  const settled = <T>(timed: () => T): Promise<T> => setTimeout(PAUSE_MS).then(timed);
-  const turns: { seconds: number; megabytes?: number; others: number[] }[] = [];
   // Warms the page cache.
   timeLibrary({ method: "open" }, files);
-  while (turns.length < runs) {
-    const others: number[] = [];
-    for (const peer of peers) others.push(await settled(() => PEERS[peer](files[0])));
-    turns.push({ ...(await settled(() => timeLibrary({ method: "open" }, files))), others });
-  }
-  const ours = median(turns.map(({ seconds }) => seconds));
-  const theirs = peers.map((_, p) => median(turns.map(({ others }) => others[p])));
+  const turns = Array.from({ length: runs }, () => ({
+    others: peers.map((peer) => PEERS[peer](files[0])),
+    ...timeLibrary({ method: "open" }, files),
+  }));
+  const ours = turns.map(({ seconds }) => seconds);
+  const theirs = peers.map((_, p) => turns.map(({ others }) => others[p]));
   const megabytes = statSync(files[0]).size / 1e6;
+  const best = (times: readonly number[]): number => Math.min(...times);
+  const both = (figure: (summary: typeof median) => number, digits: number): string =>
+    `${figure(median).toFixed(digits)} (${figure(best).toFixed(digits)})`;
   return [
     name,
     shape,
     megabytes.toFixed(0),
-    ours.toFixed(2),
-    (megabytes / ours).toFixed(0),
+    both((of) => of(ours), 2),
+    both((of) => megabytes / of(ours), 0),
     Math.max(...turns.map((own) => own.megabytes ?? 0)).toFixed(0),
     kind === "market" ? "" : timeCli({ method: "convert" }, files).toFixed(2),
-    peers.map((peer, p) => `${peer} ${theirs[p].toFixed(2)}`).join(", "),
-    peers.length > 0 ? `${(Math.min(...theirs) / ours).toFixed(2)}×` : "",
+    peers.map((peer, p) => `${peer} ${both((of) => of(theirs[p]), 2)}`).join(", "),
+    peers.length > 0 ? both((of) => Math.min(...theirs.map(of)) / of(ours), 2) : "",
   ];
 }
