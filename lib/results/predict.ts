@@ -125,8 +125,8 @@ function assertSameChoices({ choices = {}, options, place }: Block, fitted: Choi
       continue;
     throw new InputError(
       "BLOCK_MISMATCH",
-      `The fit's data was read with ${optionName(option)} as ${JSON.stringify(then)}, and this would be with ${JSON.stringify(now)}.`,
-      "Give that option here too.",
+      `The fit's data was read with ${optionName(option)} as ${JSON.stringify(then)}, and this file would be read otherwise.`,
+      `Give that option here too, or as ${JSON.stringify(now)} to keep this reading.`,
       place,
     );
   }

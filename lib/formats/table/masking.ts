@@ -34,7 +34,7 @@ export class Masker {
   }
 
   warnings(file: string): Warning[] {
-    const message = `${file}: ${counted(this.masked, "value")} with a detection p-value above ${this.limit} now count as missing.`;
+    const message = `${file}: Made ${counted(this.masked, "value")} missing, for a detection p-value above ${this.limit}.`;
     return this.masked > 0 ? [{ code: "VALUES_MASKED", message }] : [];
   }
 }
