@@ -1,7 +1,8 @@
 import { codeOf, InputError } from "../core/errors.js";
 import { assertFitsMemory } from "../core/machine.js";
 import type { Run } from "../core/run.js";
-import { counted, grouped } from "../core/words.js";
+import { counted, grouped, optionName } from "../core/words.js";
+import { sum } from "../linalg/vector.js";
 import { type CompleteBlock, complete } from "./missing.js";
 import { type NormalizedBlock, normalized } from "./normalize.js";
 import type { Preparation } from "./options.js";
@@ -69,4 +70,12 @@ export function assertScatterFits({ blocks, sampleIds }: Selection): void {
   // Each block has a total and at least one partial sum; the eigensolver needs four matrices more.
   const matrices = 2 * blocks.length + 4;
   assertFitsMemory(8 * matrices * samples ** 2, `Comparing ${counted(samples, "sample")}`, remedy);
+}
+
+export function assertLoadingsFit({ blocks }: Selection, components: number): void {
+  assertFitsMemory(
+    8 * components * sum(blocks.map(({ featureIds }) => featureIds.length)),
+    `Holding the loadings of ${counted(components, "component")}`,
+    `Lower ${optionName("components")}.`,
+  );
 }

@@ -1,6 +1,7 @@
-import type { FileHandle } from "node:fs/promises";
+import { type FileHandle, open } from "node:fs/promises";
 import type { Readable } from "node:stream";
 import { InputError, type Warning } from "../core/errors.js";
+import { reading } from "../core/files.js";
 import type { Run } from "../core/run.js";
 import { openBytes } from "./byte-source.js";
 
@@ -52,6 +53,24 @@ export async function* lineBatches(
   } finally {
     await source.close();
   }
+}
+
+/** Opens a file for `use`, and closes it however that ends. */
+export function withLineBatches<T>(
+  file: string,
+  run: Run,
+  use: (batches: AsyncGenerator<LineBatch>) => Promise<T>,
+): Promise<T> {
+  return reading(file, async () => {
+    const handle = await open(file);
+    const batches = lineBatches(handle, file, run);
+    try {
+      return await use(batches);
+    } finally {
+      await batches.return(undefined);
+      await handle.close();
+    }
+  });
 }
 
 function lineTooLong(file: string): InputError {

@@ -2,6 +2,7 @@ import { InputError } from "../core/errors.js";
 import { resolveOptions } from "../core/options.js";
 import { Run, type RunOptions, runOptions } from "../core/run.js";
 import { examples, quoted } from "../core/words.js";
+import type { Line } from "./table/opening.js";
 import { splitCells } from "./text.js";
 import { readWholeText } from "./whole-text.js";
 
@@ -10,11 +11,6 @@ export interface GeneSet {
   readonly description: string;
   /** Without repeats. */
   readonly members: string[];
-}
-
-interface Line {
-  readonly line: number;
-  readonly text: string;
 }
 
 const HEADER =

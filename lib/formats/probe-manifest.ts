@@ -1,12 +1,11 @@
 /* Where each probe lies, and its genes: Illumina's manifests, and any table with such columns. */
 
-import { open } from "node:fs/promises";
 import { InputError } from "../core/errors.js";
-import { reading } from "../core/files.js";
+
 import { resolveOptions } from "../core/options.js";
 import { Run, type RunOptions, runOptions } from "../core/run.js";
 import type { IdList } from "./id-list.js";
-import { lineBatches } from "./line-batches.js";
+import { withLineBatches } from "./line-batches.js";
 import { type Above, readBody } from "./table/body.js";
 import { delimiterOfHeader, isMissing } from "./table/dialect.js";
 import { toRow } from "./table/header.js";
@@ -53,16 +52,7 @@ export async function readProbeManifest(
   options: RunOptions = {},
 ): Promise<ProbeManifest> {
   const run = Run.start(resolveOptions(runOptions, options)).stage("reading");
-  return reading(file, async () => {
-    const handle = await open(file);
-    const batches = lineBatches(handle, file, run);
-    try {
-      return await parse(new Opening(batches, file), run);
-    } finally {
-      await batches.return(undefined);
-      await handle.close();
-    }
-  });
+  return withLineBatches(file, run, (batches) => parse(new Opening(batches, file), run));
 }
 
 async function parse(opening: Opening, run: Run): Promise<ProbeManifest> {

@@ -13,6 +13,7 @@ import { Run, runOptions } from "../core/run.js";
 import { counted } from "../core/words.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
 import { type Preparation, preparationOptions } from "../dataset/options.js";
+import { assertLoadingsFit } from "../dataset/prepare.js";
 import { sharingPasses } from "../dataset/shared-passes.js";
 import { Matrix } from "../linalg/matrix.js";
 import { inverseRoot, mean, range, sum } from "../linalg/vector.js";
@@ -39,7 +40,6 @@ import {
 } from "./decomposition.js";
 import {
   assertAllPairsFit,
-  assertLoadingsFit,
   assertSeveralBlocks,
   assertWithinRank,
   prepareStudy,

@@ -14,6 +14,7 @@ import { counted, optionName, quoted } from "../core/words.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
 import type { NormalizedBlock } from "../dataset/normalize.js";
 import { preparationOptions } from "../dataset/options.js";
+import { assertLoadingsFit } from "../dataset/prepare.js";
 import { heldIfSmall, sharingPasses } from "../dataset/shared-passes.js";
 import { eigen, numericalRank } from "../linalg/eigen.js";
 import { Matrix } from "../linalg/matrix.js";
@@ -33,7 +34,6 @@ import { clusterCounts, searchGrid } from "./icluster/grid.js";
 import { type CentredBlock, maximization, spreadOf, type Weights } from "./icluster/latent.js";
 import { factorsUnder, type IclusterTrial } from "./icluster/trial.js";
 import {
-  assertLoadingsFit,
   dimensionsOf,
   gramsOf,
   prepareStudy,

@@ -15,6 +15,7 @@ import { counted, optionName } from "../core/words.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
 import { preparationOptions } from "../dataset/options.js";
 import { times } from "../dataset/passes.js";
+import { assertLoadingsFit } from "../dataset/prepare.js";
 import { type Core, coreOf, pseudoInverse } from "../linalg/core.js";
 import { eigenvalues, numericalRank } from "../linalg/eigen.js";
 
@@ -40,7 +41,6 @@ import {
   withinRoom,
 } from "./jive/ranks.js";
 import {
-  assertLoadingsFit,
   assertSeveralBlocks,
   centredByDefault,
   dimensionsOf,

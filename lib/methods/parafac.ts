@@ -1,12 +1,12 @@
 import * as v from "valibot";
 import type { Warning } from "../core/errors.js";
-
 import { described, fraction, resolveOptions, wholeNumber } from "../core/options.js";
 import { Run, runOptions } from "../core/run.js";
 import { counted, optionName } from "../core/words.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
 import { preparationOptions } from "../dataset/options.js";
 import { times } from "../dataset/passes.js";
+import { assertLoadingsFit } from "../dataset/prepare.js";
 import { crossProducts } from "../dataset/products.js";
 import { pseudoInverse } from "../linalg/core.js";
 import { eigenvalues, numericalRank } from "../linalg/eigen.js";
@@ -27,7 +27,6 @@ import {
 } from "./decomposition.js";
 import {
   assertAllPairsFit,
-  assertLoadingsFit,
   assertSeveralBlocks,
   assertWithinRank,
   centredByDefault,

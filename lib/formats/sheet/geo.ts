@@ -1,8 +1,7 @@
-import { open } from "node:fs/promises";
 import { InputError } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { counted } from "../../core/words.js";
-import { lineBatches } from "../line-batches.js";
+import { withLineBatches } from "../line-batches.js";
 import { decodeText, splitCells } from "../text.js";
 import type { SheetTable } from "./table.js";
 
@@ -13,20 +12,17 @@ export function isSeriesMatrix(text: string): boolean {
 }
 
 /** The text above a series matrix's values, which may run to gigabytes; undefined for other files. */
-export async function readSeriesHead(file: string, run: Run): Promise<string | undefined> {
-  const handle = await open(file);
-  try {
+export function readSeriesHead(file: string, run: Run): Promise<string | undefined> {
+  return withLineBatches(file, run.quiet(), async (batches) => {
     const pieces: Uint8Array[] = [];
-    for await (const { bytes } of lineBatches(handle, file, run.quiet())) {
+    for await (const { bytes } of batches) {
       if (pieces.length === 0 && !isSeriesMatrix(bytes.toString())) return undefined;
       const end = bytes.indexOf(TABLE_BEGIN);
       pieces.push(end < 0 ? bytes : bytes.subarray(0, end));
       if (end >= 0) break;
     }
     return decodeText(Buffer.concat(pieces), { file });
-  } finally {
-    await handle.close();
-  }
+  });
 }
 
 /** A sample that lacks a characteristic has its later ones a line higher, so they go by key. */

@@ -103,14 +103,6 @@ export function assertAllPairsFit({ blockNames, sampleIds }: Dataset): void {
   assertFitsMemory(32 * profiles ** 2, `Comparing ${counted(profiles, "profile")}`, remedy);
 }
 
-export function assertLoadingsFit({ blocks }: Selection, components: number): void {
-  assertFitsMemory(
-    8 * components * sum(blocks.map(({ featureIds }) => featureIds.length)),
-    `Holding the loadings of ${counted(components, "component")}`,
-    `Lower ${optionName("components")}.`,
-  );
-}
-
 export function onlyNoise(test: string): InputError {
   return new InputError(
     "NO_COMPONENTS",

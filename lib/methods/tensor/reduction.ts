@@ -1,13 +1,17 @@
 /* The step that tensor PCA and ICA share. The features are the observations. */
 
 import { InputError, type Warning } from "../../core/errors.js";
-import { assertFitsMemory } from "../../core/machine.js";
+
 import type { Run } from "../../core/run.js";
 import { counted, optionName, percent, quoted } from "../../core/words.js";
 import type { Dataset } from "../../dataset/dataset.js";
 import { sameBlockTwice } from "../../dataset/open.js";
 import { project, type Scatter } from "../../dataset/passes.js";
-import { type PreparedBlock, prepareWithScatter } from "../../dataset/prepare.js";
+import {
+  assertLoadingsFit,
+  type PreparedBlock,
+  prepareWithScatter,
+} from "../../dataset/prepare.js";
 import { type SelectedBlock, type Selection, select } from "../../dataset/selection.js";
 import { eigen, numericalRank } from "../../linalg/eigen.js";
 import { Matrix } from "../../linalg/matrix.js";
@@ -85,11 +89,7 @@ export async function reduce(
 export function projectSamples(reduction: Reduction, run: Run): ReturnType<typeof project> {
   const { blocks, scatter, modes, axes } = reduction;
   const { basis } = modes[axes.length];
-  assertFitsMemory(
-    8 * blocks.length * scatter.features * basis.columns,
-    `Holding the loadings of ${counted(basis.columns, "component")}`,
-    `Lower ${optionName("components")}.`,
-  );
+  assertLoadingsFit(reduction, basis.columns);
   const views = blocks.map(({ view }) => view);
   return project(views, scatter.means, basis, run.stage("projection"));
 }
