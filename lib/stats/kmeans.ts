@@ -1,6 +1,7 @@
 import type { Run } from "../core/run.js";
 import { Matrix } from "../linalg/matrix.js";
-import { range, sum } from "../linalg/vector.js";
+import { sum } from "../linalg/vector.js";
+import { largestFirst } from "./labels.js";
 import type { Random } from "./random.js";
 
 export interface Partition {
@@ -26,7 +27,8 @@ export async function kmeans(
     const found = refine(points, spreadCenters(points, k, random));
     if (found.squares < best.squares) best = found;
   }
-  return largestFirst(best);
+  const { labels, order } = largestFirst(best.labels);
+  return { labels, centers: best.centers.pickRows(order), squares: best.squares };
 }
 
 /** For each point, its nearest centre. */
@@ -106,11 +108,4 @@ function refine(points: Matrix, seeds: Matrix): Partition {
   let squares = 0;
   for (let i = 0; i < rows; i++) squares += squaredGap(points, i, centers, labels[i]);
   return { labels, centers, squares };
-}
-
-/** Clusters of equal size come in the order of their first points. */
-function largestFirst({ labels, centers, squares }: Partition): Partition {
-  const sizes = range(centers.rows).map((c) => labels.filter((label) => label === c).length);
-  const order = [...new Set(labels)].sort((a, b) => sizes[b] - sizes[a]);
-  return { labels: labels.map((c) => order.indexOf(c)), centers: centers.pickRows(order), squares };
 }
