@@ -12,13 +12,34 @@ export interface Random {
   below(count: number): number;
 }
 
-export function seededRandom(seed: number): Random {
+type Generator = ReturnType<typeof xoroshiro128plus>;
+
+function generatorOf(seed: number): Generator {
   const generator = xoroshiro128plus(seed);
   // Neighbouring seeds start out with nearly the same numbers.
   generator.jump();
+  return generator;
+}
+
+export function seededRandom(seed: number): Random {
+  const generator = generatorOf(seed);
   const uniform = (): number => uniformFloat64(generator);
   const below = (count: number): number => uniformInt(generator, 0, count - 1);
   return { uniform, below, normal: randomNormal.source(uniform)() };
+}
+
+/** For inner loops: one step of the generator for each draw, whose chances are even to within 2⁻³². */
+export class QuickRandom {
+  private readonly generator: Generator;
+
+  constructor(seed: number) {
+    this.generator = generatorOf(seed);
+  }
+
+  /** One of 0, 1, …, count − 1. */
+  below(count: number): number {
+    return ((this.generator.next() >>> 0) * 2 ** -32 * count) | 0;
+  }
 }
 
 /** The indices that sort the IDs. Drawing in this order makes a seeded result independent of the files' order. */
