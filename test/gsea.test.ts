@@ -30,7 +30,7 @@ function score(statistics, sets, { permutations = 1000, seed = 1, ...options } =
 function expectedVariance(p) {
   let variance = (1 / Math.max(p, 0.4) - 1) / 500 + 1 / 1000;
   for (let level = 0; level < Math.log2(0.4 / p); level++) {
-    variance += 2 / Math.max(64, 400 / (1 + level / 12));
+    variance += 2 / Math.max(48, 400 / (1 + level / 10));
   }
   return variance;
 }
@@ -244,7 +244,6 @@ test("reports rising progress, and stops on a signal", async () => {
 
   const controller = new AbortController();
   const onProgress = ({ fraction }) => fraction >= 0.5 && controller.abort();
-  await expect(score(statistics, sets, { signal: controller.signal, onProgress })).rejects.toThrow(
-    /abort/,
-  );
+  const aborted = score(statistics, sets, { signal: controller.signal, onProgress });
+  await expect(aborted).rejects.toThrow(/abort/);
 });

@@ -8,8 +8,8 @@ import { Walker } from "./walker.js";
 
 /** The first levels decide what is significant, so they get the most particles. */
 const MOST_PARTICLES = 400;
-const FEWEST_PARTICLES = 64;
-const TAPER_LEVELS = 12;
+const FEWEST_PARTICLES = 48;
+const TAPER_LEVELS = 10;
 
 /**
  * A sample of the sets whose height exceeds the threshold of the level before. Heights are

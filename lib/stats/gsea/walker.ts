@@ -48,11 +48,12 @@ export class Walker {
     this.blockWeights = new Float64Array(blocks);
     this.blockCounts = new Int32Array(blocks);
     const lightest = weights.indexOf(least(weights));
+    // Even the widest count: heavy genes at the far end spoil most swaps among all genes.
     for (let top = NARROWEST_WINDOW; top < weights.length; top *= 2) {
       this.topWindows.push({ top, start: 0, width: 0 });
       const start = Math.max(top, lightest - top / 2);
       const width = Math.min(top, weights.length - start);
-      if (8 * top < weights.length) this.splitWindows.push({ top, start, width });
+      if (2 * top < weights.length) this.splitWindows.push({ top, start, width });
     }
     this.topWindows.push({ top: weights.length, start: 0, width: 0 });
   }
