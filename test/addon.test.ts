@@ -89,6 +89,16 @@ const requests = {
     threshold: 0,
     largestSine: doubles(1),
   }),
+  columnExtremes: () => ({
+    matrix: dense(3, 2),
+    first: 1,
+    end: 3,
+    origins: doubles(2),
+    positive: true,
+    negative: true,
+    leaders: new Int32Array(4),
+    powers: doubles(8),
+  }),
   parseRows: () => ({
     text: text(),
     delimiter: "\t",

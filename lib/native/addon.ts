@@ -171,6 +171,17 @@ export interface Addon extends Jobs {
   addProduct(request: Product & { factor: number }): void;
   /** In place, on and above the diagonal; false unless the matrix is positive definite. */
   invertPositive(request: { matrix: Float64Array; size: number }): boolean;
+  /** Enters some rows; native/kernels/column_extremes.h describes the rest. */
+  columnExtremes(request: {
+    matrix: Dense;
+    first: number;
+    end: number;
+    origins: Float64Array;
+    positive: boolean;
+    negative: boolean;
+    leaders: Int32Array;
+    powers: Float64Array;
+  }): void;
   countLines(request: { text: Uint8Array }): number;
   hasPlainLines(request: { text: Uint8Array }): boolean;
   /** Each is followed by a line feed. */

@@ -49,6 +49,7 @@ export async function hierarchy(points: Matrix, linkage: Linkage, run: Run): Pro
   const sizes = new Int32Array(n).fill(1);
   const merges: [number, number][] = [];
   const heights: number[] = [];
+  const scratch = [new Float64Array(n), new Float64Array(n)];
   while (merges.length < n - 1) {
     await run.checkpoint();
     const i = distances.closest();
@@ -56,7 +57,7 @@ export async function hierarchy(points: Matrix, linkage: Linkage, run: Run): Pro
     heights.push(isSquared ? Math.sqrt(distances.gaps[i]) : distances.gaps[i]);
     merges.push([Math.min(nodes[i], nodes[j]), Math.max(nodes[i], nodes[j])]);
     nodes[i] = n + merges.length - 1;
-    absorb(i, j, distances, sizes, updates[linkage]);
+    absorb(i, j, distances, sizes, updates[linkage], scratch);
   }
   return { merges, heights, order: leafOrder(merges, n) };
 }
@@ -114,13 +115,16 @@ function absorb(
   distances: PairDistances,
   sizes: Int32Array,
   update: Update,
+  scratch: readonly Float64Array[],
 ): void {
   const { nearest, gaps } = distances;
   const ij = gaps[i];
-  const row = new Float64Array(sizes.length).fill(Infinity);
+  const row = distances.from(i, sizes, scratch[0]);
+  const other = distances.from(j, sizes, scratch[1]);
+  row[j] = Infinity;
   for (let k = 0; k < sizes.length; k++) {
     if (sizes[k] === 0 || k === i || k === j) continue;
-    row[k] = update(distances.get(i, k), distances.get(j, k), ij, sizes[i], sizes[j], sizes[k]);
+    row[k] = update(row[k], other[k], ij, sizes[i], sizes[j], sizes[k]);
     if (k < i) distances.set(k, i, row[k]);
     if (k < j) distances.set(k, j, Infinity);
     if (nearest[k] === i || nearest[k] === j) distances.findNearest(k);

@@ -28,9 +28,12 @@ export class PairDistances {
     this.bounds = new Float64Array(allocate(8 * count * this.spans));
   }
 
-  /** In either order. */
-  get(i: number, j: number): number {
-    return this.values[i < j ? this.rowStart(i) + j : this.rowStart(j) + i];
+  /** Fills `row` with the distances from i to each item that has a size. In a loop this bare, the cache misses overlap. */
+  from(i: number, sizes: Int32Array, row: Float64Array): Float64Array {
+    const { values, count } = this;
+    for (let k = 0, at = i - 1; k < i; at += count - 2 - k++) if (sizes[k] > 0) row[k] = values[at];
+    row.set(values.subarray(this.rowStart(i) + i + 1, this.rowStart(i) + count), i + 1);
+    return row;
   }
 
   /** Takes the distances from i to each j > i out of `row[j]`. */

@@ -45,6 +45,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   publish("dgemm", js::dgemm);
   publish("dsyevd", js::dsyevd);
   publish("jacobiSweep", js::jacobi_sweep);
+  publish("columnExtremes", js::column_extremes);
   publish("blasInfo", js::blas_info);
   publish("countLines", js::count_lines);
   publish("hasPlainLines", js::has_plain_lines);

@@ -1,6 +1,7 @@
 #include "bindings/functions.h"
 #include "bindings/job.h"
 #include "kernels/blas.h"
+#include "kernels/column_extremes.h"
 #include "kernels/jacobi.h"
 
 namespace tensomics {
@@ -50,6 +51,15 @@ Napi::Value js::jacobi_sweep(const Request& request) {
                    tensomics::jacobi_sweep(request.doubles("stack"), request.doubles("axes"),
                                            request.integer("size"), request.number("threshold"),
                                            request.doubles("largestSine")));
+}
+
+Napi::Value js::column_extremes(const Request& request) {
+  const int sign =
+      static_cast<int>(request.flag("positive")) - static_cast<int>(request.flag("negative"));
+  enter_rows(
+      request.matrix("matrix"), request.integer("first"), request.integer("end"),
+      {request.integers("leaders"), request.doubles("powers"), request.doubles("origins"), sign});
+  return request.env().Undefined();
 }
 
 Napi::Value js::blas_info(const Request& request) {

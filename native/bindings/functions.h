@@ -36,6 +36,7 @@ Napi::Value invert_positive(const Request& request);
 Napi::Value dgemm(const Request& request);
 Napi::Value dsyevd(const Request& request);
 Napi::Value jacobi_sweep(const Request& request);
+Napi::Value column_extremes(const Request& request);
 Napi::Value blas_info(const Request& request);
 
 Napi::Value count_lines(const Request& request);
