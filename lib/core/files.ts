@@ -1,6 +1,7 @@
-import { chmod, stat } from "node:fs/promises";
+import { chmod, lstat, stat } from "node:fs/promises";
 import { getSystemErrorMap } from "node:util";
 import { codeOf, InputError, TensomicsError } from "./errors.js";
+import { optionName } from "./words.js";
 
 const MACHINE_FAULTS: readonly unknown[] = ["ENOSPC", "EDQUOT", "EFBIG", "EIO", "EMFILE", "ENFILE"];
 
@@ -37,6 +38,25 @@ async function explaining<T>(
     const Fault = MACHINE_FAULTS.includes(codeOf(error)) ? TensomicsError : InputError;
     throw new Fault(code, `It cannot be ${verb}: ${reason}.`, remedy, { file });
   }
+}
+
+/** Accepts a new path, and with `force` any file but one of the inputs. */
+export async function assertFileReplaceable(
+  file: string,
+  force: boolean,
+  inputs: readonly ({ readonly dev: number; readonly ino: number } | undefined)[],
+): Promise<void> {
+  const existing = await ifPresent(lstat(file));
+  if (!existing) return;
+  const isInput = inputs.some((input) => existing.dev === input?.dev && existing.ino === input.ino);
+  if (isInput || !(existing.isFile() || existing.isSymbolicLink())) {
+    const kind = existing.isDirectory() ? "It is a folder." : "It is not a plain file.";
+    const problem = isInput ? "It is the input." : kind;
+    throw new InputError("OUTPUT_EXISTS", problem, "Choose another name.", { file });
+  }
+  if (force) return;
+  const remedy = `Choose another name, or replace it with ${optionName("force")}.`;
+  throw new InputError("OUTPUT_EXISTS", "It exists already.", remedy, { file });
 }
 
 /** Gives `fresh` the permissions of what it is about to replace, which may be private. */

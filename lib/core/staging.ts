@@ -1,6 +1,6 @@
-import { mkdir, mkdtemp, rm, rmdir } from "node:fs/promises";
+import { mkdir, mkdtemp, rename, rm, rmdir, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
-import { writing } from "./files.js";
+import { inheritPermissions, writing } from "./files.js";
 
 let active = 0;
 
@@ -31,5 +31,15 @@ export function withStaging<T>(target: string, build: (staging: string) => Promi
       }
       active--;
     }
+  });
+}
+
+/** The file appears whole or not at all. */
+export function replaceFile(file: string, text: string): Promise<void> {
+  return withStaging(file, async (staging) => {
+    const fresh = join(staging, "new");
+    await writeFile(fresh, text, { flush: true });
+    await inheritPermissions(fresh, file);
+    await rename(fresh, file);
   });
 }

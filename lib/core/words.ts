@@ -31,3 +31,21 @@ export function flagOf(option: string): string {
 export function optionName(option: string): string {
   return `\`${option}\` (${flagOf(option)})`;
 }
+
+/** "a", "a and b", "a, b and c". */
+export function listed(items: readonly string[]): string {
+  return items.length < 2 ? items.join("") : `${items.slice(0, -1).join(", ")} and ${items.at(-1)}`;
+}
+
+/** Three digits at most: "0.0123", "4.31e-12", "1,234". */
+export function brief(value: number): string {
+  if (!Number.isFinite(value)) return value > 0 ? "∞" : value < 0 ? "−∞" : "";
+  const size = Math.abs(value);
+  if (size !== 0 && (size < 1e-3 || size >= 1e9)) return value.toExponential(1);
+  return size < 1000 ? `${Number(value.toPrecision(3))}` : grouped(Math.round(value));
+}
+
+/** A user's text on one line, with nothing in it that a terminal or an XML parser would act on. */
+export function printable(text: string): string {
+  return text.replace(/[\p{Cc}\u2028\u2029\ufffe\uffff]+/gu, " ");
+}

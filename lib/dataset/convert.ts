@@ -1,8 +1,8 @@
-import { lstat, rename, rm, stat } from "node:fs/promises";
+import { rename, rm, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import * as v from "valibot";
 import { InputError, type Warning } from "../core/errors.js";
-import { ifPresent, inheritPermissions, writing } from "../core/files.js";
+import { assertFileReplaceable, inheritPermissions, writing } from "../core/files.js";
 import { described, resolveOptions, toggle } from "../core/options.js";
 import { Run, runOptions } from "../core/run.js";
 import { withStaging } from "../core/staging.js";
@@ -124,18 +124,7 @@ async function assertReplaceable(
   // X.npz and X.mtx have the lists of X.npy, which may write them again with the same IDs.
   const guarded = isNpy(input) || targets.length === 1 ? sources : sources.slice(0, 1);
   for (const file of targets) {
-    const existing = await ifPresent(lstat(file));
-    if (!existing) continue;
-    const isInput = guarded.some(
-      (source) => existing.dev === source?.dev && existing.ino === source.ino,
-    );
-    if (isInput || existing.isDirectory()) {
-      const problem = isInput ? "It is the input." : "It is a folder.";
-      throw new InputError("OUTPUT_EXISTS", problem, "Choose another name.", { file });
-    }
-    if (force) continue;
-    const remedy = `Choose another name, or replace it with ${optionName("force")}.`;
-    throw new InputError("OUTPUT_EXISTS", "It exists already.", remedy, { file });
+    await assertFileReplaceable(file, force, guarded);
   }
 }
 

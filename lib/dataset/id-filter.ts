@@ -6,7 +6,7 @@ import type { Axis } from "../formats/labeled-matrix.js";
 import { readIdList } from "../formats/lists.js";
 import { indicesWhere } from "../linalg/vector.js";
 import { type Block, narrowed } from "./dataset.js";
-import { ID_RULES, respelled } from "./id-rules.js";
+import { findListed } from "./match-ids.js";
 
 type Action = "keep" | "drop";
 
@@ -85,29 +85,10 @@ export class IdFilter {
     throw new InputError("INVALID_OPTION", problem, remedy, { file: this.file });
   }
 
-  /** An entry that is spelt exactly as an ID means only that one, and not its fellow aliquots. */
-  private async mark(ids: IdList, isListed: Uint8Array, run: Run): Promise<void> {
-    const isUsed = new Uint8Array(this.list.length);
-    const pair = async (own: IdList, entries: Int32Array, listed: IdList): Promise<void> => {
-      const [forth, back] = [
-        await own.positionsIn(listed, run),
-        await listed.positionsIn(own, run),
-      ];
-      for (let i = 0; i < forth.length; i++) if (forth[i] !== ABSENT) isListed[i] = 1;
-      for (let i = 0; i < back.length; i++)
-        if (back[i] !== ABSENT) isUsed[entries[i]] = this.isFound[entries[i]] = 1;
+  private mark(ids: IdList, isListed: Uint8Array, run: Run): Promise<void> {
+    const visit = (id: number, entry: number): void => {
+      isListed[id] = this.isFound[entry] = 1;
     };
-    const unused = (): Int32Array => indicesWhere(isUsed.length, (i) => !isUsed[i]);
-    await pair(ids, unused(), this.list);
-    for (const [i, isSettled] of this.isSettled.entries()) isUsed[i] |= isSettled;
-    for (const { keys, isOneWay } of ID_RULES.filter(({ axes }) => axes.includes(this.axis))) {
-      const entries = unused();
-      if (entries.length === 0) return;
-      const listed = this.list.pick(entries);
-      const [ownKeys, listedKeys] = [respelled(ids, keys), respelled(listed, keys)];
-      if (ownKeys === ids && listedKeys === listed) continue;
-      await pair(ownKeys, entries, isOneWay ? listed : listedKeys);
-      if (isOneWay) await pair(ids, entries, listedKeys);
-    }
+    return findListed(this.list, ids, this.axis, visit, run, this.isSettled);
   }
 }

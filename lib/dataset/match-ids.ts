@@ -3,7 +3,7 @@ import type { Run } from "../core/run.js";
 import { counted, quoted } from "../core/words.js";
 import { ABSENT, type IdList } from "../formats/id-list.js";
 import type { Axis } from "../formats/labeled-matrix.js";
-import { complementOf, indicesWhere } from "../linalg/vector.js";
+import { allIndices, complementOf, indicesWhere } from "../linalg/vector.js";
 import { ID_RULES, type IdRule, respelled } from "./id-rules.js";
 
 export interface Side {
@@ -50,6 +50,44 @@ export async function matchIds(
     left = leftovers(wanted, side.ids, positions);
   }
   return { positions, byRule, warnings };
+}
+
+/**
+ * Visits each ID that an entry of a user's list names, perhaps more than once. An entry may name several,
+ * such as a probe's replicates, but one that is spelt exactly as an ID, or is settled, means no other.
+ */
+export async function findListed(
+  list: IdList,
+  ids: IdList,
+  axis: Axis,
+  visit: (id: number, entry: number) => void,
+  run: Run,
+  isSettled?: Uint8Array,
+): Promise<void> {
+  const isUsed = new Uint8Array(list.length);
+  const unused = (): Int32Array => indicesWhere(list.length, (i) => !isUsed[i] && !isSettled?.[i]);
+  const pair = async (own: IdList, entries: Int32Array, listed: IdList): Promise<void> => {
+    const [forth, back] = await Promise.all([
+      own.positionsIn(listed, run),
+      listed.positionsIn(own, run),
+    ]);
+    for (let i = 0; i < forth.length; i++) if (forth[i] !== ABSENT) visit(i, entries[forth[i]]);
+    for (let i = 0; i < back.length; i++) {
+      if (back[i] === ABSENT) continue;
+      isUsed[entries[i]] = 1;
+      if (forth[back[i]] !== i) visit(back[i], entries[i]);
+    }
+  };
+  await pair(ids, allIndices(list.length), list);
+  for (const { keys, isOneWay } of ID_RULES.filter(({ axes }) => axes.includes(axis))) {
+    const entries = unused();
+    if (entries.length === 0) return;
+    const listed = list.pick(entries);
+    const [ownKeys, listedKeys] = [respelled(ids, keys), respelled(listed, keys)];
+    if (ownKeys === ids && listedKeys === listed) continue;
+    await pair(ownKeys, entries, isOneWay ? listed : listedKeys);
+    if (isOneWay) await pair(ids, entries, listedKeys);
+  }
 }
 
 interface Leftovers {

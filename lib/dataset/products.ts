@@ -11,14 +11,18 @@ import { columnCount } from "../native/storage.js";
 /** The kernels need this many rows of scratch below a sum. */
 const SCRATCH_ROWS = 2;
 
-/** XᵀX: samples × samples. */
-export async function gramOf(view: View, run: Run): Promise<Matrix> {
+/** XᵀX, which is samples × samples, and the sums of X's columns. */
+export async function gramOf(
+  view: View,
+  run: Run,
+): Promise<{ gram: Matrix; columnSums: Float64Array }> {
   const samples = columnCount(view);
   const gram = new Matrix(samples, samples);
-  const sums = [{ gram: gram.data, columnSums: new Float64Array(samples) }];
+  const columnSums = new Float64Array(samples);
+  const sums = [{ gram: gram.data, columnSums }];
   const request = { blocks: [view], sums, innerProducts: new Float64Array(1) };
   await runJob("gram", request, run.summing(gram.data.byteLength));
-  return gram;
+  return { gram, columnSums };
 }
 
 /** XᵀX·B, in one pass and without XᵀX. */

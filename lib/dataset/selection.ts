@@ -3,6 +3,7 @@ import type { Run } from "../core/run.js";
 import { counted, examples, quoted } from "../core/words.js";
 import type { IdList } from "../formats/id-list.js";
 import type { Choices, Orientation } from "../formats/labeled-matrix.js";
+import type { SheetColumn } from "../formats/sheet/read.js";
 import { within } from "../linalg/vector.js";
 import type { View } from "../native/addon.js";
 import { type Block, contentsOf, type Dataset } from "./dataset.js";
@@ -45,6 +46,7 @@ export interface SelectedBlock {
 export interface Selection<Member extends SelectedBlock = SelectedBlock> {
   readonly blocks: readonly Member[];
   readonly sampleIds: readonly string[];
+  readonly phenotypes: readonly SheetColumn[];
   /** Whether row i of every block is the same feature. */
   readonly sharesFeatures: boolean;
   readonly warnings: readonly Warning[];
@@ -56,7 +58,7 @@ export async function select(
   sharesFeatures: boolean,
   run: Run,
 ): Promise<Selection> {
-  const { blocks, samples, warnings } = contentsOf(dataset);
+  const { blocks, samples, phenotypes, warnings } = contentsOf(dataset);
   const sides = blocks.map(({ name, features: { ids } }) => ({ name, ids }));
   const features = sharesFeatures ? await joinById(sides, "feature", run) : undefined;
   const sampleIds = [...samples.ids.toArray()];
@@ -69,6 +71,7 @@ export async function select(
   return {
     blocks: selected,
     sampleIds,
+    phenotypes,
     sharesFeatures,
     warnings: [
       ...warnings,

@@ -1,9 +1,10 @@
+import { basename } from "node:path";
 import { InputError } from "../core/errors.js";
 import { resolveOptions } from "../core/options.js";
 import { Run, type RunOptions, runOptions } from "../core/run.js";
 import { examples, quoted } from "../core/words.js";
 import type { Line } from "./table/opening.js";
-import { splitCells } from "./text.js";
+import { fromCells, splitCells } from "./text.js";
 import { readWholeText } from "./whole-text.js";
 
 export interface GeneSet {
@@ -18,7 +19,24 @@ const HEADER =
 
 /** Reads a GMT file: a name, a description and the members on each line, between tabs. */
 export async function readGeneSets(file: string, options: RunOptions = {}): Promise<GeneSet[]> {
-  const lines = await readLines(file, options, "gene sets");
+  return parseGeneSets(await readLines(file, options, "gene sets"), file);
+}
+
+/** Reads GMT, which need not be named so, or else a list: one set, named after its file. */
+export async function readSets(file: string, options: RunOptions = {}): Promise<GeneSet[]> {
+  const lines = await readLines(file, options, "sets or IDs");
+  const isWide = ({ text }: Line): boolean => text.trim().split("\t", 3).length === 3;
+  const isGmt =
+    /\.gmt(\.gz)?$/i.test(file) ||
+    (lines.length > 1 &&
+      2 * lines.filter(isWide).length > lines.length &&
+      !splitCells(lines[0].text, "\t").some((cell) => HEADER.test(cell)));
+  if (isGmt) return parseGeneSets(lines, file);
+  const name = basename(file).replace(/(?<=.)\.\w+(\.gz)?$/i, "");
+  return [{ name, description: "", members: parseIdList(lines, file) }];
+}
+
+function parseGeneSets(lines: readonly Line[], file: string): GeneSet[] {
   const seen = new Map<string, number>();
   return lines.map(({ line, text }) => {
     const [name, description, ...members] = splitCells(text, "\t");
@@ -41,7 +59,10 @@ export async function readGeneSets(file: string, options: RunOptions = {}): Prom
 
 /** Reads IDs, one on each line or between commas, without repeats. */
 export async function readIdList(file: string, options: RunOptions = {}): Promise<string[]> {
-  const lines = await readLines(file, options, "IDs");
+  return parseIdList(await readLines(file, options, "IDs"), file);
+}
+
+function parseIdList(lines: readonly Line[], file: string): string[] {
   const texts = lines.map(({ text }) => text.replace(/(?<=\s)#\s[^"]*$/, ""));
   const has = (mark: string): boolean => texts.some((text) => text.includes(mark));
   // Blanks may be part of an ID, except after the row numbers of R's write.table.
@@ -69,7 +90,7 @@ export async function readIdList(file: string, options: RunOptions = {}): Promis
   const listed = hasName && names.length === 1 ? body : rows;
   const ids = (hasRowNames ? body.map((cells) => cells[1]) : listed.flat()).filter(Boolean);
   if (ids.length === 0) throw holdsNone(file, "IDs");
-  return [...new Set(ids)];
+  return [...new Set(ids.map(fromCells))];
 }
 
 /** Those that are neither empty nor comments. */

@@ -26,6 +26,64 @@ export interface ProbeManifest {
   at(index: number): Locus;
 }
 
+/** The same, a field at a time, for code that visits every probe. */
+export class ManifestColumns implements ProbeManifest {
+  private readonly chromosomeNames = new Map<string, string | null>();
+
+  constructor(
+    readonly file: string,
+    readonly ids: IdList,
+    private readonly chromosomes?: IdList,
+    private readonly positions?: IdList,
+    private readonly genes?: IdList,
+  ) {}
+
+  get featureIds(): readonly string[] {
+    return this.ids.toArray();
+  }
+
+  at(index: number): Locus {
+    return {
+      chromosome: chromosomeIn(this.chromosomes?.at(index)),
+      position: positionIn(this.positions?.at(index)),
+      genes: genesIn(this.genes?.at(index)),
+    };
+  }
+
+  chromosomeAt(index: number): string | null {
+    const cell = this.chromosomes?.toArray()[index] ?? "";
+    if (!this.chromosomeNames.has(cell)) this.chromosomeNames.set(cell, chromosomeIn(cell));
+    return this.chromosomeNames.get(cell) ?? null;
+  }
+
+  positionAt(index: number): number | null {
+    return positionIn(this.positions?.toArray()[index]);
+  }
+
+  genesAt(index: number): string[] {
+    return genesIn(this.genes?.toArray()[index]);
+  }
+}
+
+/** Illumina puts unmapped probes at 0 on chromosome 0. */
+function chromosomeIn(cell = ""): string | null {
+  const name = cell
+    .replace(/^chr/i, "")
+    .replace(/^([xy]|mt?)$/i, (letters) => letters.toUpperCase());
+  return isMissing(cell) || /^[0*]?$/.test(name) ? null : name;
+}
+
+function positionIn(cell = ""): number | null {
+  return Number(cell) || null;
+}
+
+function genesIn(cell = ""): string[] {
+  if (isMissing(cell)) return [];
+  return [...new Set(cell.split(/\s*(?:[;,]|\/\/\/)\s*/))].filter(
+    (name) => name !== "" && name !== ".",
+  );
+}
+
 /** The names that each column goes by, best first. */
 const COLUMNS = {
   id: [
@@ -65,25 +123,7 @@ async function parse(opening: Opening, run: Run): Promise<ProbeManifest> {
   const [ids, chromosomes, positions, genes] = Object.values(columns).map(
     (j): IdList | undefined => body.texts[texts.indexOf(j)],
   );
-  return {
-    file,
-    get featureIds() {
-      return ids?.toArray() ?? [];
-    },
-    at(index) {
-      const [chromosome, position, names] = [chromosomes, positions, genes]
-        .map((own) => own?.at(index) ?? "")
-        .map((cell) => (isMissing(cell) ? "" : cell));
-      return {
-        // Illumina puts unmapped probes at 0 on chromosome 0.
-        chromosome: chromosome.replace(/^chr/i, "").replace(/^[0*]$/, "") || null,
-        position: Number(position) || null,
-        genes: [...new Set(names.split(/\s*(?:[;,]|\/\/\/)\s*/))].filter(
-          (name) => name !== "" && name !== ".",
-        ),
-      };
-    },
-  };
+  return new ManifestColumns(file, ids as IdList, chromosomes, positions, genes);
 }
 
 async function findHeader(

@@ -26,12 +26,12 @@ export function splitCells(line: string, delimiter: string): string[] {
 }
 
 /** A spreadsheet would run such a cell, even in quotes. An apostrophe in front keeps it text. */
-const FORMULA = /^(?![+-][\d.]+$)'*[=+\-@]/;
+const FORMULA = /^(?![+-][\d.]+(e[+-]?\d+)?$)'*[=+\-@]/;
 
 /** Text as a cell of a table. `fromCells` undoes it. */
 export function toCell(text: string): string {
   const inert = FORMULA.test(text) ? `'${text}` : text;
-  return /^#|[",;]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
+  return /^#|[",;\t\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 
 /** Takes one unquoted cell, or one on each line. */

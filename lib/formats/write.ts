@@ -33,14 +33,41 @@ export async function writeIdList(file: string, ids: IdList): Promise<void> {
   await writeFile(file, ids.bytes, { flush: true });
 }
 
-/** Commas for a name in .csv and tabs for any other; gzipped if it ends in .gz. */
+export function delimiterFor(file: string): string {
+  return /\.csv(\.gz)?$/i.test(file) ? "," : "\t";
+}
+
+export type Cell = string | number | null | undefined | readonly string[];
+
+/** A small table of text and numbers. A list goes into one cell, between semicolons. */
+export function tableText(rows: readonly (readonly Cell[])[], delimiter = "\t"): string {
+  const format = (cell: Cell): string => {
+    if (cell === null || cell === undefined) return "NA";
+    if (typeof cell === "number") return `${cell}`.replace("Infinity", "Inf");
+    return toCell(typeof cell === "string" ? cell : cell.join(";"));
+  };
+  return rows.map((row) => `${row.map(format).join(delimiter)}\n`).join("");
+}
+
+/** With a column for each field of the first row. */
+export function rowsText(
+  rows: readonly object[],
+  delimiter?: string,
+  header: readonly string[] = Object.keys(rows[0] ?? {}),
+): string {
+  const cellsOf = (row: object): Cell[] =>
+    header.map((field) => (row as Record<string, Cell>)[field]);
+  return tableText([header, ...rows.map(cellsOf)], delimiter);
+}
+
+/** Gzipped if its name ends in .gz. */
 export async function writeTable(
   file: string,
   source: Source,
   { header, rowIds }: TableLabels,
   run: Run,
 ): Promise<void> {
-  const delimiter = /\.csv(\.gz)?$/i.test(file) ? "," : "\t";
+  const delimiter = delimiterFor(file);
   async function* bytes(): AsyncGenerator<Uint8Array> {
     yield Buffer.from(`${header.map(toCell).join(delimiter)}\n`);
     yield* encodeRows(source, run, (values, first, count) => {

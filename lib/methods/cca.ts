@@ -34,6 +34,7 @@ import {
   componentNames,
   type Decomposition,
   predictorOf,
+  provenanceOf,
   recordedOptions,
   seedOption,
   signsOf,
@@ -45,6 +46,7 @@ import {
   prepareStudy,
   type RankEvidence,
   type Study,
+  spectraOf,
   unconverged,
 } from "./multiblock/study.js";
 import { jointSpectrum } from "./rmt.js";
@@ -175,7 +177,7 @@ export async function cca(dataset: Dataset, options: CcaOptions = {}): Promise<C
       normalize,
       penalty: typeof penalty === "object" ? byName(blocks, (t) => penalties[t]) : penalties[0],
     },
-    inputs: blocks.map(({ report }) => report),
+    ...provenanceOf(study),
     convergence: {
       converged: found.every(({ converged }) => converged),
       iterations: sum(found.map(({ iterations }) => iterations)),
@@ -189,6 +191,7 @@ export async function cca(dataset: Dataset, options: CcaOptions = {}): Promise<C
       }),
       ...(significance && { significance }),
       ...(tuning && { tuning }),
+      ...(await spectraOf(study, run)),
       ...(jointRmt && { jointRmt }),
     },
   };

@@ -4,8 +4,10 @@ import { described, wholeNumber } from "../core/options.js";
 import type { RunOptions } from "../core/run.js";
 import type { Block } from "../dataset/dataset.js";
 import type { FeatureStatistics } from "../dataset/normalize.js";
-import type { InputReport } from "../dataset/selection.js";
+import type { InputReport, Selection } from "../dataset/selection.js";
 import { IdList } from "../formats/id-list.js";
+import { withoutIdentifiers } from "../formats/sheet/columns.js";
+import type { SheetColumn } from "../formats/sheet/read.js";
 import type { Convergence } from "../linalg/iteration.js";
 import type { Matrix } from "../linalg/matrix.js";
 import { range } from "../linalg/vector.js";
@@ -55,6 +57,8 @@ export interface Decomposition<Details = unknown> {
   readonly sampleIds: readonly string[];
   /** Samples × components; rows follow `sampleIds`. */
   readonly scores: Matrix;
+  /** The columns of the sample sheet, if there was one. Those that name people or arrays are empty. */
+  readonly phenotypes: readonly SheetColumn[];
   /** For a method that clusters the samples. */
   readonly clustering?: Clustering;
   /** By name. */
@@ -96,6 +100,17 @@ export const seedOption = described(
 export function recordedOptions(options: RunOptions): Record<string, unknown> {
   const { threads: _threads, signal: _signal, onProgress: _onProgress, ...recorded } = options;
   return recorded;
+}
+
+/** What a result says of the data that it was fitted to. */
+export function provenanceOf({
+  blocks,
+  phenotypes,
+}: Pick<Selection, "blocks" | "phenotypes">): Pick<Decomposition, "inputs" | "phenotypes"> {
+  return {
+    inputs: blocks.map(({ report }) => report),
+    phenotypes: phenotypes.map(withoutIdentifiers),
+  };
 }
 
 export function byName<Value>(

@@ -27,6 +27,7 @@ import {
   componentNames,
   type Decomposition,
   predictorOf,
+  provenanceOf,
   recordedOptions,
   seedOption,
 } from "./decomposition.js";
@@ -38,6 +39,7 @@ import {
   gramsOf,
   prepareStudy,
   type RankEvidence,
+  spectraOf,
   unconverged,
 } from "./multiblock/study.js";
 
@@ -184,14 +186,14 @@ export async function icluster(
       lambda: trial.lambda,
       blockScaling,
     },
-    inputs: blocks.map(({ report }) => report),
+    ...provenanceOf(study),
     convergence: { converged, iterations },
     warnings: [
       ...study.warnings,
       ...(empty > 0 ? [someEmpty(empty, scores.columns)] : []),
       ...(converged ? [] : [unconverged("iCluster", counted(iterations, "step"))]),
     ],
-    details: { ...trial, grid, ...dimensions?.evidence },
+    details: { ...trial, grid, ...(dimensions?.evidence ?? (await spectraOf(study, run))) },
   };
 }
 

@@ -27,6 +27,7 @@ import {
   componentNames,
   type Decomposition,
   predictorOf,
+  provenanceOf,
   recordedOptions,
   seedOption,
   withSigns,
@@ -49,6 +50,7 @@ import {
   prepareStudy,
   type RankEvidence,
   type Study,
+  spectraOf,
   unconverged,
 } from "./multiblock/study.js";
 
@@ -181,7 +183,7 @@ export async function jive(
       components: ranks.joint,
       individual: byName(blocks, (t) => ranks.individual[t]),
     },
-    inputs: blocks.map(({ report }) => report),
+    ...provenanceOf(study),
     convergence: { converged, iterations },
     warnings: [
       ...study.warnings,
@@ -211,7 +213,7 @@ async function chooseRanks(
   assertRoom(given, room, study.names);
   const isAllGiven = ![given.joint, ...given.individual].includes(undefined);
   let estimated: Ranks = { joint: 0, individual: cores.map(() => 0) };
-  let evidence: RankEvidence = {};
+  let evidence: RankEvidence | undefined;
   const warnings: Warning[] = [];
   if (!isAllGiven && settings.ranksBy === "rmt") {
     const dimensions = await dimensionsOf(study, run);
@@ -234,7 +236,7 @@ async function chooseRanks(
   }
   return {
     ranks,
-    evidence,
+    evidence: evidence ?? (await spectraOf(study, run)),
     warnings: [...warnings, ...reductionWarnings(given, estimated, ranks)],
   };
 }

@@ -24,6 +24,7 @@ import {
   componentNames,
   type Decomposition,
   predictorOf,
+  provenanceOf,
   recordedOptions,
   seedOption,
 } from "./decomposition.js";
@@ -35,6 +36,7 @@ import {
   withoutEarlierShares,
 } from "./multiblock/components.js";
 import { BLOCK_SCALINGS, blockGram, blockSize, scaledSum } from "./multiblock/grams.js";
+import type { Spectrum } from "./rmt.js";
 
 const DEFAULT_COMPONENTS = 10;
 /** Up to here, one pass to the Gram matrices costs less than a Krylov method's many passes. */
@@ -84,6 +86,8 @@ export interface MciaDetails {
   readonly blockVariances: Readonly<Record<string, number>>;
   /** For each component, the relative residual of each iteration. */
   readonly history: readonly (readonly number[])[];
+  /** By block, where the solver formed its Gram matrix. */
+  readonly rmt?: Readonly<Record<string, Spectrum>>;
 }
 
 export type MciaDecomposition = Decomposition<MciaDetails>;
@@ -136,6 +140,7 @@ export async function mcia(
     .inTurn(blocks, (block, part, k) =>
       fitOf(block, k, components, unmixing, factors[k], operator.traces[k], part),
     );
+  const spectra = await run.quiet().map(grams, (gram, quiet) => gram.spectrum(quiet));
   const squares = components.map(({ score }) => dot(score, score));
   const converged = [...sizes, ...components].every((step) => step.converged);
   return {
@@ -146,7 +151,7 @@ export async function mcia(
     blocks: byName(blocks, (k) => fits[k]),
     varianceExplained: squares.map((x) => x / sum(operator.traces)),
     options: { ...recordedOptions(settings), components: components.length },
-    inputs: blocks.map(({ report }) => report),
+    ...provenanceOf(completed),
     convergence: { converged, iterations: sum(components.map(({ history }) => history.length)) },
     warnings: [
       ...completed.warnings,
@@ -159,6 +164,7 @@ export async function mcia(
       blockWeights: byName(blocks, (k) => components.map(({ parts }) => parts[k].weight)),
       blockVariances: byName(blocks, (k) => operator.traces[k] / (samples - 1)),
       history: components.map(({ history }) => history),
+      ...(explicit && { rmt: byName(blocks, (k) => spectra[k] as Spectrum) }),
     },
   };
 }

@@ -21,6 +21,7 @@ import {
   componentNames,
   type Decomposition,
   predictorOf,
+  provenanceOf,
   recordedOptions,
   seedOption,
   withSigns,
@@ -36,6 +37,7 @@ import {
   prepareStudy,
   type RankEvidence,
   type Study,
+  spectraOf,
   unconverged,
 } from "./multiblock/study.js";
 import { degenerateOnes, descend, type Model, modelOf, unitColumns } from "./parafac/sweeps.js";
@@ -135,7 +137,7 @@ export async function parafac(
     ),
     varianceExplained: Array.from(squares, (own) => (own * a.rows) / total),
     options: { ...recordedOptions(settings), components: rank },
-    inputs: blocks.map(({ report }) => report),
+    ...provenanceOf(study),
     convergence: { converged, iterations: winner.iterations + iterations },
     warnings: [
       ...study.warnings,
@@ -165,7 +167,7 @@ async function chooseRank(
   { components }: Settings,
   run: Run,
 ): Promise<{ rank: number; evidence: RankEvidence; warnings: readonly Warning[] }> {
-  if (components) return { rank: components, evidence: {}, warnings: [] };
+  if (components) return { rank: components, evidence: await spectraOf(study, run), warnings: [] };
   const { joint, ofBlocks, ...rest } = await dimensionsOf(study, run);
   const rank = sum(ofBlocks) > joint ? sum(ofBlocks) - joint : Math.max(joint, ...ofBlocks);
   if (rank === 0) throw onlyNoise("RMT");

@@ -13,6 +13,10 @@ import { tpca } from "./tpca.js";
 
 export interface Method {
   readonly summary: string;
+  /** Its name within a sentence, for a fit with these options. */
+  readonly title: (options: Decomposition["options"]) => string;
+  /** What to cite. */
+  readonly sources: readonly string[];
   readonly options: OptionSchema;
   readonly fit: (dataset: Dataset, options: object) => Promise<Decomposition>;
   /** Options to show in the help, after the blocks. */
@@ -23,10 +27,15 @@ export interface Method {
   readonly remarks?: (fit: Decomposition<never>) => string[];
 }
 
+const TESCHENDORFF =
+  "Teschendorff AE, Han J, Paul D, Virta J, Nordhausen K (2018). Tensorial blind source separation for improved analysis of multi-omic data. Genome Biology 19:76.";
+
 /** Each entry is a command of the CLI. */
 export const methods: Readonly<Record<string, Method>> = {
   tpca: {
     summary: "tensor PCA: the directions of most variance",
+    title: () => "tensor PCA",
+    sources: [TESCHENDORFF],
     options: tensorOptions,
     fit: tpca,
     countsByRmt: true,
@@ -34,6 +43,11 @@ export const methods: Readonly<Record<string, Method>> = {
   },
   tica: {
     summary: "tensor ICA: independent sources of variation",
+    title: ({ algorithm }) => `tensor ICA (${algorithm === "jade" ? "tWJADE" : "tWFOBI"})`,
+    sources: [
+      TESCHENDORFF,
+      "Virta J, Li B, Nordhausen K, Oja H (2017). Independent component analysis for tensor-valued data. Journal of Multivariate Analysis, doi:10.1016/j.jmva.2017.09.008.",
+    ],
     options: ticaOptions,
     fit: tica,
     countsByRmt: true,
@@ -44,6 +58,12 @@ export const methods: Readonly<Record<string, Method>> = {
   },
   mcia: {
     summary: "multiple co-inertia analysis, or consensus PCA: blocks with different features",
+    title: ({ deflation }) =>
+      deflation === "global" ? "consensus PCA" : "multiple co-inertia analysis",
+    sources: [
+      "Mattessich M, Reyna J, Aron E, Ay F, Kilmer M, Kleinstein SH, Konstorum A. nipalsMCIA: flexible multi-block dimensionality reduction in R via non-linear iterative partial least squares.",
+      "Hanafi M, Kohler A, Qannari EM (2011). Connections between multiple co-inertia analysis and consensus principal component analysis. Chemometrics and Intelligent Laboratory Systems 106:37.",
+    ],
     options: mciaOptions,
     fit: mcia,
     examples: [
@@ -53,6 +73,11 @@ export const methods: Readonly<Record<string, Method>> = {
   },
   jive: {
     summary: "JIVE: the variation that all blocks share, and each block's own",
+    title: () => "JIVE",
+    sources: [
+      "Lock EF, Hoadley KA, Marron JS, Nobel AB (2013). Joint and individual variation explained (JIVE) for integrated analysis of multiple data types. Annals of Applied Statistics 7:523.",
+      TESCHENDORFF,
+    ],
     options: jiveOptions,
     fit: jive,
     remarks: jiveRemarks,
@@ -60,6 +85,11 @@ export const methods: Readonly<Record<string, Method>> = {
   },
   parafac: {
     summary: "PARAFAC: one pattern over blocks, samples and features for each component",
+    title: () => "PARAFAC",
+    sources: [
+      "Harshman RA (1970). Foundations of the PARAFAC procedure. UCLA Working Papers in Phonetics 16:1.",
+      TESCHENDORFF,
+    ],
     options: parafacOptions,
     fit: parafac,
     remarks: parafacRemarks,
@@ -67,6 +97,11 @@ export const methods: Readonly<Record<string, Method>> = {
   },
   icluster: {
     summary: "iCluster: clusters of samples, from sparse factors that the blocks share",
+    title: () => "iCluster",
+    sources: [
+      "Shen R, Olshen AB, Ladanyi M (2009). Integrative clustering of multiple genomic data types using a joint latent variable model with application to breast and lung cancer subtype analysis. Bioinformatics 25:2906.",
+      TESCHENDORFF,
+    ],
     options: iclusterOptions,
     fit: icluster,
     remarks: iclusterRemarks,
@@ -74,6 +109,11 @@ export const methods: Readonly<Record<string, Method>> = {
   },
   cca: {
     summary: "canonical correlation analysis, plain or sparse, of two or more blocks",
+    title: ({ penalty }) => `${penalty === 1 ? "" : "sparse "}canonical correlation analysis`,
+    sources: [
+      "Witten DM, Tibshirani R, Hastie T (2009). A penalized matrix decomposition, with applications to sparse principal components and canonical correlation analysis. Biostatistics 10:515.",
+      TESCHENDORFF,
+    ],
     options: ccaOptions,
     fit: cca,
     remarks: ccaRemarks,

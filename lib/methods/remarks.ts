@@ -9,7 +9,7 @@ import type { JiveDetails } from "./jive.js";
 import type { RankEvidence } from "./multiblock/study.js";
 import type { ParafacDetails } from "./parafac.js";
 
-function dimensions({ rmt = {}, jointRmt }: RankEvidence): string[] {
+function dimensions({ rmt, jointRmt }: RankEvidence): string[] {
   if (!jointRmt) return [];
   const own = Object.entries(rmt).map(([name, { dimension }]) => `, ${dimension} in ${name}`);
   return [

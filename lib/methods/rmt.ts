@@ -82,10 +82,16 @@ export async function blockSpectra(
   normalize: Preparation["normalize"],
   run: Run,
 ): Promise<Spectrum[]> {
-  const separate = await scatters(normalize === "none" ? "center" : normalize);
+  return spectraFrom(await scatters(normalize === "none" ? "center" : normalize), run);
+}
+
+export function spectraFrom(
+  scatters: readonly Pick<Scatter, "within" | "features">[],
+  run: Run,
+): Promise<Spectrum[]> {
   return run
     .stage("eigenvalues")
-    .map(separate, ({ within, features }, part) => spectrumOf(within[0], features, part));
+    .map(scatters, ({ within, features }, part) => spectrumOf(within[0], features, part));
 }
 
 /** The spectrum of a block with its features centred and then its samples standardised. */

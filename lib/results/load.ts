@@ -15,6 +15,7 @@ import {
 } from "../methods/decomposition.js";
 import { closeStorage, readView } from "../native/storage.js";
 import { blockFiles, damaged, FILES, type Manifest, readManifest } from "./manifest.js";
+import { readPhenotypeTable } from "./phenotype-table.js";
 
 /** Reads a result folder back into the decomposition that was saved. */
 export async function loadResult<Details = unknown>(
@@ -34,6 +35,11 @@ export async function loadResult<Details = unknown>(
     method,
     componentNames,
     ...scores,
+    phenotypes: await readPhenotypeTable(
+      join(folder, FILES.phenotypes),
+      manifest.phenotypes,
+      scores.sampleIds,
+    ),
     ...(manifest.clustering && { clustering: manifest.clustering }),
     blocks,
     varianceExplained,

@@ -17,11 +17,21 @@ export const FILES = {
   manifest: "result.json",
   scores: "scores.tsv",
   clusters: "clusters.tsv",
-  topFeatures: "top-features.tsv",
+  phenotypes: "samples.tsv",
+  report: "report.html",
   loadings: "loadings",
   blockScores: "block-scores",
   training: "training",
 } as const;
+
+/** Tables that are derived from a fit, and are not read back. */
+export const TABLES = [
+  "top-features.tsv",
+  "associations.tsv",
+  "enrichment.tsv",
+  "gsea.tsv",
+] as const;
+export type TableName = (typeof TABLES)[number];
 
 const FORMAT = "tensomics-result";
 const FORMAT_VERSION = 1;
@@ -61,6 +71,14 @@ const manifestSchema = v.object({
   clustering: v.optional(
     v.object({ labels: v.array(count), centers: v.array(v.array(v.number())) }),
   ),
+  phenotypes: v.array(
+    v.object({
+      name: v.string(),
+      kind: v.picklist(["number", "category"]),
+      fault: v.optional(v.string()),
+    }),
+  ),
+  tables: v.array(v.picklist(TABLES)),
   options: v.record(v.string(), v.unknown()),
   inputs: v.array(
     v.object({
@@ -90,9 +108,10 @@ const manifestSchema = v.object({
 
 export type Manifest = v.InferOutput<typeof manifestSchema>;
 
-export function manifestOf(fit: Decomposition): Manifest {
+export function manifestOf(fit: Decomposition, files: readonly string[] = []): Manifest {
   return v.parse(manifestSchema, {
     ...fit,
+    tables: TABLES.filter((name) => files.includes(name)),
     format: FORMAT,
     formatVersion: FORMAT_VERSION,
     packageVersion: version,

@@ -1,34 +1,46 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import * as v from "valibot";
-import { InputError } from "../core/errors.js";
+
 import { ifPresent } from "../core/files.js";
-import { described, resolveOptions, toggle } from "../core/options.js";
+
 import { version } from "../core/package.js";
-import { Run, runOptions } from "../core/run.js";
+import type { Run } from "../core/run.js";
 import { IdList } from "../formats/id-list.js";
-import { toCell } from "../formats/text.js";
+
 import { writeIdList, writeNpy, writeTable } from "../formats/write.js";
 import { Matrix } from "../linalg/matrix.js";
 import { type Decomposition, featureIdsOf } from "../methods/decomposition.js";
 import { type FolderKind, writeFolder } from "./destination.js";
-import { blockFiles, damaged, FILES, manifestOf, readManifest } from "./manifest.js";
+import {
+  blockFiles,
+  damaged,
+  FILES,
+  manifestOf,
+  readManifest,
+  type TableName,
+} from "./manifest.js";
+import { phenotypeTable } from "./phenotype-table.js";
 import type { Prediction } from "./predict.js";
-import { topFeatures } from "./top-features.js";
 
-const TOP_FEATURES = 50;
 const PREDICTION = { file: "prediction.json", format: "tensomics-prediction" };
 
 export const resultFolder: FolderKind = {
   noun: "result",
   async filesIn(folder) {
-    const { blocks, clustering } = await readManifest(folder);
+    const { blocks, clustering, phenotypes, tables } = await readManifest(folder);
     const ofBlocks = blocks.flatMap(({ name, hasScores, predictor }) => {
       const { loadings, features, scores, training } = blockFiles("", name);
       return [loadings, features, hasScores && scores, predictor && training];
     });
-    const files = [FILES.manifest, FILES.scores, FILES.topFeatures, clustering && FILES.clusters];
-    return [...files, ...ofBlocks].filter((file) => typeof file === "string");
+    const files = [
+      FILES.manifest,
+      FILES.scores,
+      FILES.report,
+      clustering && FILES.clusters,
+      phenotypes.length > 0 && FILES.phenotypes,
+    ];
+    return [...files, ...tables, ...ofBlocks].filter((file) => typeof file === "string");
   },
 };
 
@@ -48,45 +60,57 @@ export const predictionFolder: FolderKind = {
   },
 };
 
-export const saveOptions = v.strictObject({
-  force: described(toggle(), "replace an older result in that folder"),
-  ...runOptions.entries,
-});
+/** The text of files that say what a fit means. */
+export type Commentary = Partial<Record<TableName | typeof FILES.report, string>>;
 
-export type SaveOptions = v.InferInput<typeof saveOptions>;
+export function writePrediction(
+  prediction: Prediction,
+  folder: string,
+  force: boolean,
+  run: Run,
+): Promise<void> {
+  return writeFolder(folder, predictionFolder, force, run, async (built) => {
+    await writeScores(prediction, built, run.stage("saving").quiet());
+    await writeJson(join(built, PREDICTION.file), predictionRecord(prediction));
+  });
+}
 
-/** Writes a fit or a prediction as a folder, which appears whole or not at all. */
-export async function saveResult(
+export function writeFit(
+  fit: Decomposition,
+  commentary: Commentary,
+  folder: string,
+  force: boolean,
+  run: Run,
+): Promise<void> {
+  return writeFolder(folder, resultFolder, force, run, async (built) => {
+    const stage = run.stage("saving");
+    await writeScores(fit, built, stage.quiet());
+    await writeJson(join(built, FILES.manifest), manifestOf(fit, Object.keys(commentary)));
+    const texts = {
+      ...commentary,
+      ...(fit.phenotypes.length > 0 && { [FILES.phenotypes]: phenotypeTable(fit) }),
+    };
+    for (const [name, text] of Object.entries(texts))
+      await writeFile(join(built, name), text, { flush: true });
+    await writeBlocks(fit, built, stage);
+  });
+}
+
+async function writeScores(
   result: Decomposition | Prediction,
   folder: string,
-  options: SaveOptions = {},
+  run: Run,
 ): Promise<void> {
-  const { force, ...controls } = resolveOptions(saveOptions, options);
-  if (!result?.scores) {
-    throw new InputError(
-      "INVALID_ARGUMENT",
-      "This is not a fit or a prediction.",
-      "Save what a method or `predict` resolves to.",
-    );
-  }
-  const run = Run.start(controls);
-  const isFit = "blocks" in result;
-  await writeFolder(folder, isFit ? resultFolder : predictionFolder, force, run, async (built) => {
-    const stage = run.stage("saving");
-    await writeBySample(
-      join(built, FILES.scores),
-      result.scores,
-      result.componentNames,
-      result,
-      run,
-    );
-    if (result.clustering) {
-      const labels = Matrix.fromColumns([result.clustering.labels]);
-      await writeBySample(join(built, FILES.clusters), labels, ["cluster"], result, run);
-    }
-    if (isFit) await writeFit(result, built, stage);
-    else await writeJson(join(built, PREDICTION.file), predictionRecord(result));
-  });
+  await writeBySample(
+    join(folder, FILES.scores),
+    result.scores,
+    result.componentNames,
+    result,
+    run,
+  );
+  if (!result.clustering) return;
+  const labels = Matrix.fromColumns([result.clustering.labels]);
+  await writeBySample(join(folder, FILES.clusters), labels, ["cluster"], result, run);
 }
 
 /** All of a prediction but its scores. */
@@ -113,9 +137,7 @@ function writeBySample(
   );
 }
 
-async function writeFit(fit: Decomposition, folder: string, run: Run): Promise<void> {
-  await writeJson(join(folder, FILES.manifest), manifestOf(fit));
-  await writeFile(join(folder, FILES.topFeatures), topFeaturesTable(fit), { flush: true });
+async function writeBlocks(fit: Decomposition, folder: string, run: Run): Promise<void> {
   const inFolder = async (file: string): Promise<string> => {
     await mkdir(dirname(file), { recursive: true });
     return file;
@@ -140,18 +162,4 @@ async function writeFit(fit: Decomposition, folder: string, run: Run): Promise<v
     await writeNpy(await inFolder(files.loadings), block.loadings, part);
     await writeIdList(files.features, featureIdsOf(block));
   });
-}
-
-function topFeaturesTable({ blocks, componentNames }: Decomposition): string {
-  const ranked = Object.entries(blocks).map(([name, block]) => ({
-    name,
-    byComponent: topFeatures(block, TOP_FEATURES),
-  }));
-  const rows = componentNames.flatMap((component, k) =>
-    ranked.flatMap(({ name, byComponent }) =>
-      byComponent[k].map(({ id, loading }, i) => [component, name, i + 1, toCell(id), loading]),
-    ),
-  );
-  const header = ["component", "block", "rank", "feature", "loading"];
-  return [header, ...rows].map((row) => `${row.join("\t")}\n`).join("");
 }

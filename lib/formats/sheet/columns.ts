@@ -26,7 +26,7 @@ const ID_SUFFIX = "(id|identifier|no|nr|num|number|name|code|barcode)";
 const SUBJECT = "(subject|patient|individual|donor|participant)";
 const SUBJECT_NAME = new RegExp(`^${SUBJECT}$|\\b${SUBJECT} ?${ID_SUFFIX}$`);
 const ID_NAME = new RegExp(
-  `\\b(id|identifier|barcode|accession|basename)$|^(sample|array|chip|slide|sentrix|(sample )?plate|batch)( ?${ID_SUFFIX})?$`,
+  `\\b(id|identifier|barcode|accession|basename|mrn|ssn)$|^(sample|array|chip|slide|sentrix|(sample )?plate|batch)( ?${ID_SUFFIX})?$`,
 );
 
 /** "Sentrix_ID" and "sentrixId" as "sentrix id". */
@@ -41,6 +41,21 @@ export function namesSubjects(name: string): boolean {
 
 export function namesIds(name: string): boolean {
   return ID_NAME.test(wordsOf(name)) || namesSubjects(name);
+}
+
+/**
+ * Empties a column in which most samples have a text of their own, such as names or dates of birth.
+ * It cannot be tested, and must not travel with a result that is shared.
+ */
+export function withoutIdentifiers(column: SheetColumn): SheetColumn {
+  const { name, kind, values, fault } = column;
+  const present = values.filter((value) => value !== null);
+  const isMeasured = !namesIds(name) && 2 * present.filter(isNumber).length > present.length;
+  if (fault || kind === "number" || isMeasured) return column;
+  // Twins and other pairs have half as many levels as samples, and are worth a test.
+  if (4 * new Set(present).size <= 3 * present.length || present.length === 0) return column;
+  const reason = "It tells the samples apart, as a name or an ID does.";
+  return { name, kind, values: values.map(() => null), fault: reason };
 }
 
 export function isNumber(cell: string): boolean {
@@ -82,13 +97,7 @@ export function typeColumn(
   }
   const numbers = present.filter(isNumber);
   if (holdsIds) return { column };
-  if (2 * numbers.length <= present.length) {
-    const spellings = new Map(present.map((value) => [value.toLowerCase(), value]));
-    const odd = present.find((value) => spellings.get(value.toLowerCase()) !== value);
-    if (!odd) return { column };
-    const message = `${file}: Column ${quoted(name)} has ${cite(odd)} and ${cite(spellings.get(odd.toLowerCase()) ?? odd)}, which count as two categories.`;
-    return { column, warning: { code: "SIMILAR_CATEGORIES", message } };
-  }
+  if (2 * numbers.length <= present.length) return withOneSpelling(column, cite, file);
 
   const asCategory = (reason: string): { column: SheetColumn; warning: Warning } => {
     const message = `${file}: Column ${quoted(name)} is read as categories, because ${reason}.`;
@@ -104,6 +113,28 @@ export function typeColumn(
     return asCategory(`${cite(withComma[0])} and ${cite(withPoint)} differ in their decimal mark`);
   const pointed = values.map((value) => value?.replace(",", ".") ?? null);
   return { column: { name, values: pointed, kind: "number" } };
+}
+
+/** "Male", "male" and "MALE" are one category. Genotypes such as "Aa" and "aa" are two, as are IDs. */
+function withOneSpelling(
+  column: SheetColumn,
+  cite: (value: string) => string,
+  file: string,
+): { column: SheetColumn; warning?: Warning } {
+  const present = column.values.filter((value) => value !== null);
+  const spellings = new Map(present.toReversed().map((value) => [value.toLowerCase(), value]));
+  const usual = (value: string): string => spellings.get(value.toLowerCase()) ?? value;
+  const odd = present.filter((value) => usual(value) !== value);
+  if (odd.length === 0) return { column };
+  const isCode = (value: string): boolean => /^([^fmny]|((\w)\3)+)$/i.test(value);
+  const isOne = 2 * spellings.size <= present.length && !odd.some(isCode);
+  const message = `${file}: Column ${quoted(column.name)} has ${cite(usual(odd[0]))} and ${cite(odd[0])}, which count as ${isOne ? "one category" : "two categories"}.`;
+  return {
+    column: isOne
+      ? { ...column, values: column.values.map((value) => value && usual(value)) }
+      : column,
+    warning: { code: "SIMILAR_CATEGORIES", message },
+  };
 }
 
 /** Under another name, 2.5E+11 may be a measurement, such as platelets in a litre. */

@@ -6,9 +6,10 @@ import { optionName, quoted } from "../../core/words.js";
 import type { NormalizedBlock } from "../../dataset/normalize.js";
 import { valuesTooLarge } from "../../dataset/passes.js";
 import { gramOf, gramTimes, sumOfSquares } from "../../dataset/products.js";
-import type { Matrix } from "../../linalg/matrix.js";
+import { Matrix } from "../../linalg/matrix.js";
 import { OperatorSum, type Solver } from "../../linalg/operator-sum.js";
 import { dot, sum } from "../../linalg/vector.js";
+import { type Spectrum, spectrumOf } from "../rmt.js";
 
 export const BLOCK_SCALINGS = [
   "unit-variance",
@@ -19,6 +20,8 @@ export const BLOCK_SCALINGS = [
 
 export interface BlockGram {
   readonly trace: number;
+  /** Only where the matrix is held. */
+  readonly spectrum: (run: Run) => Promise<Spectrum | undefined>;
   /** V·K, for vectors in the rows of V. */
   readonly times: (vectors: Matrix, run: Run) => Promise<Matrix>;
 }
@@ -30,16 +33,27 @@ export async function blockGram(
   run: Run,
 ): Promise<BlockGram> {
   const { view } = block;
-  const matrix = explicit ? await gramOf(view, run) : undefined;
+  const held = explicit ? await gramOf(view, run) : undefined;
+  const matrix = held?.gram;
   const trace = matrix ? sum(matrix.diagonal()) : await sumOfSquares(view, run);
   assertVaries(block, trace);
   return {
     trace,
+    spectrum: async (own) => held && spectrumOfGram(held, block.featureIds.length, own),
     times: async (vectors, own) =>
       matrix
         ? vectors.times(matrix)
         : (await gramTimes(view, vectors.transposed(), own)).transposed(),
   };
+}
+
+function spectrumOfGram(
+  { gram, columnSums }: { gram: Matrix; columnSums: Float64Array },
+  features: number,
+  run: Run,
+): Promise<Spectrum> {
+  const sums = Matrix.fromRows([columnSums]);
+  return spectrumOf(gram.copy().addProduct(sums.transposed(), sums, -1 / features), features, run);
 }
 
 export function assertVaries(

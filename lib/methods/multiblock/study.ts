@@ -21,7 +21,7 @@ import { type Selection, select } from "../../dataset/selection.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import { sum } from "../../linalg/vector.js";
 import { byName } from "../decomposition.js";
-import { blockSpectra, edgeWarnings, jointSpectrum, type Spectrum } from "../rmt.js";
+import { blockSpectra, edgeWarnings, jointSpectrum, type Spectrum, spectraFrom } from "../rmt.js";
 import { assertVaries } from "./grams.js";
 
 export const centredByDefault = described(
@@ -56,11 +56,20 @@ export async function gramsOf({ scatters, normalize }: Study): Promise<Matrix[]>
   return (await scatters(normalize)).map(uncentred);
 }
 
-/** The spectra that a method took its ranks from. */
 export interface RankEvidence {
   /** By block. */
-  readonly rmt?: Readonly<Record<string, Spectrum>>;
+  readonly rmt: Readonly<Record<string, Spectrum>>;
+  /** Where RMT gave the method a rank. */
   readonly jointRmt?: Spectrum;
+}
+
+/** For a fit whose ranks do not come from them. It takes no pass beyond that of the Gram matrices. */
+export async function spectraOf(
+  { blocks, scatters, normalize }: Study,
+  run: Run,
+): Promise<RankEvidence> {
+  const spectra = await spectraFrom(await scatters(normalize), run);
+  return { rmt: byName(blocks, (t) => spectra[t]) };
 }
 
 export interface Dimensions {

@@ -6,6 +6,7 @@ import {
   byName,
   type Decomposition,
   predictorOf,
+  provenanceOf,
   recordedOptions,
 } from "../decomposition.js";
 import type { Spectrum } from "../rmt.js";
@@ -45,7 +46,7 @@ export interface Separation {
 
 /** Everything in a tensor method's result but its name, its components' names and its convergence. */
 export function assemble(
-  { blocks, sampleIds, scatter, spectra, axes, modes, warnings }: Reduction,
+  { blocks, sampleIds, phenotypes, scatter, spectra, axes, modes, warnings }: Reduction,
   separations: readonly Separation[],
   {
     blocks: loadings,
@@ -81,7 +82,7 @@ export function assemble(
       (_, k) => sum(explained.map((own) => own[k])) / sum(totals),
     ),
     options: { ...recordedOptions(settings), components: samples.mixing.columns },
-    inputs: blocks.map(({ report }) => report),
+    ...provenanceOf({ blocks, phenotypes }),
     warnings,
     details: {
       modes: axes.map((axis, m) => ({
