@@ -7,7 +7,9 @@ import { root } from "./support/files.js";
 const layers = {
   lib: [
     "cli",
+    "report",
     "evaluate",
+    "interpret",
     "results",
     "methods",
     "dataset",

@@ -1,0 +1,125 @@
+/* What a fit means: each analysis takes a fit or its folder, and refits nothing. They load when first called. */
+
+import type * as v from "valibot";
+import { type OptionSchema, resolveOptions } from "../core/options.js";
+import type { Associations } from "./associations.js";
+import type { Clusters } from "./clusters.js";
+import type { ChromosomeEnrichment, Enrichment, Tests } from "./enrichment.js";
+import type { CommonDriver, Drivers, Kurtosis, RankedFeature } from "./features.js";
+import type { SetEnrichment } from "./gsea.js";
+import { type FitInput, Inquiry, required, type Table } from "./inquiry.js";
+import * as schemas from "./options.js";
+import type { Specificity } from "./specificity.js";
+
+async function open<Schema extends OptionSchema>(
+  fit: FitInput,
+  schema: Schema,
+  options: unknown,
+): Promise<[Inquiry, v.InferOutput<Schema>]> {
+  const settings = resolveOptions(schema, options);
+  return [await Inquiry.open(fit, settings), settings];
+}
+
+/** Tests each component's scores against each column of the sample sheet. */
+export async function associate(
+  fit: FitInput,
+  options: schemas.AssociateOptions = {},
+): Promise<Associations> {
+  const [inquiry, settings] = await open(fit, schemas.associateOptions, options);
+  required(
+    "samples",
+    settings.samples ?? inquiry.fit.phenotypes[0],
+    "a sample sheet, and the fit had none",
+  );
+  const { associationsOf, designFor } = await import("./associations.js");
+  return associationsOf(inquiry, await designFor(inquiry, settings));
+}
+
+/** The excess kurtosis of each component's loadings in each block. */
+export async function kurtosis(
+  fit: FitInput,
+  options: schemas.KurtosisOptions = {},
+): Promise<Table<Kurtosis>> {
+  const [inquiry] = await open(fit, schemas.kurtosisOptions, options);
+  return (await import("./features.js")).kurtosesOf(inquiry);
+}
+
+/** The features of largest loading, for each component in each block. None has a loading of 0. */
+export async function topFeatures(
+  fit: FitInput,
+  options: schemas.TopFeaturesOptions = {},
+): Promise<Table<RankedFeature>> {
+  return (await import("./features.js")).topFeaturesOf(
+    ...(await open(fit, schemas.topFeaturesOptions, options)),
+  );
+}
+
+/** The features that must go, largest first, before the rest of a component looks normal. */
+export async function drivers(
+  fit: FitInput,
+  options: schemas.DriversOptions = {},
+): Promise<Drivers> {
+  return (await import("./features.js")).driversOf(
+    ...(await open(fit, schemas.driversOptions, options)),
+  );
+}
+
+/** The drivers that a component has in two blocks at once, for each pair of blocks. */
+export async function commonDrivers(
+  fit: FitInput,
+  options: schemas.DriversOptions = {},
+): Promise<Table<CommonDriver>> {
+  return (await import("./features.js")).commonDriversOf(
+    ...(await open(fit, schemas.driversOptions, options)),
+  );
+}
+
+/** Fisher's test of each component's leading features against each set. */
+export async function enrich(
+  fit: FitInput,
+  options: schemas.EnrichOptions,
+): Promise<Tests<Enrichment>> {
+  const [inquiry, settings] = await open(fit, schemas.enrichOptions, options);
+  const sets = await (await import("./sets.js")).loadSets(settings.sets, inquiry.run);
+  return (await import("./enrichment.js")).enrichmentOf(inquiry, sets, settings);
+}
+
+/** The binomial test of each component's leading features against each chromosome. */
+export async function enrichChromosomes(
+  fit: FitInput,
+  options: schemas.ChromosomeOptions,
+): Promise<Table<ChromosomeEnrichment>> {
+  return (await import("./enrichment.js")).chromosomesOf(
+    ...(await open(fit, schemas.chromosomeOptions, options)),
+  );
+}
+
+/** Preranked GSEA of each component's loadings. */
+export async function gsea(
+  fit: FitInput,
+  options: schemas.GseaOptions,
+): Promise<Tests<SetEnrichment>> {
+  const [inquiry, settings] = await open(fit, schemas.gseaOptions, options);
+  const sets = await (await import("./sets.js")).loadSets(settings.sets, inquiry.run);
+  return (await import("./gsea.js")).gseaOf(inquiry, sets, settings);
+}
+
+/** Classes each component's leading features as independent of the block, or specific to some. */
+export async function specificity(
+  fit: FitInput,
+  options: schemas.SpecificityOptions = {},
+): Promise<Table<Specificity>> {
+  const [inquiry, { sets, top }] = await open(fit, schemas.specificityOptions, options);
+  const loaded = sets ? await (await import("./sets.js")).loadSets(sets, inquiry.run) : undefined;
+  return (await import("./specificity.js")).specificityOf(inquiry, loaded, top);
+}
+
+/** Hierarchical clusters, or k-means, of the scores. */
+export async function cluster(
+  fit: FitInput,
+  options: schemas.ClusterOptions = {},
+): Promise<Clusters> {
+  return (await import("./clusters.js")).clustersOf(
+    ...(await open(fit, schemas.clusterOptions, options)),
+  );
+}

@@ -1,0 +1,192 @@
+/* Whether a component's leading features gather in a set, or on a chromosome. */
+
+import { InputError } from "../core/errors.js";
+import { sum } from "../linalg/vector.js";
+import type { Sign } from "../results/ranking.js";
+import { binomialUpperTail } from "../stats/distributions.js";
+import { type FisherTest, fisherTest } from "../stats/fisher.js";
+import { groupedBy } from "./features.js";
+import { type Inquiry, leadingRows, type Profile, required, type Table } from "./inquiry.js";
+import { asFeatures, type NamedSet, placeSets, type Universe } from "./sets.js";
+import { adjusted, selectivityOf, type Tested } from "./significance.js";
+
+const NONE: readonly string[] = Object.freeze([]);
+
+interface Overlap extends Tested {
+  readonly component: string;
+  readonly block: string;
+  /** The leading features that are in the set or on the chromosome, and how many chance would put there. */
+  readonly overlap: number;
+  readonly expected: number;
+  /** The counts of leading features, of the set's features, and of all that were analysed. */
+  readonly top: number;
+  readonly size: number;
+  readonly universe: number;
+}
+
+export interface Enrichment extends Overlap {
+  readonly set: string;
+  /** The conditional maximum-likelihood estimate. */
+  readonly oddsRatio: number;
+  /** Those of the overlap, largest loading first. */
+  readonly features: readonly string[];
+}
+
+export interface ChromosomeEnrichment extends Overlap {
+  readonly chromosome: string;
+}
+
+/** Tests of components against labels. */
+export interface Tests<Row> extends Table<Row> {
+  /** Near 1 where each label goes with one component, and each component with one label. */
+  readonly selectivity: number | null;
+}
+
+export interface Leading {
+  readonly top?: number;
+  readonly sign?: Sign;
+  readonly maxQ?: number;
+}
+
+/** Fisher's exact test. */
+export async function enrichmentOf(
+  inquiry: Inquiry,
+  sets: readonly NamedSet[],
+  { top, sign, maxQ, alternative = "greater" }: Leading & { alternative?: "greater" | "two-sided" },
+): Promise<Tests<Enrichment>> {
+  const { universes, warnings } = await placeSets(inquiry, sets);
+  const profiles = await inquiry.profiles(top ?? 1, sign);
+
+  const rows: Enrichment[] = [];
+  const expanded = new Map<readonly Universe[], Universe["sets"]>();
+  await inquiry.run.stage("enrichment").inTurn(inquiry.blocks, async (block, part) => {
+    const universe = block.ids.length;
+    const ownUniverses = universes.get(block) ?? [];
+    const placed = expanded.get(ownUniverses) ?? asFeatures(ownUniverses, universe);
+    expanded.set(ownUniverses, placed);
+    const own = profiles.filter((profile) => profile.block === block);
+    const setsOf = setsByRow(
+      placed,
+      own.flatMap((profile) => leadingRows(profile, top)),
+      universe,
+    );
+    const tests = new Map<number, FisherTest[][]>();
+    // Thousands of sets make only a few different tables.
+    const test = (overlap: number, top: number, size: number): FisherTest => {
+      const bySize = tests.get(top) ?? (tests.set(top, []).get(top) as FisherTest[][]);
+      bySize[size] ??= [];
+      bySize[size][overlap] ??= fisherTest(
+        [overlap, top - overlap, size - overlap, universe - top - size + overlap],
+        alternative,
+      );
+      return bySize[size][overlap];
+    };
+    for (const profile of own) {
+      const leading = leadingRows(profile, top);
+      if (leading.length === 0) continue;
+      const shared = placed.map((): readonly string[] => NONE);
+      for (const row of leading) {
+        const id = block.ids.at(row);
+        for (const s of setsOf.get(row) ?? []) {
+          if (shared[s] === NONE) shared[s] = [id];
+          else (shared[s] as string[]).push(id);
+        }
+      }
+      for (let s = 0; s < placed.length; s++) {
+        const { name, members } = placed[s];
+        const size = members.length;
+        const overlap = shared[s].length;
+        const { pValue, oddsRatio } = test(overlap, leading.length, size);
+        rows.push({
+          component: profile.component,
+          block: block.name,
+          set: name,
+          overlap,
+          expected: (leading.length * size) / universe,
+          top: leading.length,
+          size,
+          universe,
+          oddsRatio,
+          pValue,
+          qValue: 1,
+          features: shared[s],
+        });
+      }
+      await part.checkpoint();
+    }
+    part.report(1);
+  });
+  const kept = adjusted(rows, maxQ);
+  return { ...inquiry.table(kept, warnings), selectivity: selectivityOf(rows, ({ set }) => set) };
+}
+
+/** For each of these rows, the sets that hold it. */
+function setsByRow(
+  sets: Universe["sets"],
+  rows: readonly number[],
+  universe: number,
+): Map<number, number[]> {
+  const isWanted = new Uint8Array(universe);
+  for (const row of rows) isWanted[row] = 1;
+  const setsOf = new Map(rows.map((row): [number, number[]] => [row, []]));
+  for (const [s, { members }] of sets.entries()) {
+    for (let i = 0; i < members.length; i++)
+      if (isWanted[members[i]]) setsOf.get(members[i])?.push(s);
+  }
+  return setsOf;
+}
+
+/** The binomial test, against each chromosome's share of the features that have one. */
+export async function chromosomesOf(
+  inquiry: Inquiry,
+  { top, sign, maxQ }: Leading,
+): Promise<Table<ChromosomeEnrichment>> {
+  const { loci } = required(
+    "manifest",
+    inquiry.blocks.find((block) => block.loci),
+    "a manifest",
+  );
+  if (!inquiry.blocks.some((block) => block.loci?.chromosomes().length)) {
+    const remedy = 'Give a manifest with a column "chr".';
+    throw new InputError("BAD_HEADER", "No feature has a chromosome.", remedy, {
+      file: loci?.file,
+    });
+  }
+  const profiles = await inquiry.profiles(top ?? 1, sign);
+  return inquiry.table(
+    adjusted(
+      profiles.flatMap((profile) => byChromosome(profile, top)),
+      maxQ,
+    ),
+  );
+}
+
+function byChromosome(profile: Profile, count: number | undefined): ChromosomeEnrichment[] {
+  const { component, block } = profile;
+  const chromosomes = block.loci?.chromosomes() ?? [];
+  const leading = leadingRows(profile, count).flatMap(
+    (row) => block.loci?.at(row).chromosome ?? [],
+  );
+  const found = groupedBy(leading, (name) => name);
+  const [top, universe] = [leading.length, sum(chromosomes.map(({ features }) => features))];
+  if (top === 0) return [];
+  return chromosomes.map(({ name: chromosome, features: size }) => {
+    const overlap = found.get(chromosome)?.length ?? 0;
+    const [expected, pValue] = [
+      (top * size) / universe,
+      binomialUpperTail(overlap, top, size / universe),
+    ];
+    return {
+      component,
+      block: block.name,
+      chromosome,
+      overlap,
+      expected,
+      top,
+      size,
+      universe,
+      pValue,
+      qValue: 1,
+    };
+  });
+}

@@ -1,0 +1,190 @@
+/* The features that carry each component. */
+
+import { InputError } from "../core/errors.js";
+import { findListed } from "../dataset/match-ids.js";
+import type { Locus } from "../formats/probe-manifest.js";
+import { pairsOf } from "../linalg/vector.js";
+import type { Sign } from "../results/ranking.js";
+import {
+  type Inquiry,
+  mayShareFeatures,
+  type Profile,
+  type Table,
+  USUAL_TOP,
+  type Weights,
+} from "./inquiry.js";
+import { NOWHERE } from "./loci.js";
+
+interface InBlock {
+  readonly component: string;
+  readonly block: string;
+}
+
+/** It has a locus where a manifest was given. */
+export interface RankedFeature extends InBlock, Partial<Locus> {
+  readonly rank: number;
+  readonly feature: string;
+  readonly loading: number;
+}
+
+export interface Kurtosis extends InBlock {
+  /** Excess kurtosis, which is 0 for normal loadings. Null where they do not vary. */
+  readonly kurtosis: number | null;
+}
+
+export interface DriverCount extends Kurtosis {
+  readonly drivers: number;
+  /** The kurtosis of the other features. */
+  readonly remaining: number | null;
+}
+
+export interface Drivers extends Table<RankedFeature> {
+  readonly counts: readonly DriverCount[];
+}
+
+/** A driver of one component in two blocks: the same feature, or features of the same gene. */
+export interface CommonDriver extends InBlock {
+  readonly feature: string;
+  readonly loading: number;
+  readonly otherBlock: string;
+  readonly otherFeature: string;
+  readonly otherLoading: number;
+  /** The ID or the gene that they share. */
+  readonly shared: string;
+}
+
+export interface DriverRule {
+  readonly kurtosis: number;
+  readonly maxDrivers: number;
+}
+
+export const PAPERS_RULE: DriverRule = { kurtosis: 1, maxDrivers: USUAL_TOP };
+
+export async function kurtosesOf(inquiry: Inquiry): Promise<Table<Kurtosis>> {
+  return inquiry.table((await inquiry.profiles(1)).map(kurtosisOf));
+}
+
+export async function topFeaturesOf(
+  inquiry: Inquiry,
+  { top, sign }: { top: number; sign?: Sign },
+): Promise<Table<RankedFeature>> {
+  const profiles = await inquiry.profiles(top, sign);
+  return inquiry.table(profiles.flatMap((profile) => describeLeaders(inquiry, profile, top)));
+}
+
+/** The largest loadings are removed until the rest look normal. */
+export async function driversOf(inquiry: Inquiry, rule: DriverRule): Promise<Drivers> {
+  const profiles = await inquiry.profiles(rule.maxDrivers);
+  const counts = profiles.map((profile) => countDrivers(profile, rule));
+  const rows = profiles.flatMap((profile, i) =>
+    describeLeaders(inquiry, profile, counts[i].drivers),
+  );
+  return { ...inquiry.table(rows), counts };
+}
+
+export function countDrivers(profile: Profile, { kurtosis, maxDrivers }: DriverRule): DriverCount {
+  const { rows, kurtoses } = profile.ranking;
+  const most = Math.min(maxDrivers, rows.length);
+  let drivers = 0;
+  while (drivers < most && (kurtoses[drivers] ?? -Infinity) >= kurtosis) drivers++;
+  return { ...kurtosisOf(profile), drivers, remaining: kurtoses[drivers] };
+}
+
+export async function commonDriversOf(
+  inquiry: Inquiry,
+  rule: DriverRule,
+): Promise<Table<CommonDriver>> {
+  const { blocks, components, fit, run } = inquiry;
+  if (blocks.length < 2) {
+    throw new InputError("TOO_FEW_BLOCKS", "Common drivers need two blocks.", "Give two or more.");
+  }
+  const { rows: drivers } = await driversOf(inquiry, rule);
+  const byBlock = blocks.map(({ name }) => drivers.filter(({ block }) => block === name));
+  const rows: CommonDriver[] = [];
+  let isComparable = false;
+  for (const [t, u] of pairsOf(blocks.length)) {
+    const byId = await sharesIds(blocks[t], blocks[u], inquiry);
+    if (!(byId || blocks[t].loci || blocks[u].loci)) continue;
+    isComparable = true;
+    for (const k of components) {
+      const [own, others] = [t, u].map((b) =>
+        byBlock[b]
+          .filter(({ component }) => component === fit.componentNames[k])
+          .flatMap((driver) => namesOf(driver, byId).map((name) => ({ name, driver }))),
+      );
+      const othersNamed = groupedBy(others, ({ name }) => name.toLowerCase());
+      for (const { name, driver } of own) {
+        for (const { driver: other } of othersNamed.get(name.toLowerCase()) ?? [])
+          rows.push(paired(driver, other, name));
+      }
+      await run.checkpoint();
+    }
+  }
+  if (isComparable) return inquiry.table(rows);
+  throw new InputError(
+    "NO_COMMON_FEATURES",
+    "No two blocks have a feature in common.",
+    "Give a `manifest` (--manifest) that names each feature's gene.",
+  );
+}
+
+export function groupedBy<Item>(
+  items: readonly Item[],
+  keyOf: (item: Item) => string,
+): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) {
+    if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
+  }
+  return groups;
+}
+
+async function sharesIds(a: Weights, b: Weights, { run }: Inquiry): Promise<boolean> {
+  if (!mayShareFeatures(a, b)) return false;
+  let isShared = a.ids.equals(b.ids);
+  if (!isShared)
+    await findListed(
+      a.ids,
+      b.ids,
+      "feature",
+      () => {
+        isShared = true;
+      },
+      run,
+    );
+  return isShared;
+}
+
+/** A feature that the manifest gives no gene may itself be one. */
+function namesOf({ feature, genes = [] }: RankedFeature, byId: boolean): readonly string[] {
+  return byId || genes.length === 0 ? [feature] : genes;
+}
+
+function paired(
+  { component, block, feature, loading }: RankedFeature,
+  other: RankedFeature,
+  shared: string,
+): CommonDriver {
+  const { block: otherBlock, feature: otherFeature, loading: otherLoading } = other;
+  return { component, shared, block, feature, loading, otherBlock, otherFeature, otherLoading };
+}
+
+function kurtosisOf({ component, block, ranking }: Profile): Kurtosis {
+  return { component, block: block.name, kurtosis: ranking.kurtoses[0] };
+}
+
+export function describeLeaders(
+  { blocks }: Inquiry,
+  { component, block, ranking }: Profile,
+  count: number,
+): RankedFeature[] {
+  const isLocated = blocks.some(({ loci }) => loci);
+  return ranking.rows.slice(0, count).map((row, i) => ({
+    component,
+    block: block.name,
+    rank: i + 1,
+    feature: block.ids.at(row),
+    loading: ranking.loadings[i],
+    ...(isLocated && (block.loci?.at(row) ?? NOWHERE)),
+  }));
+}

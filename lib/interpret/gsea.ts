@@ -1,0 +1,122 @@
+/* Preranked gene set enrichment analysis, with each component's loadings as the ranking. */
+
+import { InputError, type Warning } from "../core/errors.js";
+import { counted, grouped, optionName } from "../core/words.js";
+import { gather, inverseOrder, sum } from "../linalg/vector.js";
+import { scoreSets } from "../stats/gsea/test.js";
+import { idOrder } from "../stats/random.js";
+import type { Tests } from "./enrichment.js";
+import type { Inquiry } from "./inquiry.js";
+import { type NamedSet, placeSets, type Universe } from "./sets.js";
+import { adjusted, selectivityOf, type Tested } from "./significance.js";
+
+export interface SetEnrichment extends Tested {
+  readonly component: string;
+  readonly block: string;
+  readonly set: string;
+  /** Of the set, in the block's features or genes. */
+  readonly size: number;
+  /** Positive where the set gathers at the positive loadings. */
+  readonly score: number;
+  readonly normalized: number;
+  /** The members up to the running sum's peak, most extreme first. */
+  readonly leadingEdge: readonly string[];
+}
+
+export interface GseaSettings {
+  readonly minSize: number;
+  readonly maxSize: number;
+  readonly permutations: number;
+  readonly seed: number;
+  readonly maxQ: number;
+}
+
+export async function gseaOf(
+  inquiry: Inquiry,
+  sets: readonly NamedSet[],
+  settings: GseaSettings,
+): Promise<Tests<SetEnrichment>> {
+  const { blocks, components, fit } = inquiry;
+  const { universes, warnings } = await placeSets(inquiry, sets);
+  const placed = blocks.flatMap((block) =>
+    (universes.get(block) ?? []).map((universe) => ({ block, universe })),
+  );
+  const suited = placed.flatMap(({ block, universe }) => {
+    const most = Math.min(settings.maxSize, universe.names.length - 1);
+    const kept = universe.sets.filter(
+      ({ members: { length } }) => length >= settings.minSize && length <= most,
+    );
+    return kept.length > 0 ? { block, universe, ...inIdOrder({ ...universe, sets: kept }) } : [];
+  });
+  const tested = new Set(suited.flatMap(({ names }) => names));
+  if (tested.size === 0)
+    throw noSuitedSet(
+      placed.flatMap(({ universe }) => universe.sets),
+      settings,
+    );
+
+  const tasks = components.flatMap((k) => suited.map((own) => ({ k, ...own })));
+  const rows = await inquiry.run.stage("enrichment").inTurn(tasks, async (task, part) => {
+    const { k, block, universe, order, names, members } = task;
+    const statistics = gather(statisticsOf(block.loadings.column(k), universe), order);
+    if (statistics.every((x) => x === 0)) return [];
+    const ids = universe.names.toArray();
+    return (await scoreSets(statistics, members, settings, part)).map(
+      ({ score, normalized, pValue, leadingEdge }, s): SetEnrichment => ({
+        component: fit.componentNames[k],
+        block: block.name,
+        set: names[s],
+        size: members[s].length,
+        score,
+        normalized,
+        pValue,
+        qValue: 1,
+        leadingEdge: Array.from(leadingEdge, (place) => ids[order[place]]),
+      }),
+    );
+  });
+  const all = rows.flat();
+  const kept = adjusted(all, settings.maxQ);
+  return {
+    ...inquiry.table(kept, [...warnings, ...skipped(sets.length - tested.size, settings)]),
+    selectivity: selectivityOf(all, ({ set }) => set),
+  };
+}
+
+/** So that the order of a file changes no draw. */
+function inIdOrder({ names, sets }: Universe): {
+  order: Int32Array;
+  names: string[];
+  members: Int32Array[];
+} {
+  const order = idOrder(names.toArray());
+  const places = inverseOrder(order);
+  return {
+    order,
+    names: sets.map(({ name }) => name),
+    members: sets.map(({ members }) => members.map((member) => places[member])),
+  };
+}
+
+/** A gene's probes add up over the root of their count, so that noise is as large in a long gene as in a short one. */
+function statisticsOf(loadings: Float64Array, { rowsOf }: Universe): Float64Array {
+  if (!rowsOf) return loadings;
+  return Float64Array.from(
+    rowsOf,
+    (rows) => sum(rows.map((row) => loadings[row])) / Math.sqrt(rows.length),
+  );
+}
+
+function skipped(count: number, { minSize, maxSize }: GseaSettings): Warning[] {
+  const message = `GSEA skipped ${counted(count, "set")} with fewer than ${grouped(minSize)} or more than ${grouped(maxSize)} members in the fit.`;
+  return count > 0 ? [{ code: "SETS_SKIPPED", message }] : [];
+}
+
+function noSuitedSet(sets: Universe["sets"], { minSize, maxSize }: GseaSettings): InputError {
+  const sizes = sets.map(({ members }) => members.length).sort((a, b) => a - b);
+  return new InputError(
+    "NO_COMMON_FEATURES",
+    `No set has from ${grouped(minSize)} to ${grouped(maxSize)} members in the fit: they have from ${grouped(sizes[0])} to ${grouped(sizes[sizes.length - 1])}.`,
+    `Change ${optionName("minSize")} or ${optionName("maxSize")}.`,
+  );
+}

@@ -1,0 +1,126 @@
+/* Gene sets and lists of known features, as they fall on each block. */
+
+import { InputError, type Warning } from "../core/errors.js";
+import type { Run } from "../core/run.js";
+import { optionName, quoted } from "../core/words.js";
+import { findListed } from "../dataset/match-ids.js";
+import { IdList } from "../formats/id-list.js";
+import { readSets } from "../formats/lists.js";
+import { type Inquiry, required, type Weights } from "./inquiry.js";
+import { noneShared, oncePerIdList } from "./loci.js";
+import type { SetInput } from "./options.js";
+
+export type NamedSet = Exclude<SetInput, string>;
+
+/** What the members of sets name: a block's features, or the genes that a manifest gives them. */
+export interface Universe {
+  readonly names: IdList;
+  /** For genes: the rows of each one's features. */
+  readonly rowsOf?: readonly (readonly number[])[];
+  /** Those with a member here. Members are places in `names`. */
+  readonly sets: readonly { readonly name: string; readonly members: Int32Array }[];
+}
+
+export async function loadSets(
+  given: SetInput | readonly SetInput[] | undefined,
+  { signal }: Run,
+): Promise<NamedSet[]> {
+  const sets = new Map<string, NamedSet>();
+  for (const input of [required("sets", given, "sets of features")].flat()) {
+    const file = typeof input === "string" ? input : undefined;
+    for (const set of typeof input === "string" ? await readSets(input, { signal }) : [input]) {
+      if (sets.has(set.name)) {
+        const problem = `The set ${quoted(set.name)} occurs twice.`;
+        throw new InputError("DUPLICATE_ID", problem, "Rename or remove one.", { file });
+      }
+      sets.set(set.name, set);
+    }
+  }
+  return [...sets.values()];
+}
+
+/** For each block, its sets of features, and then its sets of genes. A set is of the kind that finds more of it. */
+export async function placeSets(
+  { blocks, run }: Inquiry,
+  sets: readonly NamedSet[],
+): Promise<{ universes: Map<Weights, Universe[]>; warnings: Warning[] }> {
+  const places = new Map<string, number>();
+  const coded = sets.map(
+    ({ members }) =>
+      new Int32Array(members.map((id) => places.get(id) ?? places.set(id, places.size).size - 1)),
+  );
+  const vocabulary = IdList.of([...places.keys()].map((id) => id.replace(/\s+/g, " ").trim()));
+
+  const membersIn = async (names: IdList): Promise<Int32Array[]> => {
+    const named = Array.from<number[] | undefined>({ length: vocabulary.length });
+    const visit = (place: number, entry: number): void => {
+      if (!named[entry]?.push(place)) named[entry] = [place];
+    };
+    await findListed(vocabulary, names, "feature", visit, run);
+    return coded.map(unionOf(named, names.length));
+  };
+  const all = await oncePerIdList(blocks, async ({ ids, loci }): Promise<Universe[]> => {
+    const byId = await membersIn(ids);
+    const needsGenes = byId.some(({ length }, s) => 2 * length < coded[s].length);
+    const genes = (needsGenes && loci?.genes()) || new Map<string, number[]>();
+    const geneNames = IdList.of([...genes.keys()]);
+    const byGene = await membersIn(geneNames);
+    const kept = (members: Int32Array[], suits: (s: number) => boolean): Universe["sets"] =>
+      sets.flatMap(({ name }, s) =>
+        members[s].length > 0 && suits(s) ? { name, members: members[s] } : [],
+      );
+    return [
+      { names: ids, sets: kept(byId, (s) => byId[s].length >= byGene[s].length) },
+      {
+        names: geneNames,
+        rowsOf: [...genes.values()],
+        sets: kept(byGene, (s) => byId[s].length < byGene[s].length),
+      },
+    ].filter((universe) => universe.sets.length > 0);
+  });
+
+  const strangers = blocks.filter((_, t) => all[t].length === 0);
+  if (strangers.length === blocks.length) {
+    const remedy = `Use the features' IDs in ${optionName("sets")}, or give a ${optionName("manifest")} that names their genes.`;
+    throw noneShared(blocks, vocabulary, remedy);
+  }
+  return {
+    universes: new Map(blocks.map((block, t) => [block, all[t]])),
+    warnings: strangers.map(({ name }) => ({
+      code: "SETS_SKIPPED",
+      message: `No set has a feature of ${quoted(name)}, so that block was not tested.`,
+    })),
+  };
+}
+
+/** Each set as rows of the block, whatever its members name. */
+export function asFeatures(universes: readonly Universe[], features: number): Universe["sets"] {
+  return universes.flatMap(({ sets, rowsOf }) => {
+    if (!rowsOf) return sets;
+    const union = unionOf(rowsOf, features);
+    return sets.map(({ name, members }) => ({ name, members: union(members) }));
+  });
+}
+
+/** Joins any choice of these lists of numbers under `size`, without repeats. */
+function unionOf(
+  lists: readonly (readonly number[] | undefined)[],
+  size: number,
+): (chosen: Int32Array) => Int32Array {
+  const all = Int32Array.from(lists.flatMap((list) => list ?? []));
+  const starts = new Int32Array(lists.length + 1);
+  for (let i = 0; i < lists.length; i++) starts[i + 1] = starts[i] + (lists[i]?.length ?? 0);
+  const [lastSeen, found] = [new Int32Array(size), new Int32Array(size)];
+  let turns = 0;
+  return (chosen) => {
+    const turn = ++turns;
+    let count = 0;
+    for (let i = 0; i < chosen.length; i++) {
+      for (let at = starts[chosen[i]], end = starts[chosen[i] + 1]; at < end; at++) {
+        if (lastSeen[all[at]] !== turn) found[count++] = all[at];
+        lastSeen[all[at]] = turn;
+      }
+    }
+    return found.slice(0, count);
+  };
+}

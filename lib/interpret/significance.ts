@@ -1,0 +1,46 @@
+import { indicesWhere } from "../linalg/vector.js";
+import { benjaminiHochberg } from "../stats/adjust.js";
+
+/** A q-value at or below this counts as a finding. */
+export const SIGNIFICANT = 0.05;
+
+export interface Tested {
+  readonly pValue: number;
+  /** By Benjamini and Hochberg, over every test of the same analysis. */
+  readonly qValue: number;
+}
+
+/** Fills in their q-values, and gives those up to `maxQ`, the smallest p-value first. */
+export function adjusted<Row extends Tested>(rows: readonly Row[], maxQ = 1): Row[] {
+  const pValues = new Float64Array(rows.length).map((_, i) => rows[i].pValue);
+  const qValues = benjaminiHochberg(pValues);
+  for (let i = 0; i < rows.length; i++) (rows[i] as { qValue: number }).qValue = qValues[i];
+  const kept = Array.from(indicesWhere(rows.length, (i) => qValues[i] <= maxQ));
+  return kept.sort((a, b) => pValues[a] - pValues[b]).map((i) => rows[i]);
+}
+
+/** Of tests in the order that `adjusted` gives. */
+export function significantOf<Row extends Tested>(rows: readonly Row[] = []): readonly Row[] {
+  const end = rows.findIndex((row) => !isSignificant(row));
+  return end < 0 ? rows : rows.slice(0, end);
+}
+
+export function isSignificant({ qValue }: Tested): boolean {
+  return qValue <= SIGNIFICANT;
+}
+
+/**
+ * (components + labels) / (2 × pairs), over the significant pairs of a component and a set or phenotype.
+ * It is 1 where they pair one to one, and null where there is no such pair.
+ */
+export function selectivityOf<Row extends Tested & { readonly component: string }>(
+  rows: readonly Row[],
+  labelOf: (row: Row) => string,
+): number | null {
+  const found = rows.filter(isSignificant);
+  const distinct = (keyOf: (row: Row) => string): number => new Set(found.map(keyOf)).size;
+  const pairs = distinct((row) => `${row.component}\n${labelOf(row)}`);
+  return pairs > 0
+    ? (distinct(({ component }) => component) + distinct(labelOf)) / (2 * pairs)
+    : null;
+}
