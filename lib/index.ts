@@ -16,6 +16,44 @@ export { type GeneSet, readGeneSets, readIdList } from "./formats/lists.js";
 export type { MatrixInput, SparseInput } from "./formats/memory.js";
 export { type Locus, type ProbeManifest, readProbeManifest } from "./formats/probe-manifest.js";
 export { readSampleSheet, type SampleSheet, type SheetColumn } from "./formats/sheet/read.js";
+export {
+  associate,
+  cluster,
+  commonDrivers,
+  drivers,
+  enrich,
+  enrichChromosomes,
+  gsea,
+  kurtosis,
+  specificity,
+  topFeatures,
+} from "./interpret/analyses.js";
+export type { Association, Associations } from "./interpret/associations.js";
+export type { Clusters, Membership } from "./interpret/clusters.js";
+export type { ChromosomeEnrichment, Enrichment, Tests } from "./interpret/enrichment.js";
+export type {
+  CommonDriver,
+  DriverCount,
+  Drivers,
+  Kurtosis,
+  RankedFeature,
+} from "./interpret/features.js";
+export type { SetEnrichment } from "./interpret/gsea.js";
+export type { FitInput, Table } from "./interpret/inquiry.js";
+export type {
+  AssociateOptions,
+  ChromosomeOptions,
+  ClusterOptions,
+  DriversOptions,
+  EnrichOptions,
+  GseaOptions,
+  KurtosisOptions,
+  SetInput,
+  SheetInput,
+  SpecificityOptions,
+  TopFeaturesOptions,
+} from "./interpret/options.js";
+export type { Specificity } from "./interpret/specificity.js";
 export type { Convergence } from "./linalg/iteration.js";
 export { Matrix } from "./linalg/matrix.js";
 export type { PenaltyTrial, Significance } from "./methods/cca/permutations.js";
@@ -57,6 +95,9 @@ export {
 } from "./methods/tensor/result.js";
 export { type TicaOptions, tica } from "./methods/tica.js";
 export { type TpcaOptions, tpca } from "./methods/tpca.js";
+export type { Finding } from "./report/findings.js";
+export type { ReportOptions, SaveOptions } from "./report/options.js";
+export { type Reported, type Saved, saveFigures, saveResult, writeReport } from "./report/save.js";
 export { loadResult } from "./results/load.js";
 export {
   type Prediction,
@@ -64,5 +105,3 @@ export {
   type PredictOptions,
   predict,
 } from "./results/predict.js";
-export { type SaveOptions, saveResult } from "./results/save.js";
-export { type RankedFeature, topFeatures } from "./results/top-features.js";

@@ -6,6 +6,7 @@ files() { git ls-files --cached --others --exclude-standard "$@"; }
 
 npx biome ci --colors=off --error-on-warnings
 npx tsc --noEmit
+npx tsc --noEmit --project lib/report/browser
 npx tsc --noEmit --project bench
 actionlint
 ruff check --quiet --no-cache bench test

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { mcia, predict } from "../lib/index.js";
+import { mcia, predict, writeReport } from "../lib/index.js";
 import { dsyevd, Matrix } from "../lib/linalg.js";
-import { describeWithShared, readJson, root, shared } from "./support/files.js";
+import { describeWithShared, readJson, root, scratch, shared } from "./support/files.js";
 import {
   aligned,
   alignment,
@@ -167,5 +167,17 @@ describeWithShared("NCI-60", () => {
     }
     // Chance would give 40 of the 120.
     expect(hits).toBeGreaterThan(100);
+  });
+
+  test("the report opens with the three cancer types apart", async () => {
+    const fit = await analyze(mcia, await nci60());
+    const samples = shared("data/nci60/samples.tsv");
+    const { findings } = await writeReport(fit, scratch()("report.html"), { samples });
+    expect(findings[0].text).toMatch(/^Factor1 differs by cancer/);
+    expect(findings).toContainEqual({
+      text: expect.stringMatching(
+        /^Along Factor1 and Factor2, CNS, Leukemia and Melanoma lie apart: 20 of 21/,
+      ),
+    });
   });
 });

@@ -8,7 +8,7 @@ import {
   truncateSync,
 } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { loadResult, saveResult, tica, topFeatures, tpca } from "../lib/index.js";
+import { loadResult, saveResult, tica, tpca } from "../lib/index.js";
 import { readJson, scratch, write } from "./support/files.js";
 import { analyze, mapBlocks, planted, range } from "./support/matrices.js";
 
@@ -41,6 +41,7 @@ describe("a result folder", () => {
       "loadings/b1.npy",
       "loadings/b2.features.txt",
       "loadings/b2.npy",
+      "report.html",
       "result.json",
       "scores.tsv",
       "top-features.tsv",
@@ -66,9 +67,6 @@ describe("a result folder", () => {
     const sorted = range(600)
       .map((i) => ({ id: featureIds[i], loading: loadings.get(i, 1) }))
       .sort((a, b) => Math.abs(b.loading) - Math.abs(a.loading));
-    for (const count of [1, 7, 1000]) {
-      expect(topFeatures(fit.blocks.b2, count)[1]).toEqual(sorted.slice(0, count));
-    }
     const rows = lines((await saved())("out/top-features.tsv"));
     expect(rows.filter(([component, block]) => component === "IC2" && block === "b2")).toEqual(
       sorted.slice(0, 50).map(({ id, loading }, i) => ["IC2", "b2", `${i + 1}`, id, `${loading}`]),

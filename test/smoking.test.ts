@@ -1,6 +1,14 @@
-import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { loadResult, rmt, tica, topFeatures, tpca } from "../lib/index.js";
+import {
+  associate,
+  enrich,
+  loadResult,
+  openDataset,
+  rmt,
+  saveResult,
+  tica,
+  tpca,
+} from "../lib/index.js";
 import { cli, describeWithShared, readJson, scratch, shared } from "./support/files.js";
 import {
   aligned,
@@ -17,18 +25,52 @@ const inputs = {
 };
 const expected = (method) => readJson(shared(`expected/${method}-smoking.json`));
 
-function expectIca(fit, reference, tolerance, options) {
+const [samples, known] = ["samples.tsv", "smoking-cpgs.txt"].map((file) =>
+  shared("data/smoking", file),
+);
+
+async function expectIca(fit, reference, tolerance, options) {
   const mixing = [reference.typeMixing, reference.sampleMixing];
   const sources = reference.sourcesOfFirst20Features.map(transpose);
   const components = expectReference(fit, { mixing, sources }, tolerance, options);
 
-  const known = new Set(readFileSync(shared("data/smoking/smoking-cpgs.txt"), "utf8").split("\n"));
   for (const [name, block] of Object.entries(fit.blocks)) {
     const first = aligned(block.loadings, components).slice(0, 20);
     expectColumnsClose(first, reference.loadingsOfFirst20Features[name], tolerance);
-    const hits = topFeatures(block, 62).map((top) => top.filter(({ id }) => known.has(id)).length);
-    expect(components.map(({ index }) => hits[index])).toEqual(reference.smokingCpgsInTop62[name]);
   }
+
+  const inOrder = (rows, field) =>
+    components.map(
+      ({ index }) => rows.find(({ component }) => component === fit.componentNames[index])[field],
+    );
+  const counts = async (block, sources) =>
+    inOrder(
+      (await enrich(fit, { sets: known, top: 62, sources, blocks: [block] })).rows,
+      "overlap",
+    );
+  const { sources: ofSources, ...ofBlocks } = reference.smokingCpgsInTop62;
+  for (const [name, hits] of Object.entries(ofBlocks))
+    expect(await counts(name, false)).toEqual(hits);
+  expect([await counts("source1", true), await counts("source2", true)].sort()).toEqual(
+    ofSources.toSorted(),
+  );
+
+  for (const [name, pValues] of [
+    ["pack_years", reference.packYearsRegressionP],
+    ["smoking", reference.smokingKruskalP],
+  ]) {
+    const { rows } = await associate(fit, { phenotypes: [name] });
+    const gaps = inOrder(rows, "pValue").map((p, k) => Math.abs(Math.log(p / pValues[k])));
+    expect(Math.max(...gaps)).toBeLessThan(10 * tolerance);
+  }
+  const path = scratch();
+  const { findings } = await saveResult(fit, path("out"));
+  const best = reference.packYearsRegressionP.indexOf(Math.min(...reference.packYearsRegressionP));
+  expect(findings[0].text).toMatch(
+    new RegExp(
+      `^IC${components[best].index + 1} (rises|falls) with pack_years.*differs by smoking`,
+    ),
+  );
 }
 
 describeWithShared("the smoking study matches R", () => {
@@ -55,14 +97,23 @@ describeWithShared("the smoking study matches R", () => {
 
   test("tWFOBI, from the command line", async () => {
     const out = scratch()("out");
-    const run = cli("tica", `buccal=${inputs.buccal}`, `blood=${inputs.blood}`, "--out", out);
+    const run = cli(
+      "tica",
+      `buccal=${inputs.buccal}`,
+      `blood=${inputs.blood}`,
+      "--samples",
+      samples,
+      "--out",
+      out,
+    );
     expect([run.status, run.stderr]).toEqual([0, ""]);
-    expectIca(await loadResult(out), expected("twfobi"), 1e-6);
+    await expectIca(await loadResult(out), expected("twfobi"), 1e-6);
   });
 
   test("tWJADE", async () => {
-    const fit = await analyze(tica, inputs, { algorithm: "jade" });
+    const dataset = await openDataset(inputs, { samples });
+    const fit = await tica(dataset, { algorithm: "jade" }).finally(() => dataset.close());
     expect(fit.convergence.converged).toBe(true);
-    expectIca(fit, expected("twjade"), 1e-3, { reorder: true });
+    await expectIca(fit, expected("twjade"), 1e-3, { reorder: true });
   });
 });

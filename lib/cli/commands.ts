@@ -1,56 +1,38 @@
+import { join } from "node:path";
 import * as v from "valibot";
 import { InputError } from "../core/errors.js";
 import { type OptionSchema, pickOptions, resolveOptions } from "../core/options.js";
-import { type RunOptions, runOptions } from "../core/run.js";
+import { runOptions } from "../core/run.js";
 import { counted, grouped, quoted } from "../core/words.js";
 import { convert, convertOptions } from "../dataset/convert.js";
 import { curationOptions } from "../dataset/curation.js";
 import type { Dataset } from "../dataset/dataset.js";
 import { assertBlockNames, openDataset } from "../dataset/open.js";
 import { readOptions } from "../formats/read-options.js";
+import { topFeatures } from "../interpret/analyses.js";
 import { seedOption } from "../methods/decomposition.js";
 import { type Method, methods } from "../methods/registry.js";
 import { rmt, rmtOptions } from "../methods/rmt.js";
+import { commentaryOptions, replacing, saveOptions } from "../report/options.js";
+import { saveResult } from "../report/save.js";
 import { checkDestination } from "../results/destination.js";
 import { loadResult } from "../results/load.js";
-import { manifestOf } from "../results/manifest.js";
+import { FILES, manifestOf } from "../results/manifest.js";
 import { predict, predictOptions } from "../results/predict.js";
-import {
-  predictionFolder,
-  predictionRecord,
-  resultFolder,
-  saveOptions,
-  saveResult,
-} from "../results/save.js";
+import { predictionFolder, predictionRecord, resultFolder } from "../results/save.js";
+import type { CommandSpec, Invocation } from "./command.js";
 import { toPath } from "./flags.js";
 import { systemInfo } from "./info.js";
-import type { Outcome } from "./output.js";
+import { interpreting, prepareCommentary } from "./interpreting.js";
 import {
   howRead,
   ignoredIn,
+  summarizeFindings,
   summarizeFit,
   summarizePrediction,
   summarizeRmt,
   table,
 } from "./summary.js";
-
-export interface Invocation {
-  readonly operands: readonly string[];
-  /** Parsed, but not yet checked. `out` is there if the command requires it. */
-  readonly flags: { readonly out: string; readonly force?: boolean; readonly components?: number };
-  readonly controls: RunOptions;
-}
-
-export interface CommandSpec {
-  readonly summary: string;
-  readonly operands?: readonly (readonly [syntax: string, help: string])[];
-  readonly out?: readonly [placeholder: string, help: string, need: "required" | "optional"];
-  readonly schemas: readonly OptionSchema[];
-  /** Flags that are no option of the library: syntax and help. */
-  readonly extraFlags?: readonly (readonly [string, string])[];
-  readonly examples: readonly string[];
-  readonly run: (invocation: Invocation) => Promise<Outcome>;
-}
 
 const BLOCKS = [
   "<NAME=FILE...>",
@@ -94,28 +76,51 @@ async function analyze<Result>(
 
 function methodCommand(
   name: string,
-  { summary, options, fit, examples, countsByRmt = false }: Method,
+  { summary, options, fit: decompose, examples, countsByRmt = false }: Method,
 ): CommandSpec {
   return {
     summary,
     operands: [BLOCKS],
     out: ["<DIR>", "the result folder to write", "required"],
-    schemas: [options, readOptions, curationOptions, saveOptions],
-    extraFlags: [["--no-report", "write no report.html; this version writes none in any case"]],
-    examples: ["", ...examples].map((more) => `${name} ${EXAMPLE_BLOCKS} --out result ${more}`),
+    schemas: [options, readOptions, curationOptions, saveOptions, commentaryOptions],
+    examples: [
+      "",
+      "--samples samples.tsv --manifest manifest.csv --sets hallmarks.gmt",
+      ...examples,
+    ].map((more) => `${name} ${EXAMPLE_BLOCKS} --out result ${more}`),
     async run(invocation) {
-      const { out, force = false, components } = invocation.flags;
+      const { flags, controls } = invocation;
+      const { out, force = false, components } = flags;
+      const saving = resolveOptions(saveOptions, {
+        ...pickOptions(flags, saveOptions),
+        ...controls,
+      });
       await checkDestination(out, resultFolder, force);
-      const result = await analyze(invocation, options, fit);
-      await saveResult(result, out, { force, ...invocation.controls });
+      const { loaded, check } = await prepareCommentary(saving);
+      const result = await analyze(invocation, options, (dataset, settings) => {
+        check(dataset);
+        return decompose(dataset, settings);
+      });
+      const saved = await saveResult(result, out, { ...saving, ...loaded });
+      const warnings = [...result.warnings, ...saved.warnings];
       return {
-        json: { out, ...manifestOf(result) },
+        json: { out, ...manifestOf(result, saved.files), warnings, findings: saved.findings },
         text: () =>
-          `${summarizeFit(result, countsByRmt && components === undefined)}\n\nSaved to ${out}`,
-        warnings: result.warnings,
+          [
+            summarizeFit(result, saved.topFeatures, countsByRmt && components === undefined),
+            ...(saved.files.some((file) => /^(associations|enrichment)/.test(file))
+              ? [summarizeFindings(saved.findings)]
+              : []),
+            savedTo(out, saved.files),
+          ].join("\n\n"),
+        warnings,
       };
     },
   };
+}
+
+function savedTo(folder: string, files: readonly string[]): string {
+  return `Saved to ${folder}${files.includes(FILES.report) ? `\nOpen ${join(folder, FILES.report)} in a browser for the report.` : ""}`;
 }
 
 const rmtCommand: CommandSpec = {
@@ -133,7 +138,7 @@ const predictCommand: CommandSpec = {
   summary: "score new samples with a saved result",
   operands: [["<DIR>", "the result folder of any method"], BLOCKS],
   out: ["<DIR>", "the folder to write scores.tsv to", "required"],
-  schemas: [predictOptions, readOptions, curationOptions, saveOptions],
+  schemas: [predictOptions, readOptions, curationOptions, replacing],
   examples: ["predict result buccal=new-buccal.tsv blood=new-blood.tsv --out predicted"],
   async run({ operands: [folder, ...blocks], flags, controls }) {
     const { out, force = false } = flags;
@@ -183,7 +188,7 @@ const demoOptions = v.strictObject({ seed: seedOption, ...runOptions.entries });
 const demoCommand: CommandSpec = {
   summary: "find a planted exposure in a synthetic two-tissue study",
   out: ["<DIR>", "also save the result in this folder", "optional"],
-  schemas: [demoOptions, saveOptions],
+  schemas: [demoOptions, replacing],
   examples: ["demo", "demo --seed 7 --out result"],
   async run({ flags, controls }) {
     const { seed } = resolveOptions(demoOptions, pickOptions(flags, demoOptions));
@@ -192,7 +197,9 @@ const demoCommand: CommandSpec = {
     const { demo, STUDY } = await import("../evaluate/demo.js");
     const { fit, finding } = await demo(seed, controls);
 
-    if (out !== undefined) await saveResult(fit, out, { force, ...controls });
+    const saved =
+      out === undefined ? undefined : await saveResult(fit, out, { force, ...controls });
+    const leading = saved?.topFeatures ?? (await topFeatures(fit, controls)).rows;
 
     const recovered = Object.entries(finding.recovered).map(
       ([name, count]) => `${count} in ${name}`,
@@ -200,12 +207,12 @@ const demoCommand: CommandSpec = {
     const paragraphs = [
       `A synthetic study: ${grouped(STUDY.probes)} methylation probes in two tissues of ${STUDY.people} people.\n` +
         `An exposure moves ${STUDY.exposedProbes} probes, among five broader sources of variation. tICA is not told of it.`,
-      summarizeFit(fit, true),
+      summarizeFit(fit, leading, true),
       `The exposure was found as ${finding.component}: its scores correlate with the planted doses at r = ${finding.correlation.toFixed(3)}.\n` +
         `Of its ${STUDY.exposedProbes} leading probes, ${recovered.join(" and ")} are planted ones.`,
       out === undefined
         ? `On your own data: tensomics tica ${EXAMPLE_BLOCKS} --out result`
-        : `Saved to ${out}`,
+        : savedTo(out, saved?.files ?? []),
     ];
     return { json: { out, finding, ...manifestOf(fit) }, text: () => paragraphs.join("\n\n") };
   },
@@ -230,6 +237,7 @@ export const commands: Readonly<Record<string, CommandSpec>> = {
   ...Object.fromEntries(
     Object.entries(methods).map(([name, method]) => [name, methodCommand(name, method)]),
   ),
+  ...interpreting,
   predict: predictCommand,
   convert: convertCommand,
   info: infoCommand,

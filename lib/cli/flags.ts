@@ -8,6 +8,7 @@ import type { OptionSchema } from "../core/options.js";
 import { flagOf } from "../core/words.js";
 import { curationOptions } from "../dataset/curation.js";
 import { readOptions } from "../formats/read-options.js";
+import { commentaryOptions } from "../report/options.js";
 
 interface Syntax {
   readonly placeholder: string;
@@ -51,6 +52,10 @@ const SYNTAXES: Readonly<Record<string, Syntax>> = {
   array: { placeholder: "A,B", parse: toList },
   record: { placeholder: "A=N,B=N", parse: (text) => toRecord(text, toNumber) ?? text },
   custom: { placeholder: "", parse: toAnyForm },
+  paths: {
+    placeholder: "FILE,FILE",
+    parse: (text) => (existsSync(toPath(text)) ? [toPath(text)] : toList(text).map(toPath)),
+  },
   idList: {
     placeholder: "FILE|ID,ID",
     parse: (text) => (existsSync(toPath(text)) ? toPath(text) : toList(text)),
@@ -84,6 +89,7 @@ const LONGEST_PLACEHOLDER = 24;
 const GROUPS: readonly (readonly [OptionSchema, string])[] = [
   [readOptions, "Reading (most also take BLOCK=VALUE,BLOCK=VALUE):"],
   [curationOptions, "Choosing samples and features:"],
+  [commentaryOptions, "Saying what the components mean:"],
 ];
 
 /** Adds a flag for each described option that the command does not have yet. */
@@ -104,9 +110,16 @@ export function addFlags(command: Command, ...schemas: readonly OptionSchema[]):
       syntax,
       `${help.replace(/( \(default.*)?$/, `${choices}$&`)}${shown}`,
     );
-    const heading = GROUPS.find(([schema]) => schema.entries[name] === entry)?.[1];
+    const heading = GROUPS.find(
+      ([schema]) => schemas.includes(schema) && schema.entries[name] === entry,
+    )?.[1];
     if (heading) option.helpGroup(heading);
-    command.addOption(parse ? option.argParser(parse) : option);
+    // A list may also be given an item at a time.
+    const gather = (text: string, earlier: unknown): unknown => {
+      const value = parse?.(text);
+      return Array.isArray(earlier) && Array.isArray(value) ? [...earlier, ...value] : value;
+    };
+    command.addOption(parse ? option.argParser(gather) : option);
   }
   return command;
 }

@@ -3,7 +3,8 @@ import { Command, CommanderError, InvalidArgumentError, Option } from "commander
 import { codeOf, InputError, TensomicsError } from "../core/errors.js";
 import { version } from "../core/package.js";
 import { isStaging } from "../core/staging.js";
-import { type CommandSpec, commands } from "./commands.js";
+import type { CommandSpec } from "./command.js";
+import { commands } from "./commands.js";
 import { addFlags } from "./flags.js";
 import { jsonOutput, textOutput } from "./output.js";
 
@@ -24,7 +25,10 @@ function toDestination(text: string): string {
 }
 
 function addCommand(program: Command, name: string, spec: CommandSpec): void {
-  const command = program.command(name).description(spec.summary);
+  const command = program
+    .command(name)
+    .description(spec.summary)
+    .helpGroup(spec.group ?? "Commands:");
   for (const operand of spec.operands ?? []) command.argument(...operand);
   if (spec.out) {
     const [placeholder, help, need] = spec.out;
@@ -35,7 +39,7 @@ function addCommand(program: Command, name: string, spec: CommandSpec): void {
     );
   }
   addFlags(command, ...spec.schemas);
-  for (const [syntax, help] of spec.extraFlags ?? []) command.option(syntax, help);
+
   command
     .option("--json", "print one JSON document, with progress and errors as JSON lines on stderr")
     .addHelpText("after", examplesText(spec.examples))

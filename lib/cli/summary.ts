@@ -1,10 +1,11 @@
 import { counted, examples, grouped, percent } from "../core/words.js";
 import type { InputReport } from "../dataset/selection.js";
+import type { RankedFeature } from "../interpret/features.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import { methods } from "../methods/registry.js";
 import type { RmtResult, Spectrum } from "../methods/rmt.js";
+import type { Finding } from "../report/findings.js";
 import type { Prediction } from "../results/predict.js";
-import { topFeatures } from "../results/top-features.js";
 
 const COMPONENTS_SHOWN = 15;
 const FEATURES_SHOWN = 3;
@@ -13,7 +14,7 @@ const FEATURES_SHOWN = 3;
 export function table(rows: readonly (readonly string[])[]): string {
   const columns = rows[0].map((_, j) => ({
     width: Math.max(...rows.map((row) => row[j].length)),
-    isNumeric: rows.slice(1).every((row) => /^[\d.,%]+$/.test(row[j])),
+    isNumeric: rows.slice(1).every((row) => /^[-∞\d.,%e+]*$/.test(row[j])),
   }));
   const lines = rows.map((row) =>
     columns.map(({ width, isNumeric }, j) =>
@@ -78,23 +79,32 @@ export function summarizeRmt({ inputs, blocks, joint, dimension }: RmtResult): s
   ].join("\n\n");
 }
 
-export function summarizeFit(fit: Decomposition, chosenByRmt: boolean): string {
+export function summarizeFit(
+  fit: Decomposition,
+  leading: readonly RankedFeature[],
+  chosenByRmt: boolean,
+): string {
   const { method, options, componentNames, sampleIds, varianceExplained } = fit;
   const blocks = Object.entries(fit.blocks).map(([name, block]) => ({
     name,
     features: block.loadings.rows,
     varianceExplained: block.varianceExplained,
-    leading: topFeatures(block, FEATURES_SHOWN),
   }));
   const rows = componentNames.slice(0, COMPONENTS_SHOWN).map((component, k) => {
     const strongest = blocks.reduce((a, b) =>
       b.varianceExplained[k] > a.varianceExplained[k] ? b : a,
     );
+    const ids = leading
+      .filter(
+        (row) =>
+          row.rank <= FEATURES_SHOWN && row.component === component && row.block === strongest.name,
+      )
+      .map(({ feature }) => feature);
     return [
       component,
       percent(varianceExplained[k], 2),
       ...blocks.map((block) => percent(block.varianceExplained[k], 2)),
-      `${strongest.name}: ${strongest.leading[k].map(({ id }) => id).join(", ") || "none"}`,
+      `${strongest.name}: ${ids.join(", ") || "none"}`,
     ];
   });
   const remarks = methods[method].remarks?.(fit as Decomposition<never>);
@@ -115,4 +125,8 @@ export function summarizeFit(fit: Decomposition, chosenByRmt: boolean): string {
 export function summarizePrediction({ inputs, method, scores }: Prediction): string {
   const scored = `Scored ${counted(scores.rows, "sample")} on the ${counted(scores.columns, "component")} of ${method}.`;
   return `${inputsTable(inputs)}\n\n${scored}`;
+}
+
+export function summarizeFindings(findings: readonly Finding[]): string {
+  return findings.map(({ text }) => `- ${text}`).join("\n");
 }

@@ -1,11 +1,11 @@
 import type { RunOptions } from "../core/run.js";
 import { openDataset } from "../dataset/open.js";
 import type { MatrixInput } from "../formats/memory.js";
+import { topFeatures } from "../interpret/analyses.js";
 import { Matrix } from "../linalg/matrix.js";
 import { decreasingOrder, range } from "../linalg/vector.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import { tica } from "../methods/tica.js";
-import { topFeatures } from "../results/top-features.js";
 import { correlation } from "../stats/correlation.js";
 import { type Random, seededRandom } from "../stats/random.js";
 
@@ -48,16 +48,24 @@ export async function demo(
     Math.abs(correlation(fit.scores.column(k), exposure)),
   );
   const [best] = decreasingOrder(correlations);
-  const recovered = Object.entries(fit.blocks).map(([tissue, block]) => {
-    const leading = topFeatures(block, exposedProbes.size)[best];
-    return [tissue, leading.filter(({ id }) => exposedProbes.has(id)).length];
-  });
+  const only = [fit.componentNames[best]];
+  const { rows } = await topFeatures(fit, { top: exposedProbes.size, only, ...controls });
+  const planted = rows.filter(({ feature }) => exposedProbes.has(feature));
+  const recovered = Object.keys(fit.blocks).map((tissue) => [
+    tissue,
+    planted.filter(({ block }) => block === tissue).length,
+  ]);
   const finding = {
     component: fit.componentNames[best],
     correlation: correlations[best],
     recovered: Object.fromEntries(recovered),
   };
-  return { fit, finding };
+  const exposures = {
+    name: "exposure",
+    kind: "number" as const,
+    values: Array.from(exposure, (dose) => dose.toFixed(3)),
+  };
+  return { fit: { ...fit, phenotypes: [exposures] }, finding };
 }
 
 /** Methylation-like values in two tissues, where a weak exposure hides among stronger sources. */

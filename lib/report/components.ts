@@ -1,0 +1,214 @@
+/* A part of the report for each component. */
+
+import { brief, counted, grouped, listed } from "../core/words.js";
+
+import { countDrivers, describeLeaders, groupedBy, PAPERS_RULE } from "../interpret/features.js";
+import type { Inquiry, Profile } from "../interpret/inquiry.js";
+import { isSignificant, type Tested } from "../interpret/significance.js";
+import { pairsOf } from "../linalg/vector.js";
+import type { Evidence } from "./evidence.js";
+import { type Figure, slug } from "./figure.js";
+import { betweenBlocks, type Pair } from "./figures/between.js";
+import { enrichmentPlot } from "./figures/enrichment.js";
+import { genomePlot, leadingBars } from "./figures/loadings.js";
+import { phenotypePlot } from "./figures/phenotypes.js";
+import type { Drawn } from "./figures/samples.js";
+import { describeComponent, type Finding, rankedAssociations } from "./findings.js";
+import { type Content, folded, html, show, sideBySide, table } from "./markup.js";
+
+/** These keep the page under a few megabytes, however many components and blocks there are. */
+const MOST_PROFILES = 160;
+const MOST_BLOCKS = 6;
+const GENOME_POINTS = 16_000;
+const TABLE_ROWS = 20;
+const SETS_SHOWN = 10;
+
+/** Those of the findings come first, and the first is open. */
+export async function componentParts(
+  evidence: Evidence,
+  drawn: Drawn,
+  findings: readonly Finding[],
+): Promise<Content> {
+  const { fit, blocks, run } = evidence.inquiry;
+  const names = [
+    ...new Set([...findings.flatMap(({ component }) => component ?? []), ...fit.componentNames]),
+  ];
+  const blocksEach = Math.min(blocks.length, MOST_BLOCKS);
+  const detailed = names.slice(0, Math.floor(MOST_PROFILES / Math.max(2, blocksEach)));
+  const points = Math.min(300, Math.floor(GENOME_POINTS / (detailed.length * blocksEach)));
+  const byComponent = groupedBy(evidence.profiles, ({ component }) => component);
+  const shown = detailed.map((component) => {
+    const profiles = strongest(evidence, byComponent.get(component) ?? [], MOST_BLOCKS);
+    const compared = strongest(evidence, profiles, 3);
+    return {
+      component,
+      profiles,
+      pairs: pairsOf(compared.length).map(([t, u]): Pair => [compared[t], compared[u]]),
+    };
+  });
+  const stage = run.stage("report");
+  const between = await betweenBlocks(
+    shown.flatMap(({ pairs }) => pairs),
+    stage.quiet(),
+  );
+
+  const parts = await stage.inTurn(shown, async ({ component, profiles, pairs }, part, place) => {
+    const [headline, ...more] = describeComponent(evidence, component);
+    await part.checkpoint();
+    part.report(1);
+    return html`<details class="component" id="${anchorOf(component)}"${place === 0 && " open"}>
+<summary><b>${component}</b>${headline.slice(component.length)}</summary>
+<p>${[...more, driverSentence(profiles)].join(" ")}</p>
+${sideBySide(phenotypePlots(evidence, drawn, component))}
+${sideBySide([...profiles.map(leadingBars), ...pairs.map((pair) => between.get(pair))])}
+${profiles.map((profile) => show(genomePlot(profile, points)))}
+${enrichmentOf(evidence, component)}
+${folded("The leading features as a table", featureTable(evidence.inquiry, profiles))}</details>\n`;
+  });
+  const left = names.length - detailed.length;
+  return [
+    parts,
+    left > 0 && html`<p>The result's tables have the other ${counted(left, "component")}.</p>`,
+  ];
+}
+
+export function anchorOf(component: string): string {
+  return `about-${slug(component).replace(/[^\w.-]/g, (letter) => `_${letter.charCodeAt(0)}`)}`;
+}
+
+/** Those in which the component explains the most, in the blocks' own order. */
+function strongest(
+  { inquiry: { fit } }: Evidence,
+  profiles: readonly Profile[],
+  count: number,
+): Profile[] {
+  const shareOf = ({ block, k }: Profile): number => fit.blocks[block.name].varianceExplained[k];
+  const kept = profiles
+    .filter(({ ranking }) => ranking.rows.length > 0)
+    .sort((a, b) => shareOf(b) - shareOf(a))
+    .slice(0, count);
+  return profiles.filter((profile) => kept.includes(profile));
+}
+
+function driverSentence(profiles: readonly Profile[]): string {
+  const counts = profiles.map((profile) => countDrivers(profile, PAPERS_RULE));
+  if (counts.every(({ drivers }) => drivers === 0))
+    return "It has no drivers: its loadings are spread over all features.";
+  const each = counts.map(
+    ({ drivers, block }) =>
+      `${grouped(drivers)}${drivers === PAPERS_RULE.maxDrivers ? " or more" : ""} in ${block}`,
+  );
+  return `Its drivers, without which its loadings would look normal, number ${listed(each)}.`;
+}
+
+/** The significant ones, or else the nearest to it. */
+function phenotypePlots(
+  evidence: Evidence,
+  drawn: Drawn,
+  component: string,
+): (Figure | undefined)[] {
+  const isOwn = (row: { component: string }): boolean => row.component === component;
+  const found = rankedAssociations(evidence).filter(isOwn).slice(0, 3);
+  const rows =
+    found.length > 0 ? found : (evidence.associations?.rows.filter(isOwn).slice(0, 1) ?? []);
+  return rows.map((row) => phenotypePlot(evidence, drawn, row));
+}
+
+function enrichmentOf(
+  { enrichment, gsea, chromosomes, inquiry }: Evidence,
+  component: string,
+): Content {
+  const best = <Row extends Tested & { component: string }>(rows: readonly Row[] = []): Row[] => {
+    const own: Row[] = [];
+    for (const row of rows) {
+      if (own.length === SETS_SHOWN || (own.length > 0 && !isSignificant(row))) break;
+      if (row.component === component) own.push(row);
+    }
+    return own;
+  };
+  const [counts, ranks, places] = [
+    best(enrichment?.rows),
+    best(gsea?.rows),
+    best(chromosomes?.rows).filter(isSignificant),
+  ];
+  const blocks = inquiry.blocks.map(({ name }) => name);
+  const tested = ({ pValue, qValue }: Tested): string[] => [brief(pValue), brief(qValue)];
+  const few = (ids: readonly string[]): string =>
+    ids.slice(0, 3).join(", ") + (ids.length > 3 ? ", …" : "");
+  return [
+    sideBySide([
+      enrichmentPlot(
+        slug(component, "enrichment"),
+        "Sets among the leading features",
+        counts,
+        blocks,
+      ),
+      enrichmentPlot(slug(component, "gsea"), "Sets by GSEA", ranks, blocks),
+    ]),
+    table(
+      [
+        "Set, by Fisher's test",
+        "Block",
+        "Overlap",
+        "By chance",
+        "Odds ratio",
+        "p",
+        "q",
+        "Features",
+      ],
+      counts.map((row) => [
+        row.set,
+        row.block,
+        grouped(row.overlap),
+        brief(row.expected),
+        brief(row.oddsRatio),
+        ...tested(row),
+        few(row.features),
+      ]),
+    ),
+    table(
+      ["Set, by GSEA", "Block", "Size", "Normalised score", "p", "q", "Leading edge"],
+      ranks.map((row) => [
+        row.set,
+        row.block,
+        grouped(row.size),
+        row.normalized.toFixed(2),
+        ...tested(row),
+        few(row.leadingEdge),
+      ]),
+    ),
+    table(
+      ["Chromosome", "Block", "Leading features", "By chance", "p", "q"],
+      places.map((row) => [
+        row.chromosome,
+        row.block,
+        grouped(row.overlap),
+        brief(row.expected),
+        ...tested(row),
+      ]),
+    ),
+  ];
+}
+
+function featureTable(inquiry: Inquiry, profiles: readonly Profile[]): Content {
+  const rows = profiles.flatMap((profile) => describeLeaders(inquiry, profile, TABLE_ROWS));
+  const isLocated = rows.some(({ genes }) => genes);
+  return table(
+    [
+      "Block",
+      "Rank",
+      "Feature",
+      "Loading",
+      ...(isLocated ? ["Genes", "Chromosome", "Position"] : []),
+    ],
+    rows.map(({ block, rank, feature, loading, genes = [], chromosome, position }) => [
+      block,
+      rank,
+      feature,
+      brief(loading),
+      ...(isLocated
+        ? [genes.slice(0, 5).join(", "), chromosome ?? "", position ? grouped(position) : ""]
+        : []),
+    ]),
+  );
+}

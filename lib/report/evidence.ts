@@ -1,0 +1,98 @@
+/* The analyses that a saved result and its report rest on. */
+
+import { codeOf, InputError, type Warning } from "../core/errors.js";
+import { resolveOptions } from "../core/options.js";
+import { optionName } from "../core/words.js";
+import type { Dataset } from "../dataset/dataset.js";
+import { withoutIdentifiers } from "../formats/sheet/columns.js";
+import type { Associations } from "../interpret/associations.js";
+import type { ChromosomeEnrichment, Enrichment, Tests } from "../interpret/enrichment.js";
+import type { SetEnrichment } from "../interpret/gsea.js";
+import { chosen, type FitInput, Inquiry, type Profile, type Table } from "../interpret/inquiry.js";
+import { gseaOptions } from "../interpret/options.js";
+import { type Design, designOf } from "../interpret/phenotypes.js";
+import type { CommentarySettings } from "./options.js";
+
+export interface Evidence {
+  readonly inquiry: Inquiry;
+  readonly settings: CommentarySettings;
+  readonly profiles: readonly Profile[];
+  readonly design?: Design;
+  readonly associations?: Associations;
+  readonly enrichment?: Tests<Enrichment>;
+  readonly gsea?: Tests<SetEnrichment>;
+  readonly chromosomes?: Table<ChromosomeEnrichment>;
+  readonly warnings: readonly Warning[];
+}
+
+/**
+ * With `isForgiving`, sets or a manifest that have no feature of the fit give a warning. That is for a
+ * fit which has yet to be saved, and must not be lost over them.
+ */
+export async function gatherEvidence(
+  fit: FitInput,
+  settings: CommentarySettings,
+  isForgiving: boolean,
+): Promise<Evidence> {
+  const { samples, sets, top } = settings;
+  assertCoherent(settings);
+  const refusals: Warning[] = [];
+  const attempt = <Result>(step: Promise<Result>): Promise<Result | undefined> =>
+    step.catch((error: unknown) => {
+      if (!isForgiving || codeOf(error) !== "NO_COMMON_FEATURES") throw error;
+      refusals.push({ code: "ANALYSIS_SKIPPED", message: (error as Error).message });
+      return undefined;
+    });
+  const inquiry =
+    (await attempt(Inquiry.open(fit, settings))) ??
+    (await Inquiry.open(fit, { ...settings, manifest: undefined }));
+  const profiles = await inquiry.profiles(1);
+  const found: { -readonly [Name in keyof Evidence]?: Evidence[Name] } = {};
+
+  const { phenotypes, categorical, numeric, covariates } = settings;
+  if (samples ?? phenotypes ?? categorical ?? numeric ?? covariates ?? inquiry.fit.phenotypes[0]) {
+    const { associationsOf, designFor } = await import("../interpret/associations.js");
+    found.design = await designFor(inquiry, settings);
+    found.associations = await associationsOf(inquiry, found.design);
+  }
+  assertColors(found.design, settings);
+  if (sets) {
+    const loaded = await (await import("../interpret/sets.js")).loadSets(sets, inquiry.run);
+    const { enrichmentOf } = await import("../interpret/enrichment.js");
+    found.enrichment = await attempt(enrichmentOf(inquiry, loaded, { top }));
+    if (found.enrichment && settings.gsea) {
+      const { gseaOf } = await import("../interpret/gsea.js");
+      found.gsea = await attempt(gseaOf(inquiry, loaded, resolveOptions(gseaOptions, {})));
+    }
+  }
+  if (inquiry.blocks.some(({ loci }) => loci?.chromosomes().length)) {
+    const { chromosomesOf } = await import("../interpret/enrichment.js");
+    found.chromosomes = await chromosomesOf(inquiry, { top });
+  }
+  const all = [inquiry, found.associations, found.enrichment, found.gsea].flatMap(
+    (own) => own?.warnings ?? [],
+  );
+  return { ...found, inquiry, settings, profiles, warnings: [...new Set(all), ...refusals] };
+}
+
+export function assertCoherent({ sets, gsea }: Partial<CommentarySettings>): void {
+  if (sets || !gsea) return;
+  throw new InputError(
+    "INVALID_OPTION",
+    `${optionName("gsea")} needs sets.`,
+    `Give ${optionName("sets")}.`,
+  );
+}
+
+/** Refuses, before there is a fit, options that name what the sheet does not have. */
+export function assertSuitsSheet(
+  { phenotypes, sampleIds }: Dataset,
+  settings: CommentarySettings,
+): void {
+  assertColors(designOf(phenotypes.map(withoutIdentifiers), sampleIds, settings), settings);
+}
+
+function assertColors(design: Design | undefined, { color }: CommentarySettings): void {
+  const names = [design?.phenotypes ?? [], design?.covariates ?? []].flat().map(({ name }) => name);
+  if (color) chosen("color", [color], names, "phenotype that was tested");
+}

@@ -1,0 +1,132 @@
+/* How many components there are, how large, and in which blocks. */
+
+import { brief, counted } from "../../core/words.js";
+import { range, sum } from "../../linalg/vector.js";
+import type { Decomposition } from "../../methods/decomposition.js";
+import type { RankEvidence } from "../../methods/multiblock/study.js";
+import type { Spectrum } from "../../methods/rmt.js";
+import { noiseEigenvalues } from "../../stats/marchenko-pastur.js";
+import {
+  BLUE,
+  category,
+  columns,
+  type Figure,
+  GREY,
+  quantity,
+  RED,
+  rule,
+  slug,
+  TIP,
+} from "../figure.js";
+import { pointGrid, stackedGrid } from "./grid.js";
+
+const MOST_EIGENVALUES = 400;
+
+export function spectra({ blocks, details }: Decomposition): Figure[] {
+  const { rmt = {}, jointRmt } = details as Partial<RankEvidence>;
+  const featuresOf = (name: string): number => blocks[name].loadings.rows;
+  const own = Object.entries(rmt).map(([name, found]) =>
+    spectrum(slug("spectrum", name), name, found, featuresOf(name)),
+  );
+  if (!jointRmt || own.length < 2) return own;
+  return [
+    ...own,
+    spectrum("joint-spectrum", "all blocks", jointRmt, sum(Object.keys(blocks).map(featuresOf))),
+  ];
+}
+
+function spectrum(
+  id: string,
+  name: string,
+  { eigenvalues, upperEdge, dimension }: Spectrum,
+  features: number,
+): Figure {
+  const noise = noiseEigenvalues(eigenvalues.length, features, upperEdge);
+  // Centring takes one dimension, whose eigenvalue would stretch a log scale.
+  const count = Math.min(
+    noise.length,
+    eigenvalues.length - 1,
+    features - 1,
+    eigenvalues.filter((x) => x > 1e-6).length,
+  );
+  const step = Math.ceil(count / MOST_EIGENVALUES);
+  const ranks = range(count).filter((i) => i < 100 || i % step === 0);
+  const kinds = ["above the edge", "within the noise", "Marchenko–Pastur"];
+  const x = quantity("rank", "Rank", {
+    scale: { type: "log", nice: false },
+    axis: { tickCount: 4 },
+  });
+  const y = (field: string): object =>
+    quantity(field, "Eigenvalue", {
+      scale: { type: "log", nice: false, padding: 6 },
+      axis: { tickCount: 4 },
+    });
+  const color = category("kind", null, kinds, {
+    scale: { range: [BLUE, GREY, RED] },
+    legend: { orient: "top-right", symbolType: "circle", symbolSize: 40, symbolStrokeWidth: 0 },
+  });
+  return {
+    id,
+    title: `Spectrum of ${name}`,
+    caption: `${counted(dimension, "eigenvalue")} ${dimension === 1 ? "is" : "are"} above the edge (dashed, ${brief(upperEdge)}) that pure noise would reach.`,
+    spec: {
+      width: 280,
+      height: 200,
+      ...columns(
+        {
+          rank: ranks.map((i) => i + 1),
+          value: ranks.map((i) => Number(eigenvalues[i].toPrecision(4))),
+          noise: ranks.map((i) => Number(noise[i].toPrecision(4))),
+          kind: ranks.map((i) => kinds[+(i >= dimension)]),
+        },
+        { calculate: "datum.rank + ': ' + datum.value", as: "tip" },
+      ),
+      layer: [
+        { mark: { type: "point", size: 22 }, encoding: { x, y: y("value"), color, ...TIP } },
+        { mark: { type: "line", color: RED }, encoding: { x, y: y("noise") } },
+        rule("y", upperEdge, "#444"),
+      ],
+    },
+  };
+}
+
+export function variancePlot({ blocks, componentNames }: Decomposition): Figure {
+  const shares = Object.entries(blocks).map(([name, { varianceExplained }]) => [
+    name,
+    varianceExplained.map((x) => 100 * x),
+  ]);
+  return {
+    id: "variance",
+    title: "Variance in each block",
+    caption: "Each component's share of the block's variance, after normalising.",
+    spec: pointGrid(Object.fromEntries(shares), componentNames, "% of the block"),
+  };
+}
+
+/** The method's own weights where it has them; otherwise each block's share of what the component explains. */
+export function blockWeightPlot({
+  blocks,
+  details,
+  componentNames,
+}: Decomposition): Figure | undefined {
+  const names = Object.keys(blocks);
+  if (names.length < 2) return undefined;
+  const { blockWeights } = details as { blockWeights?: Record<string, number[]> };
+  const sizes = names.map(
+    (name) => blockWeights?.[name].map((weight) => weight ** 2) ?? blocks[name].varianceExplained,
+  );
+  const totals = componentNames.map((_, k) => sum(sizes.map((own) => own[k])));
+  const shares = names.map((name, t) => [
+    name,
+    sizes[t].map((size, k) => (100 * size) / (totals[k] || 1)),
+  ]);
+  const what = blockWeights
+    ? "The squares of the blocks' weights"
+    : "The shares of each block that a component explains, as parts of their sum";
+  return {
+    id: "block-weights",
+    title: "Block weights",
+    caption: `${what}. A bar of one colour is a component of one block alone.`,
+    spec: stackedGrid(Object.fromEntries(shares), componentNames, "% of the component"),
+  };
+}

@@ -1,0 +1,133 @@
+/* What became of the data, and the paragraph on methods. */
+
+import { basename } from "node:path";
+import { version } from "../core/package.js";
+import { counted, examples, grouped, listed, percent } from "../core/words.js";
+import type { InputReport } from "../dataset/selection.js";
+import type { Decomposition } from "../methods/decomposition.js";
+import { methods } from "../methods/registry.js";
+import type { Evidence } from "./evidence.js";
+import { bullets, type Content, html, table } from "./markup.js";
+
+/** Their news is in the sentences on each block. */
+const RETOLD = ["FEATURES_DROPPED", "VALUES_IMPUTED", "UNMATCHED_FEATURES", "UNMATCHED_SAMPLES"];
+
+const NORMALIZING: Readonly<Record<string, string>> = {
+  none: "Features were used as they were, without centring",
+  center: "Each feature was centred",
+  standardize: "Each feature was centred and scaled to unit variance",
+  colprofile: "Each block was turned into centred column profiles",
+};
+
+export function dataNotes(
+  fit: Pick<Decomposition, "inputs" | "warnings">,
+  more: readonly { message: string }[],
+): Content {
+  const losses = fit.inputs.flatMap(lossesOf);
+  const warnings = [...fit.warnings.filter(({ code }) => !RETOLD.includes(code)), ...more];
+  return [
+    table(
+      ["Block", "File", "Read as", "Features read", "Samples read"],
+      fit.inputs.map(({ name, file, format, transform, features, samples }) => [
+        name,
+        file === null ? "(in memory)" : basename(file),
+        transform === "none" ? format : `${format}, then ${transform}`,
+        grouped(features),
+        grouped(samples),
+      ]),
+    ),
+    losses.length === 0
+      ? html`<p>No sample or feature was dropped, and no value was imputed.</p>`
+      : bullets(losses),
+    warnings.length > 0 &&
+      html`<h3>Warnings</h3>${bullets(warnings.map(({ message }) => withoutFolders(message, fit.inputs)))}`,
+  ];
+}
+
+/** A report is passed on, and need not tell where a server keeps its files. */
+function withoutFolders(message: string, inputs: readonly InputReport[]): string {
+  const named = inputs.reduce(
+    (text, { file }) => (file ? text.replaceAll(file, basename(file)) : text),
+    message,
+  );
+  return named.replace(/(?<=^|\s)[.~\w]*(\/[^/:"]*[^/:"\s])*\/(?=[^/\s"]+\.\w{2,7}\b)/g, "");
+}
+
+function lossesOf(input: InputReport): string[] {
+  const { name, unmatchedSamples, ignoredColumns } = input;
+  const losses = [
+    unmatchedSamples.length > 0 &&
+      `${counted(unmatchedSamples.length, "sample")} that another block lacks (${examples(unmatchedSamples, 5)})`,
+    input.unmatchedFeatures > 0 &&
+      `${counted(input.unmatchedFeatures, "feature")} that another block lacks`,
+    input.droppedFeatures > 0 &&
+      `${counted(input.droppedFeatures, "feature")} with too many missing values`,
+    input.deselectedSamples > 0 &&
+      `${counted(input.deselectedSamples, "sample")} that options left out or merged`,
+    input.deselectedFeatures > 0 &&
+      `${counted(input.deselectedFeatures, "feature")} that options left out or merged`,
+    ignoredColumns.length > 0 &&
+      `${counted(ignoredColumns.length, "column")} not read as data (${examples(ignoredColumns, 5)})`,
+  ].filter((loss) => loss !== false);
+  return [
+    ...(losses.length > 0 ? [`Dropped from ${name}: ${listed(losses)}.`] : []),
+    ...(input.imputedValues > 0
+      ? [
+          `Imputed in ${name}: ${counted(input.imputedValues, "missing value")}, each by its feature's mean.`,
+        ]
+      : []),
+  ];
+}
+
+export function methodsParagraph(evidence: Evidence): Content {
+  const { fit } = evidence.inquiry;
+  const { options, componentNames, sampleIds, convergence } = fit;
+  const { title, sources } = methods[fit.method];
+  const blocks = Object.entries(fit.blocks).map(
+    ([name, { loadings }]) => `${name} (${counted(loadings.rows, "feature")})`,
+  );
+  const ending = convergence.converged ? "converged" : "had not converged";
+  const sentences = [
+    `We decomposed ${listed(blocks)}, in ${counted(sampleIds.length, "sample")}, into ${counted(componentNames.length, "component")} by ${title(options)} [${sources.map((_, i) => i + 1).join(", ")}], with tensomics ${version}.`,
+    `${NORMALIZING[`${options.normalize}`]}.`,
+    convergence.iterations > 0 &&
+      `The fit ${ending} after ${counted(convergence.iterations, "iteration")}.`,
+    ...analysisSentences(evidence),
+  ];
+  const settings = Object.entries(options).flatMap(([name, value]) =>
+    value === undefined ? [] : `${name} = ${JSON.stringify(value)}`,
+  );
+  return html`<p>${sentences.filter(Boolean).join(" ")}</p><p>The options were: ${settings.join(", ")}.</p>
+<ol>${sources.map((source) => html`<li>${source}</li>`)}</ol>`;
+}
+
+function analysisSentences({
+  design,
+  associations,
+  enrichment,
+  gsea,
+  chromosomes,
+  settings,
+}: Evidence): (string | false | undefined)[] {
+  const covariates = design?.covariates.map(({ name }) => name) ?? [];
+  const leading = settings.top
+    ? `${grouped(settings.top)} largest absolute loadings`
+    : `500 largest absolute loadings (or the largest ${percent(0.1)}, if fewer)`;
+  const tests =
+    covariates.length > 0
+      ? `by the F test of a linear model adjusted for ${listed(covariates)}`
+      : "by Wilcoxon's rank-sum test for two groups, the Kruskal–Wallis test for more, and linear regression for numbers";
+  return [
+    Boolean(associations?.rows.length) &&
+      `Scores were tested against each phenotype ${tests}, on the samples with a value.`,
+    enrichment &&
+      `The ${leading} of each component and block were tested against each set by Fisher's one-sided exact test, with the analysed features as the universe.`,
+    gsea &&
+      "Sets of 15 to 500 members were also tested by GSEA, ranked by loading, with p-values from random sets and multilevel splitting.",
+    chromosomes &&
+      `The ${enrichment ? "same features" : leading} were tested against each chromosome by the binomial test.`,
+    (associations ?? enrichment ?? chromosomes) &&
+      "P-values were adjusted by the method of Benjamini and Hochberg, over all tests of a kind.",
+    "Drivers are the largest loadings, removed until the rest have an excess kurtosis under 1, and at most 500.",
+  ];
+}

@@ -1,0 +1,156 @@
+/* Saving a fit with what it means, and writing its report or figures again later. */
+
+import { basename, join } from "node:path";
+import { InputError, type Warning } from "../core/errors.js";
+import { assertFileReplaceable, writing } from "../core/files.js";
+import { resolveOptions } from "../core/options.js";
+import { Run } from "../core/run.js";
+import { replaceFile } from "../core/staging.js";
+import { rowsText } from "../formats/write.js";
+import type { RankedFeature } from "../interpret/features.js";
+import type { FitInput } from "../interpret/inquiry.js";
+import { significantOf } from "../interpret/significance.js";
+import type { Decomposition } from "../methods/decomposition.js";
+import { checkDestination } from "../results/destination.js";
+import { FILES } from "../results/manifest.js";
+import type { Prediction } from "../results/predict.js";
+import { type Commentary, resultFolder, writeFit, writePrediction } from "../results/save.js";
+import type { Evidence } from "./evidence.js";
+import type { Finding } from "./findings.js";
+import {
+  type CommentarySettings,
+  type ReportOptions,
+  reportOptions,
+  type SaveOptions,
+  saveOptions,
+} from "./options.js";
+import type { Page } from "./page.js";
+
+const TOP_FEATURES = 50;
+
+export interface Reported {
+  /** Those that the report opens with. */
+  readonly findings: readonly Finding[];
+  /** Of the analyses, not of the fit. */
+  readonly warnings: readonly Warning[];
+}
+
+export interface Saved extends Reported {
+  /** The rows of top-features.tsv. */
+  readonly topFeatures: readonly RankedFeature[];
+  /** The names of the tables and of the report. */
+  readonly files: readonly string[];
+}
+
+/** Writes a fit, with its report, or a prediction as a folder, which appears whole or not at all. */
+export async function saveResult(
+  result: Decomposition | Prediction,
+  folder: string,
+  options: SaveOptions = {},
+): Promise<Saved> {
+  const { report, ...settings } = resolveOptions(saveOptions, options);
+  if (!result?.scores) {
+    const remedy = "Save what a method or `predict` resolves to.";
+    throw new InputError("INVALID_ARGUMENT", "This is not a fit or a prediction.", remedy);
+  }
+  const run = Run.start(settings);
+  if (!("blocks" in result)) {
+    await writePrediction(result, folder, settings.force, run);
+    return { findings: [], warnings: [], topFeatures: [], files: [] };
+  }
+  await checkDestination(folder, resultFolder, settings.force);
+  const { evidence, ...reported } = await interpret(result, settings, true);
+  const { associations, enrichment, gsea, inquiry } = evidence;
+  const { topFeaturesOf } = await import("../interpret/features.js");
+  const { rows: topFeatures } = await topFeaturesOf(inquiry, { top: TOP_FEATURES });
+  const commentary: Commentary = {
+    "top-features.tsv": rowsText(topFeatures),
+    ...(associations?.rows.length && { "associations.tsv": rowsText(associations.rows) }),
+    ...(enrichment && { "enrichment.tsv": rowsText(worthKeeping(enrichment.rows)) }),
+    ...(gsea && { "gsea.tsv": rowsText(worthKeeping(gsea.rows)) }),
+    ...(report && { [FILES.report]: await reportText(evidence) }),
+  };
+  await writeFit(result, commentary, folder, settings.force, run);
+  return { ...reported, topFeatures, files: Object.keys(commentary) };
+}
+
+/** Writes the report of a fit, or of a result's folder, as one HTML file. */
+export async function writeReport(
+  fit: FitInput,
+  file: string,
+  options: ReportOptions = {},
+): Promise<Reported> {
+  const settings = resolveOptions(reportOptions, options);
+  if (!/\.html?$/i.test(file)) {
+    throw new InputError("INVALID_OPTION", "A report is a web page.", "End its name in .html.", {
+      file,
+    });
+  }
+  await writing(file, () => assertFileReplaceable(file, settings.force, []));
+  const { evidence, ...reported } = await interpret(fit, settings, false);
+  await replaceFile(file, await reportText(evidence));
+  return reported;
+}
+
+/** Writes each figure of the report as an SVG file in this folder. */
+export async function saveFigures(
+  fit: FitInput,
+  folder: string,
+  options: ReportOptions = {},
+): Promise<Reported & { readonly files: readonly string[] }> {
+  const settings = resolveOptions(reportOptions, options);
+  const { evidence, ...reported } = await interpret(fit, settings, false);
+  const files = await writeFigures(
+    await pageOf(evidence),
+    folder,
+    settings.force,
+    evidence.inquiry.run,
+  );
+  return { ...reported, files };
+}
+
+/** It touches no other file of the folder. Gives their names. */
+export async function writeFigures(
+  page: Page,
+  folder: string,
+  force: boolean,
+  run: Run,
+): Promise<string[]> {
+  const [{ bodyOf }, { svgOf }] = await Promise.all([import("./page.js"), import("./svg.js")]);
+  const { figures } = bodyOf(page);
+  const files = figures.map(({ id }) => join(folder, `${id}.svg`));
+  for (const file of files) await writing(file, () => assertFileReplaceable(file, force, []));
+  await run.stage("drawing").inTurn(figures, async (figure, part, i) => {
+    await part.checkpoint();
+    await replaceFile(files[i], await svgOf(figure, page));
+    part.report(1);
+  });
+  return files.map((file) => basename(file));
+}
+
+async function interpret(
+  fit: FitInput,
+  settings: CommentarySettings,
+  isForgiving: boolean,
+): Promise<Reported & { evidence: Evidence }> {
+  const [{ gatherEvidence }, { findingsOf }] = await Promise.all([
+    import("./evidence.js"),
+    import("./findings.js"),
+  ]);
+  const evidence = await gatherEvidence(fit, settings, isForgiving);
+  return { evidence, findings: findingsOf(evidence), warnings: evidence.warnings };
+}
+
+async function pageOf(evidence: Evidence): Promise<Page> {
+  return (await import("./fit-page.js")).fitPage(evidence);
+}
+
+async function reportText(evidence: Evidence): Promise<string> {
+  const [{ documentOf }, page] = await Promise.all([import("./page.js"), pageOf(evidence)]);
+  return documentOf(page);
+}
+
+/** Thousands of sets would fill a result with tests that found nothing. */
+function worthKeeping<Row extends { pValue: number; qValue: number }>(rows: readonly Row[]): Row[] {
+  return rows.slice(0, Math.max(1000, significantOf(rows).length));
+}
