@@ -42,7 +42,7 @@ export const genome: Input = tissues(2, 152, 447_259, 26);
 const cellTypes = tissues(3, 47, 388_618, 11);
 export const small: Input = tissues(2, 152, 10_062, 26);
 
-const namedGenome: Input = {
+export const namedGenome: Input = {
   shape: `${genome.shape}, with IDs`,
   async write(folder) {
     const idLines = (prefix: string, length: number): string =>
@@ -92,8 +92,8 @@ export const cases: Readonly<Record<string, Case>> = {
   "cells-100k-mcia": { method: "mcia", input: cells(100_000), mostRuns: 1 },
 };
 
-/** Writes the blocks, unless an earlier run has. */
-export async function filesOf({ shape, write }: Input): Promise<string[]> {
+/** Writes it, unless an earlier run has. */
+export async function folderOf({ shape, write }: Input): Promise<string> {
   const folder = join(workFolder, shape.replaceAll(",", "").replace(/\W+/g, "-"));
   const stamp = join(folder, "complete");
   if (!existsSync(stamp)) {
@@ -104,6 +104,12 @@ export async function filesOf({ shape, write }: Input): Promise<string[]> {
     // Writing back to disk would otherwise compete with the first runs.
     execFileSync("sync");
   }
+  return folder;
+}
+
+/** Its blocks. */
+export async function filesOf(input: Input): Promise<string[]> {
+  const folder = await folderOf(input);
   return readdirSync(folder)
     .filter((name) => /\.np[yz]$|^table\./.test(name))
     .map((name) => join(folder, name));

@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { loadResult } from "tensomics";
 import { dgemm, Matrix } from "tensomics/linalg";
+import { analysisCases, analysisHeader, measureAnalysis } from "./analyses.js";
 import { type Case, cases, filesOf, python, workFolder } from "./cases.js";
 import { competitorCases, competitorHeader, measureCompetitor } from "./competitors.js";
 import { measureReader, readerCases, readerHeader } from "./readers.js";
@@ -87,7 +88,7 @@ async function measure(name: string, spec: Case): Promise<string[]> {
   ];
 }
 
-const known = [...Object.keys(cases), ...Object.keys(competitorCases), ...Object.keys(readerCases)];
+const known = [cases, competitorCases, readerCases, analysisCases].flatMap(Object.keys);
 const names = positionals.length > 0 ? positionals : known;
 if (!names.every((name) => known.includes(name)))
   throw new Error(`The cases are ${known.join(", ")}.`);
@@ -136,3 +137,4 @@ await table(competitorHeader, competitorCases, (name) =>
   measureCompetitor(name, Number(flags.runs), flags.r),
 );
 await table(readerHeader, readerCases, (name) => measureReader(name, Number(flags.runs), flags.r));
+await table(analysisHeader, analysisCases, (name) => measureAnalysis(name, Number(flags.runs)));

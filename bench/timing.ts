@@ -9,6 +9,8 @@ export interface Timing {
   readonly megabytes?: number;
   /** What the method optimises. */
   readonly objective?: number;
+  /** Of an analysis: a count of what it found. */
+  readonly found?: number;
   /** Ours: the options that the fit settled on. */
   readonly options?: Readonly<Record<string, unknown>>;
 }
@@ -28,22 +30,30 @@ export function timeLibrary(call: Call, files: readonly string[]): Timing {
   return timingOf(process.execPath, "build/bench/fit.js", JSON.stringify(call), ...files);
 }
 
-/** The whole process, from start-up to the saved result. */
-export function timeCli({ method, options = {} }: Call, files: readonly string[]): number {
+/** The whole process, from start-up to the saved result, without the report. */
+export function timeCli(call: Call, files: readonly string[]): number {
   rmSync(ourResult, { recursive: true, force: true });
+  if (call.method !== "convert") {
+    return timeCommand(call, [
+      ...files.map((file, t) => `b${t}=${file}`),
+      "--out",
+      ourResult,
+      "--no-report",
+    ]);
+  }
+  mkdirSync(ourResult);
+  return timeCommand(call, [...files, "--out", join(ourResult, "block.npy")]);
+}
+
+export function timeCommand({ method, options = {} }: Call, operands: readonly string[]): number {
   const flags = Object.entries(options).map(([name, value]) => {
     const flag = name.replace(/[A-Z]/g, "-$&").toLowerCase();
     return value === false ? `--no-${flag}` : `--${flag}=${value}`;
   });
-  const converted = join(ourResult, "block.npy");
-  if (method === "convert") mkdirSync(ourResult);
-  const operands =
-    method === "convert"
-      ? [...files, "--out", converted]
-      : [...files.map((file, t) => `b${t}=${file}`), "--out", ourResult];
-  const command = ["dist/cli/main.js", method, ...flags, ...operands];
   const began = performance.now();
-  execFileSync(process.execPath, command, { stdio: "pipe" });
+  execFileSync(process.execPath, ["dist/cli/main.js", method, ...flags, ...operands], {
+    stdio: "pipe",
+  });
   return (performance.now() - began) / 1000;
 }
 
