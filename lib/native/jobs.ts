@@ -25,6 +25,13 @@ export function explained(error: unknown): unknown {
   return new Fault(code, (error as Error).message, remedy);
 }
 
+let isThreadOurs = false;
+
+/** For a worker thread of our own, with small jobs: handing each to the pool would cost as much as doing it. */
+export function runJobsOnThisThread(): void {
+  isThreadOurs = true;
+}
+
 /** Runs a job on the pool. An abort rejects at once; a pass stops at its next chunk, dsyevd never. */
 export async function runJob<Name extends JobName>(
   name: Name,
@@ -33,11 +40,12 @@ export async function runJob<Name extends JobName>(
 ): Promise<JobResult<Name>> {
   const { signal, threads } = run;
   signal?.throwIfAborted();
-  addon().reserveThreads({ threads: availableCores() });
   const start: Jobs[Name] = (addon() as Jobs)[name];
 
   let stopWatching = (): void => {};
   try {
+    if (isThreadOurs) return start({ ...request, threads: 0 }) as unknown as JobResult<Name>;
+    addon().reserveThreads({ threads: availableCores() });
     const result = await new Promise<JobResult<Name>>((resolve, reject) => {
       const job = start({ ...request, threads });
       job.done.then(resolve, reject);

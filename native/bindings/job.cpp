@@ -10,7 +10,7 @@ namespace {
 // The JavaScript thread's side of a job. Pool threads never see it.
 struct Pending {
   Napi::Promise::Deferred deferred;
-  std::shared_ptr<Pins> pins;
+  Pins pins;
   std::function<Napi::Value(Napi::Env)> result;
   std::shared_ptr<Job> job;
   bool awaited = false;
@@ -81,10 +81,14 @@ Napi::Error to_javascript(Napi::Env env, const std::exception_ptr& failure) {
 Napi::Value start_job(const Request& request, Work work,
                       std::function<Napi::Value(Napi::Env)> result) {
   const Napi::Env env = request.env();
-  const size_t threads = request.integer("threads", 1, kMaxThreads);
+  const size_t threads = request.integer("threads", 0, kMaxThreads);
+  if (threads == 0) {
+    run_here(work);
+    return result ? result(env) : env.Undefined();
+  }
 
   auto owned = std::make_unique<Pending>(
-      Pending{Napi::Promise::Deferred::New(env), request.pins(), std::move(result), nullptr});
+      Pending{Napi::Promise::Deferred::New(env), request.pin(), std::move(result), nullptr});
   napi_threadsafe_function hold = hold_event_loop(env, owned.get());
   Pending* const pending = owned.release();
   const auto release = [hold] { napi_release_threadsafe_function(hold, napi_tsfn_release); };

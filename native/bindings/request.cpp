@@ -14,9 +14,16 @@ void expect(bool condition, const char* name, const char* kind) {
 
 }  // namespace
 
-Request::Request(const Napi::Value& value, std::shared_ptr<Pins> pins) : pins_(std::move(pins)) {
+Request::Request(const Napi::Value& value, std::shared_ptr<Arrays> arrays)
+    : arrays_(std::move(arrays)) {
   require(value.IsObject(), "an object");
   object_ = value.As<Napi::Object>();
+}
+
+Pins Request::pin() const {
+  Pins pins;
+  for (const Napi::Object& array : *arrays_) pins.push_back(Napi::Persistent(array));
+  return pins;
 }
 
 bool Request::has(const char* name) const { return !value(name).IsUndefined(); }
@@ -64,11 +71,11 @@ std::vector<std::string> Request::texts(const char* name) const {
   return texts;
 }
 
-Request Request::child(const char* name) const { return Request(value(name), pins_); }
+Request Request::child(const char* name) const { return Request(value(name), arrays_); }
 
 std::vector<Request> Request::children(const char* name) const {
   std::vector<Request> children;
-  for (const Napi::Value& item : list(name)) children.emplace_back(item, pins_);
+  for (const Napi::Value& item : list(name)) children.emplace_back(item, arrays_);
   return children;
 }
 
@@ -81,7 +88,7 @@ std::span<std::byte> Request::bytes(const char* name, napi_typedarray_type type)
   const napi_status status =
       napi_get_typedarray_info(env(), array, nullptr, nullptr, &start, nullptr, nullptr);
   expect(status == napi_ok, name, "readable");
-  pins_->push_back(Napi::Persistent(array.As<Napi::Object>()));
+  arrays_->push_back(array);
   return {static_cast<std::byte*>(start), array.ByteLength()};
 }
 

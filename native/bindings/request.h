@@ -19,10 +19,14 @@ using Pins = std::vector<Napi::ObjectReference>;
 // range, and throws INVALID_ARGUMENT with the field's name.
 class Request {
  public:
-  explicit Request(const Napi::Value& value, std::shared_ptr<Pins> pins = std::make_shared<Pins>());
+  using Arrays = std::vector<Napi::Object>;
+
+  explicit Request(const Napi::Value& value,
+                   std::shared_ptr<Arrays> arrays = std::make_shared<Arrays>());
 
   [[nodiscard]] Napi::Env env() const { return object_.Env(); }
-  [[nodiscard]] const std::shared_ptr<Pins>& pins() const { return pins_; }
+  // Of every array that has been read from it or its children.
+  [[nodiscard]] Pins pin() const;
 
   [[nodiscard]] bool has(const char* name) const;
   [[nodiscard]] Napi::Value value(const char* name) const;
@@ -49,7 +53,7 @@ class Request {
   [[nodiscard]] std::vector<Napi::Value> list(const char* name) const;
 
   Napi::Object object_;
-  std::shared_ptr<Pins> pins_;
+  std::shared_ptr<Arrays> arrays_;
 };
 
 }  // namespace tensomics

@@ -176,6 +176,16 @@ Work independent_tasks(size_t tasks, std::function<void(size_t, const Cancellati
   return {tasks, make_worker, {}};
 }
 
+void run_here(const Work& work) {
+  const Cancellation never;
+  const std::unique_ptr<Worker> worker = work.tasks > 0 ? work.make_worker() : nullptr;
+  for (size_t task = 0; task < work.tasks; ++task) {
+    worker->run(task, never);
+    worker->commit();
+  }
+  if (work.finish) work.finish();
+}
+
 void reserve_threads(size_t threads) { Pool::instance().reserve(threads); }
 
 std::shared_ptr<Job> Job::submit(Work work, size_t threads, std::function<void()> on_done) {

@@ -46,6 +46,9 @@ struct Work {
 // Work whose tasks share nothing and need no scratch memory.
 Work independent_tasks(size_t tasks, std::function<void(size_t, const Cancellation&)> run);
 
+// Does it on the calling thread, with the same result.
+void run_here(const Work& work);
+
 // Work on the process-wide pool, where all jobs take turns task by task.
 class Job {
  public:
