@@ -14,7 +14,7 @@ import { REPEAT_RULES, withoutRepeats } from "./repeats.js";
 import { TRANSFORM_NAMES, transformed } from "./rewrite.js";
 import type { Pairing } from "./sheet/subjects.js";
 
-const idList = v.pipe(
+export const idList = v.pipe(
   v.custom<string | readonly string[]>(
     (x) => typeof x === "string" || v.is(v.array(v.string()), x),
     "the path of a list of IDs, or an array of them",

@@ -7,6 +7,7 @@ import { dot, mean } from "../linalg/vector.js";
 import type { View } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
 import { allocate, columnCount, readView, rowCount, rowRange, viewOf } from "../native/storage.js";
+import { once, remember } from "./pass-memory.js";
 
 const PILOT_ROWS = 32;
 /** A mean of this many deviations costs two digits if it is subtracted only from the sums. */
@@ -35,7 +36,24 @@ export interface Scatter {
 }
 
 /** Rejects with NOT_FINITE on meeting a missing or infinite value. */
-export async function scatterOf(views: readonly View[], run: Run): Promise<Scatter> {
+export function scatterOf(views: readonly View[], run: Run): Promise<Scatter> {
+  return once("scatter", views, async () => {
+    const scatter = await scatterPass(views, run);
+    const { features, means, within, between } = scatter;
+    for (const [t, view] of views.length > 1 ? views.entries() : []) {
+      const own = Matrix.fromRows([[between.get(t, t)]]);
+      remember("scatter", [view], {
+        features,
+        means: [means[t]],
+        within: [within[t]],
+        between: own,
+      });
+    }
+    return scatter;
+  });
+}
+
+async function scatterPass(views: readonly View[], run: Run): Promise<Scatter> {
   const features = rowCount(views[0]);
   const samples = columnCount(views[0]);
 
@@ -180,7 +198,11 @@ export interface FeatureMoments {
   readonly sampleSums: Float64Array;
 }
 
-export async function featureMoments(view: View, run: Run): Promise<FeatureMoments> {
+export function featureMoments(view: View, run: Run): Promise<FeatureMoments> {
+  return once("moments", [view], () => momentsPass(view, run));
+}
+
+async function momentsPass(view: View, run: Run): Promise<FeatureMoments> {
   const [missing, means, squares, lowest] = [0, 1, 2, 3].map(
     () => new Float64Array(rowCount(view)),
   );

@@ -2,11 +2,12 @@
 
 import type { Run } from "../core/run.js";
 import { Matrix } from "../linalg/matrix.js";
-import { pairProducts } from "../linalg/multiply.js";
+
 import { range } from "../linalg/vector.js";
 import type { View } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
 import { columnCount } from "../native/storage.js";
+import { once } from "./pass-memory.js";
 
 /** The kernels need this many rows of scratch below a sum. */
 const SCRATCH_ROWS = 2;
@@ -35,19 +36,13 @@ export function transposedTimes(view: View, a: Matrix, run: Run): Promise<Matrix
   return sampleProduct("transposedProduct", view, a, run);
 }
 
-/** XₜᵀXᵤ for blocks with the same features. It takes each XₜᵀXₜ from `grams`. */
-export function crossProducts(
-  views: readonly View[],
-  grams: readonly Matrix[],
-  run: Run,
-): Promise<Matrix[][]> {
-  const product = async (t: number, u: number, part: Run): Promise<Matrix> => {
-    const sum = new Matrix(grams[t].rows, grams[u].rows);
-    const request = { x: views[t], y: views[u], sum: sum.data };
-    await runJob("crossProduct", request, part.summing(sum.data.byteLength));
+/** XᵀY, for blocks with the same features. */
+export function crossProduct(x: View, y: View, run: Run): Promise<Matrix> {
+  return once("cross", [x, y], async () => {
+    const sum = new Matrix(columnCount(x), columnCount(y));
+    await runJob("crossProduct", { x, y, sum: sum.data }, run.summing(sum.data.byteLength));
     return sum;
-  };
-  return pairProducts(grams, product, run);
+  });
 }
 
 /** YᵀY for `count` matrices Y, each of them X·B with every row shuffled on its own. */

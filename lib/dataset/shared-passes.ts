@@ -9,6 +9,7 @@ import { indicesWhere, sum } from "../linalg/vector.js";
 import type { View } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
 import { allocate, columnCount, pickRows, readView, rowCount, viewOf } from "../native/storage.js";
+import { inherit, once } from "./pass-memory.js";
 import { transposedTimes } from "./products.js";
 
 /** The rows of a features × columns matrix that are not all zeros. */
@@ -41,7 +42,8 @@ const SMALL_BLOCK_BYTES = 64e6;
 /** For many passes: a small dense block is read and normalised once. */
 export async function heldIfSmall(view: View, run: Run): Promise<View> {
   const isSmall = 8 * rowCount(view) * columnCount(view) <= SMALL_BLOCK_BYTES;
-  return isSmall && !("pointers" in view.storage) ? viewOf(await readView(view, run)) : view;
+  if (!isSmall || "pointers" in view.storage) return view;
+  return once("copy", [view], async () => inherit(viewOf(await readView(view, run)), view));
 }
 
 /** Runs the tasks, `atOnce` at a time. That number shapes the rounding, so the machine must have no say in it. */

@@ -37,12 +37,13 @@ export function delimiterFor(file: string): string {
   return /\.csv(\.gz)?$/i.test(file) ? "," : "\t";
 }
 
-export type Cell = string | number | null | undefined | readonly string[];
+export type Cell = string | number | boolean | null | undefined | readonly string[];
 
 /** A small table of text and numbers. A list goes into one cell, between semicolons. */
 export function tableText(rows: readonly (readonly Cell[])[], delimiter = "\t"): string {
   const format = (cell: Cell): string => {
     if (cell === null || cell === undefined) return "NA";
+    if (typeof cell === "boolean") return cell ? "TRUE" : "FALSE";
     if (typeof cell === "number") return `${cell}`.replace("Infinity", "Inf");
     return toCell(typeof cell === "string" ? cell : cell.join(";"));
   };

@@ -10,7 +10,8 @@ import { withoutIdentifiers } from "../formats/sheet/columns.js";
 import type { SheetColumn } from "../formats/sheet/read.js";
 import type { Convergence } from "../linalg/iteration.js";
 import type { Matrix } from "../linalg/matrix.js";
-import { range } from "../linalg/vector.js";
+import { mean, range } from "../linalg/vector.js";
+import { standardDeviation } from "../stats/descriptive.js";
 
 /** A block adds Zᵀ·loadings·toScores to the scores of new samples Z, normalised by these statistics. */
 export interface Predictor extends FeatureStatistics {
@@ -50,6 +51,15 @@ export interface Clustering {
   readonly centers: readonly (readonly number[])[];
 }
 
+/** How well the components return when the features or the samples are split in two. */
+export interface Stability {
+  readonly resample: "features" | "samples";
+  /** For each component, from 0 to 1: the mean of its agreements. */
+  readonly scores: readonly number[];
+  /** Components × splits: the correlation between its counterparts in the two halves. */
+  readonly agreements: readonly (readonly number[])[];
+}
+
 /** What every method returns. `options` and `details` are plain JSON. */
 export interface Decomposition<Details = unknown> {
   readonly method: string;
@@ -61,6 +71,8 @@ export interface Decomposition<Details = unknown> {
   readonly phenotypes: readonly SheetColumn[];
   /** For a method that clusters the samples. */
   readonly clustering?: Clustering;
+  /** Once `stability` has measured it. */
+  readonly stability?: Stability;
   /** By name. */
   readonly blocks: Readonly<Record<string, BlockFit>>;
   /** For each component, its share of the variance of all blocks together. */
@@ -118,6 +130,11 @@ export function byName<Value>(
   entryFor: (index: number) => Value,
 ): Record<string, Value> {
   return Object.fromEntries(blocks.map(({ source }, t) => [source.name, entryFor(t)]));
+}
+
+/** Without centring, one component is each feature's level, and scores all samples nearly alike. */
+export function isMeanProfile(scores: Float64Array): boolean {
+  return Math.abs(mean(scores)) > 8 * standardDeviation(scores);
 }
 
 export function componentNames(prefix: string, count: number): string[] {

@@ -7,12 +7,13 @@ import { contentsOf, type Dataset } from "../dataset/dataset.js";
 import { preparationOptions } from "../dataset/options.js";
 import { times } from "../dataset/passes.js";
 import { assertLoadingsFit } from "../dataset/prepare.js";
-import { crossProducts } from "../dataset/products.js";
+import { crossProduct } from "../dataset/products.js";
 import { pseudoInverse } from "../linalg/core.js";
 import { eigenvalues, numericalRank } from "../linalg/eigen.js";
 import { positiveInverse } from "../linalg/inverse.js";
 import type { Convergence } from "../linalg/iteration.js";
 import { Matrix } from "../linalg/matrix.js";
+import { pairProducts } from "../linalg/multiply.js";
 import { decreasingOrder, dot, inverseOrder, range, sum } from "../linalg/vector.js";
 import { idOrder, seededRandom } from "../stats/random.js";
 import {
@@ -40,7 +41,14 @@ import {
   spectraOf,
   unconverged,
 } from "./multiblock/study.js";
-import { degenerateOnes, descend, type Model, modelOf, unitColumns } from "./parafac/sweeps.js";
+import {
+  degenerateOnes,
+  descend,
+  descendByFit,
+  type Model,
+  modelOf,
+  unitColumns,
+} from "./parafac/sweeps.js";
 
 export const parafacOptions = v.strictObject({
   components: described(
@@ -56,6 +64,10 @@ export const parafacOptions = v.strictObject({
   tolerance: described(
     v.optional(fraction(), 1e-9),
     "stop when a sweep moves no unit factor by more",
+  ),
+  minGain: described(
+    v.optional(fraction()),
+    "stop instead when a sweep adds less than this to R², as R does at 0.0001; that can forestall degeneracy",
   ),
   maxIterations: described(v.optional(wholeNumber(1), 10_000), "the most sweeps"),
   seed: seedOption,
@@ -102,19 +114,28 @@ export async function parafac(
 
   const grams = await gramsOf(study);
   const views = blocks.map(({ view }) => view);
-  const g = Matrix.fromBlocks(await crossProducts(views, grams, run.stage("cross products")));
+  const g = Matrix.fromBlocks(
+    await pairProducts(
+      grams,
+      (t, u, part) => crossProduct(views[t], views[u], part),
+      run.stage("cross products"),
+    ),
+  );
   if (settings.components) assertWithinRank(rank, numericalRank(await eigenvalues(g, run.quiet())));
   const totals = grams.map((gram) => sum(gram.diagonal()));
   const total = sum(totals);
 
   const started = await fromRandomStarts(g, study, rank, settings, run.stage("starts"));
   const winner = started.reduce((best, other) => (other.explained > best.explained ? other : best));
-  const { converged, iterations, ...found } = await descend(
-    g,
-    winner,
-    { ...settings, maxIterations: settings.maxIterations - winner.iterations },
-    run.stage("sweeps"),
-  );
+  const rest = { ...settings, maxIterations: settings.maxIterations - winner.iterations };
+  const { converged, iterations, ...found } =
+    settings.minGain === undefined
+      ? await descend(g, winner, rest, run.stage("sweeps"))
+      : {
+          ...(await modelOf(g, winner.a, winner.b, run.quiet())),
+          converged: winner.converged,
+          iterations: 0,
+        };
   const model = await inStandardForm(g, found, run.quiet());
   const { a, b, s } = model;
 
@@ -181,6 +202,7 @@ function fromRandomStarts(
   settings: Settings,
   run: Run,
 ): Promise<(Pick<Model, "a" | "b" | "explained"> & Convergence)[]> {
+  const { minGain, maxIterations } = settings;
   const { normal } = seededRandom(settings.seed);
   const [blockPlaces, samplePlaces] = [names, sampleIds].map((ids) => inverseOrder(idOrder(ids)));
   const draw = (places: Int32Array): Matrix =>
@@ -190,12 +212,10 @@ function fromRandomStarts(
     maxIterations: Math.min(SCREENING.maxIterations, settings.maxIterations),
   };
   return run.inTurn(range(settings.starts), async (_, part) => {
-    const { a, b, explained, converged, iterations } = await descend(
-      g,
-      { a: draw(blockPlaces), b: draw(samplePlaces) },
-      rule,
-      part,
-    );
+    const start = { a: draw(blockPlaces), b: draw(samplePlaces) };
+    const { a, b, explained, converged, iterations } = await (minGain === undefined
+      ? descend(g, start, rule, part)
+      : descendByFit(g, start, { tolerance: minGain, maxIterations }, part));
     return { a, b, explained, converged, iterations };
   });
 }

@@ -27,7 +27,7 @@ export interface Method {
   readonly remarks?: (fit: Decomposition<never>) => string[];
 }
 
-const TESCHENDORFF =
+export const TESCHENDORFF =
   "Teschendorff AE, Han J, Paul D, Virta J, Nordhausen K (2018). Tensorial blind source separation for improved analysis of multi-omic data. Genome Biology 19:76.";
 
 /** Each entry is a command of the CLI. */

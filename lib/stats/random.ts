@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { randomNormal } from "d3-random";
 import { uniformFloat64 } from "pure-rand/distribution/uniformFloat64";
 import { uniformInt } from "pure-rand/distribution/uniformInt";
@@ -40,6 +41,20 @@ export class QuickRandom {
   below(count: number): number {
     return ((this.generator.next() >>> 0) * 2 ** -32 * count) | 0;
   }
+
+  /** Of mean 0. */
+  fillNormal(values: Float64Array, deviation: number): void {
+    const normal = randomNormal.source(() => (this.generator.next() >>> 0) * 2 ** -32)(
+      0,
+      deviation,
+    );
+    for (let i = 0; i < values.length; i++) values[i] = normal();
+  }
+}
+
+/** A seed for one part of a larger draw, from the names and numbers that tell it from the others. */
+export function derivedSeed(...keys: readonly (string | number)[]): number {
+  return createHash("sha256").update(keys.join()).digest().readUInt32BE() >>> 1;
 }
 
 /** The indices that sort the IDs. Drawing in this order makes a seeded result independent of the files' order. */

@@ -2,7 +2,7 @@
 
 import type { Run } from "../../core/run.js";
 import { times, wholeMeans } from "../../dataset/passes.js";
-import { crossProducts, transposedTimes } from "../../dataset/products.js";
+import { crossProduct, transposedTimes } from "../../dataset/products.js";
 import { heldIfSmall } from "../../dataset/shared-passes.js";
 import { coreOf } from "../../linalg/core.js";
 import { eigenvalues, numericalRank } from "../../linalg/eigen.js";
@@ -107,8 +107,10 @@ export async function matchedFeatures(study: Study, run: Run): Promise<Form> {
     rank: Math.min(...ranks),
     async arrange(orders, part) {
       const matched = views.map((view, t) => (orders[t] ? pickRows(view, orders[t]) : view));
-      const cross = await crossProducts(matched, grams, part);
-      return explicit(cross.map((row, t) => row.map((product, u) => standardized(product, t, u))));
+      const product = async (t: number, u: number, own: Run): Promise<Matrix> =>
+        standardized(await crossProduct(matched[t], matched[u], own), t, u);
+      const cross = await pairProducts(within, product, part);
+      return explicit(cross);
     },
     async solutionOf(t, weights, part) {
       const loadings = await times(views[t], weights.copy().scaleRows(scales[t]), part);

@@ -64,7 +64,8 @@ function overOthers(
   images: readonly Matrix[],
   term: (image: Matrix, u: number) => Matrix,
 ): Matrix {
-  return Matrix.sum(images.flatMap((image, u) => (u === t ? [] : [term(image, u)])));
+  const terms = images.flatMap((image, u) => (u === t ? [] : [term(image, u)]));
+  return terms.length === 1 ? terms[0] : Matrix.sum(terms);
 }
 
 // biome-ignore lint/correctness/useYield: a task that needs no pass

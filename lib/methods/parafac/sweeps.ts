@@ -9,7 +9,7 @@ import { type Convergence, StepCounter, type StoppingRule } from "../../linalg/i
 import { Matrix } from "../../linalg/matrix.js";
 import { Momentum } from "../../linalg/momentum.js";
 import { multiply } from "../../linalg/multiply.js";
-import { dot, inverseRoot, largestGap, range } from "../../linalg/vector.js";
+import { dot, inverseRoot, largestGap, range, sum } from "../../linalg/vector.js";
 
 /** Each matrix has a column for each component. */
 export interface Model {
@@ -64,6 +64,25 @@ export async function descend(
     const hasStalled = model.explained < lastChecked * (1 + STALL.gain);
     if (hasStalled && degenerateOnes(model).length > 0) break;
     lastChecked = model.explained;
+  }
+  run.report(1);
+  return { ...model, ...steps.convergence };
+}
+
+/** Plain sweeps, until one adds no more than the tolerance to R². That is early: the factors may still be moving. */
+export async function descendByFit(
+  g: Matrix,
+  start: Pick<Model, "a" | "b">,
+  rule: StoppingRule,
+  run: Run,
+): Promise<Model & Convergence> {
+  const steps = new StepCounter(rule, run);
+  const total = sum(g.diagonal());
+  let model = await modelOf(g, start.a, start.b, run.quiet());
+  while (steps.goesOn) {
+    const before = model.explained;
+    model = await modelOf(g, ...sweep(model), run.quiet());
+    await steps.step((model.explained - before) / total);
   }
   run.report(1);
   return { ...model, ...steps.convergence };
