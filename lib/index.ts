@@ -11,6 +11,18 @@ export { type Conversion, type ConvertOptions, convert } from "./dataset/convert
 export type { Dataset } from "./dataset/dataset.js";
 export { type BlockInput, type OpenOptions, openDataset } from "./dataset/open.js";
 export type { InputReport } from "./dataset/selection.js";
+export type { Agreement, Consensus } from "./evaluate/agreement.js";
+export type { ComparedFit, Comparison, Resample } from "./evaluate/compare.js";
+export { compare, simulate, stability, study } from "./evaluate/evaluations.js";
+export type {
+  CompareOptions,
+  SimulateOptions,
+  StabilityOptions,
+  StudyOptions,
+} from "./evaluate/options.js";
+export type { Recovery, Sensitivity } from "./evaluate/sensitivity.js";
+export type { Simulation } from "./evaluate/simulation.js";
+export type { PairedTest, Study, StudyRun, StudySummary } from "./evaluate/study.js";
 export type { Orientation } from "./formats/labeled-matrix.js";
 export { type GeneSet, readGeneSets, readIdList } from "./formats/lists.js";
 export type { MatrixInput, SparseInput } from "./formats/memory.js";
@@ -58,7 +70,13 @@ export type { Convergence } from "./linalg/iteration.js";
 export { Matrix } from "./linalg/matrix.js";
 export type { PenaltyTrial, Significance } from "./methods/cca/permutations.js";
 export { type CcaDecomposition, type CcaDetails, type CcaOptions, cca } from "./methods/cca.js";
-export type { BlockFit, Clustering, Decomposition, Predictor } from "./methods/decomposition.js";
+export type {
+  BlockFit,
+  Clustering,
+  Decomposition,
+  Predictor,
+  Stability,
+} from "./methods/decomposition.js";
 export type { IclusterTrial } from "./methods/icluster/trial.js";
 export {
   type IclusterDecomposition,
@@ -98,6 +116,7 @@ export { type TpcaOptions, tpca } from "./methods/tpca.js";
 export type { Finding } from "./report/findings.js";
 export type { ReportOptions, SaveOptions } from "./report/options.js";
 export { type Reported, type Saved, saveFigures, saveResult, writeReport } from "./report/save.js";
+export { saveComparison, saveSimulation, saveStudy } from "./report/save-evaluation.js";
 export { loadResult } from "./results/load.js";
 export {
   type Prediction,

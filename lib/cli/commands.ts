@@ -1,78 +1,42 @@
-import { join } from "node:path";
 import * as v from "valibot";
 import { InputError } from "../core/errors.js";
-import { type OptionSchema, pickOptions, resolveOptions } from "../core/options.js";
+import { pickOptions, resolveOptions } from "../core/options.js";
 import { runOptions } from "../core/run.js";
-import { counted, grouped, quoted } from "../core/words.js";
+import { counted, grouped } from "../core/words.js";
 import { convert, convertOptions } from "../dataset/convert.js";
 import { curationOptions } from "../dataset/curation.js";
 import type { Dataset } from "../dataset/dataset.js";
-import { assertBlockNames, openDataset } from "../dataset/open.js";
+import { stability } from "../evaluate/evaluations.js";
+import { type StabilityOptions, stabilityFlags } from "../evaluate/options.js";
 import { readOptions } from "../formats/read-options.js";
 import { topFeatures } from "../interpret/analyses.js";
-import { seedOption } from "../methods/decomposition.js";
+import { type Decomposition, seedOption } from "../methods/decomposition.js";
 import { type Method, methods } from "../methods/registry.js";
 import { rmt, rmtOptions } from "../methods/rmt.js";
 import { commentaryOptions, replacing, saveOptions } from "../report/options.js";
 import { saveResult } from "../report/save.js";
 import { checkDestination } from "../results/destination.js";
+import { listedFolder } from "../results/listed-folder.js";
 import { loadResult } from "../results/load.js";
-import { FILES, manifestOf } from "../results/manifest.js";
+import { manifestOf } from "../results/manifest.js";
 import { predict, predictOptions } from "../results/predict.js";
-import { predictionFolder, predictionRecord, resultFolder } from "../results/save.js";
-import type { CommandSpec, Invocation } from "./command.js";
-import { toPath } from "./flags.js";
+import { predictionRecord, resultFolder } from "../results/save.js";
+import { analyze, BLOCKS, EXAMPLE_BLOCKS } from "./blocks.js";
+import type { CommandSpec } from "./command.js";
+import { evaluating } from "./evaluating.js";
+
 import { systemInfo } from "./info.js";
 import { interpreting, prepareCommentary } from "./interpreting.js";
 import {
   howRead,
   ignoredIn,
+  savedTo,
   summarizeFindings,
   summarizeFit,
   summarizePrediction,
   summarizeRmt,
   table,
 } from "./summary.js";
-
-const BLOCKS = [
-  "<NAME=FILE...>",
-  "a name and a features × samples matrix for each block: a table (- for standard input), .npy, .npz, .mtx, .h5ad, .h5mu, .h5, Parquet or a 10x folder",
-] as const;
-const EXAMPLE_BLOCKS = "buccal=buccal.tsv.gz blood=blood.tsv.gz";
-
-function parseBlocks(operands: readonly string[]): Record<string, string> {
-  const entries = operands.map((operand) => {
-    const [, name, file] = /^([^=]+)=(.+)$/s.exec(operand) ?? [];
-    if (file) return [name, toPath(file)];
-    throw new InputError(
-      "INVALID_ARGUMENT",
-      `${quoted(operand)} is not of the form NAME=FILE.`,
-      "Name each block, as in blood=blood.tsv, with no space around the sign.",
-    );
-  });
-  assertBlockNames(entries.map(([name]) => name));
-  return Object.fromEntries(entries);
-}
-
-/** Checks the options before any file is read. */
-async function analyze<Result>(
-  { operands, flags, controls }: Invocation,
-  schema: OptionSchema,
-  analysis: (dataset: Dataset, options: object) => Promise<Result>,
-): Promise<Result> {
-  const options = resolveOptions(schema, { ...pickOptions(flags, schema), ...controls });
-  const opening = {
-    ...pickOptions(flags, readOptions),
-    ...pickOptions(flags, curationOptions),
-    ...controls,
-  };
-  const dataset = await openDataset(parseBlocks(operands), opening);
-  try {
-    return await analysis(dataset, options);
-  } finally {
-    dataset.close();
-  }
-}
 
 function methodCommand(
   name: string,
@@ -82,7 +46,14 @@ function methodCommand(
     summary,
     operands: [BLOCKS],
     out: ["<DIR>", "the result folder to write", "required"],
-    schemas: [options, readOptions, curationOptions, saveOptions, commentaryOptions],
+    schemas: [
+      options,
+      stabilityFlags,
+      readOptions,
+      curationOptions,
+      saveOptions,
+      commentaryOptions,
+    ],
     examples: [
       "",
       "--samples samples.tsv --manifest manifest.csv --sets hallmarks.gmt",
@@ -95,11 +66,19 @@ function methodCommand(
         ...pickOptions(flags, saveOptions),
         ...controls,
       });
+      const { stability: splits, resample } = resolveOptions(
+        stabilityFlags,
+        pickOptions(flags, stabilityFlags),
+      );
       await checkDestination(out, resultFolder, force);
       const { loaded, check } = await prepareCommentary(saving);
-      const result = await analyze(invocation, options, (dataset, settings) => {
+      const result = await analyze(invocation, options, async (dataset, settings) => {
         check(dataset);
-        return decompose(dataset, settings);
+        const fitted = await decompose(dataset, settings);
+        const seed = fitted.options.seed as number;
+        return splits
+          ? withStability(fitted, dataset, { splits, resample, seed, ...controls })
+          : fitted;
       });
       const saved = await saveResult(result, out, { ...saving, ...loaded });
       const warnings = [...result.warnings, ...saved.warnings];
@@ -119,8 +98,20 @@ function methodCommand(
   };
 }
 
-function savedTo(folder: string, files: readonly string[]): string {
-  return `Saved to ${folder}${files.includes(FILES.report) ? `\nOpen ${join(folder, FILES.report)} in a browser for the report.` : ""}`;
+/** A fit is not lost because half of its data is too little. */
+function withStability(
+  result: Decomposition,
+  dataset: Dataset,
+  options: StabilityOptions,
+): Promise<Decomposition> {
+  return stability(result, dataset, options).catch((error: unknown) => {
+    if (!(error instanceof InputError)) throw error;
+    const warning = {
+      code: "ANALYSIS_SKIPPED",
+      message: `Stability was not measured. ${error.message}`,
+    };
+    return { ...result, warnings: [...result.warnings, warning] };
+  });
 }
 
 const rmtCommand: CommandSpec = {
@@ -142,7 +133,7 @@ const predictCommand: CommandSpec = {
   examples: ["predict result buccal=new-buccal.tsv blood=new-blood.tsv --out predicted"],
   async run({ operands: [folder, ...blocks], flags, controls }) {
     const { out, force = false } = flags;
-    await checkDestination(out, predictionFolder, force);
+    await checkDestination(out, listedFolder("prediction"), force);
     const fit = await loadResult(folder, controls);
     const prediction = await analyze(
       { operands: blocks, flags, controls },
@@ -237,8 +228,9 @@ export const commands: Readonly<Record<string, CommandSpec>> = {
   ...Object.fromEntries(
     Object.entries(methods).map(([name, method]) => [name, methodCommand(name, method)]),
   ),
-  ...interpreting,
   predict: predictCommand,
   convert: convertCommand,
   info: infoCommand,
+  ...interpreting,
+  ...evaluating,
 };

@@ -56,6 +56,8 @@ const SYNTAXES: Readonly<Record<string, Syntax>> = {
     placeholder: "FILE,FILE",
     parse: (text) => (existsSync(toPath(text)) ? [toPath(text)] : toList(text).map(toPath)),
   },
+  names: { placeholder: "A,B", parse: (text) => toList(text.toLowerCase()) },
+  numbers: { placeholder: "N,N", parse: (text) => toList(text).map(toNumber) },
   idList: {
     placeholder: "FILE|ID,ID",
     parse: (text) => (existsSync(toPath(text)) ? toPath(text) : toList(text)),

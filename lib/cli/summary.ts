@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { counted, examples, grouped, percent } from "../core/words.js";
 import type { InputReport } from "../dataset/selection.js";
 import type { RankedFeature } from "../interpret/features.js";
@@ -5,6 +6,7 @@ import type { Decomposition } from "../methods/decomposition.js";
 import { methods } from "../methods/registry.js";
 import type { RmtResult, Spectrum } from "../methods/rmt.js";
 import type { Finding } from "../report/findings.js";
+import { FILES } from "../results/manifest.js";
 import type { Prediction } from "../results/predict.js";
 
 const COMPONENTS_SHOWN = 15;
@@ -84,7 +86,7 @@ export function summarizeFit(
   leading: readonly RankedFeature[],
   chosenByRmt: boolean,
 ): string {
-  const { method, options, componentNames, sampleIds, varianceExplained } = fit;
+  const { method, options, componentNames, sampleIds, varianceExplained, stability } = fit;
   const blocks = Object.entries(fit.blocks).map(([name, block]) => ({
     name,
     features: block.loadings.rows,
@@ -104,6 +106,7 @@ export function summarizeFit(
       component,
       percent(varianceExplained[k], 2),
       ...blocks.map((block) => percent(block.varianceExplained[k], 2)),
+      ...(stability ? [stability.scores[k].toFixed(2)] : []),
       `${strongest.name}: ${ids.join(", ") || "none"}`,
     ];
   });
@@ -116,8 +119,16 @@ export function summarizeFit(
   return [
     inputsTable(fit.inputs),
     `${name} on ${size}: ${counted(componentNames.length, "component")}${chosenByRmt ? ", by RMT" : ""}`,
-    table([["", "variance", ...blocks.map((block) => block.name), "leading features"], ...rows]) +
-      (hidden > 0 ? `\n  … and ${hidden} more` : ""),
+    table([
+      [
+        "",
+        "variance",
+        ...blocks.map((block) => block.name),
+        ...(stability ? ["stability"] : []),
+        "leading features",
+      ],
+      ...rows,
+    ]) + (hidden > 0 ? `\n  … and ${hidden} more` : ""),
     ...(remarks ? [remarks.join("\n")] : []),
   ].join("\n\n");
 }
@@ -129,4 +140,8 @@ export function summarizePrediction({ inputs, method, scores }: Prediction): str
 
 export function summarizeFindings(findings: readonly Finding[]): string {
   return findings.map(({ text }) => `- ${text}`).join("\n");
+}
+
+export function savedTo(folder: string, files: readonly string[]): string {
+  return `Saved to ${folder}${files.includes(FILES.report) ? `\nOpen ${join(folder, FILES.report)} in a browser for the report.` : ""}`;
 }

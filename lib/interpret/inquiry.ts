@@ -88,8 +88,11 @@ export class Inquiry {
   }
 
   /** By component, then by block. Each ranking has at least `count` features, if so many have a loading. */
-  async profiles(count: number, sign: Sign = "absolute"): Promise<Profile[]> {
-    const depth = Math.max(count, USUAL_TOP);
+  async profiles(
+    count: number,
+    sign: Sign = "absolute",
+    depth: number = Math.max(count, USUAL_TOP),
+  ): Promise<Profile[]> {
     const sweep =
       this.sweeps.get(`${sign} ${depth}`) ??
       this.run.inTurn(this.blocks, ({ loadings }, part) =>

@@ -125,7 +125,7 @@ export async function oncePerIdList<Result>(
 }
 
 export function noneShared(
-  blocks: readonly Weights[],
+  blocks: readonly Pick<Weights, "name" | "ids">[],
   listed: IdList,
   remedy: string,
   file?: string,
@@ -133,6 +133,6 @@ export function noneShared(
   const own = blocks
     .slice(0, 3)
     .map(({ name, ids }) => `${quoted(name)} has ${examples(ids.first(4))}`);
-  const problem = `No feature of the fit is among ${examples(listed.first(4))}: ${own.join("; ")}.`;
+  const problem = `No feature is among ${examples(listed.first(4))}: ${own.join("; ")}.`;
   return new InputError("NO_COMMON_FEATURES", problem, remedy, { file });
 }

@@ -7,12 +7,13 @@ import { soundsTechnical } from "../interpret/phenotypes.js";
 import { SIGNIFICANT, significantOf, type Tested } from "../interpret/significance.js";
 import { Matrix } from "../linalg/matrix.js";
 import { decreasingOrder, indicesWhere, mean, sum } from "../linalg/vector.js";
-import type { Decomposition } from "../methods/decomposition.js";
-import { standardDeviation, standardized } from "../stats/descriptive.js";
+import { type Decomposition, isMeanProfile } from "../methods/decomposition.js";
+import { standardized } from "../stats/descriptive.js";
 import { nearestCenters } from "../stats/kmeans.js";
 import type { Evidence } from "./evidence.js";
 
 const MOST_OF_A_KIND = 4;
+export const [UNSTABLE, STABLE] = [0.5, 0.8];
 
 export interface Finding {
   /** That which it is about, if there is one. */
@@ -29,7 +30,7 @@ export function rankedAssociations({ associations }: Evidence): Association[] {
 /** The most telling first: the best component for each phenotype and set, and then the largest. */
 export function findingsOf(evidence: Evidence): Finding[] {
   const { inquiry, associations, enrichment, gsea } = evidence;
-  const { componentNames, clustering } = inquiry.fit;
+  const { componentNames, clustering, stability } = inquiry.fit;
   const bestOfEach = <Row extends { component: string }>(
     rows: readonly Row[],
     keyOf: (row: Row) => string,
@@ -68,6 +69,15 @@ export function findingsOf(evidence: Evidence): Finding[] {
     });
   }
   findings.push(...groupsApart(evidence, ranked));
+  if (stability) {
+    const [stable, unstable] = [
+      stability.scores.filter((x) => x >= STABLE),
+      stability.scores.filter((x) => x < UNSTABLE),
+    ];
+    findings.push({
+      text: `When the ${stability.resample} are split in two, ${grouped(stable.length)} of the ${counted(componentNames.length, "component")} return well (stability ${STABLE} or more), and ${grouped(unstable.length)} hardly (under ${UNSTABLE}).`,
+    });
+  }
   if (associations)
     findings.push({ text: tally(associations.rows, ({ phenotype }) => phenotype, "phenotype") });
   for (const tests of [enrichment, gsea]) {
@@ -148,6 +158,7 @@ export function describeComponent(evidence: Evidence, component: string): string
     setClaim(evidence, component),
     chromosomeClaim(evidence, component),
     sizeClaim(evidence, k),
+    fit.stability && stabilityClaim(fit.stability.scores[k]),
   ].filter((claim) => claim !== undefined);
   return claims.map((claim, i) => `${i === 0 ? component : "It"} ${claim}.`);
 }
@@ -186,10 +197,6 @@ export function largestComponents({ varianceExplained, scores }: Decomposition):
   return decreasingOrder(varianceExplained).sort((a, b) => isMean[a] - isMean[b]);
 }
 
-function isMeanProfile(scores: Float64Array): boolean {
-  return Math.abs(mean(scores)) > 8 * standardDeviation(scores);
-}
-
 /** Scores that are all alike, or all in one sample, are no source of variation in the cohort. */
 function shapeClaim(scores: Float64Array, sampleIds: readonly string[]): string | undefined {
   const center = mean(scores);
@@ -199,6 +206,16 @@ function shapeClaim(scores: Float64Array, sampleIds: readonly string[]): string 
   const share = gaps[farthest] / sum(gaps);
   if (!(share > 0.5 && scores.length >= 12)) return undefined;
   return `rests on one sample, ${sampleIds[farthest]}, which has ${percent(share)} of its scores' variance`;
+}
+
+function stabilityClaim(score: number): string {
+  const verdict =
+    score >= STABLE
+      ? "returns"
+      : score >= UNSTABLE
+        ? "returns only in part"
+        : "does not return, and may be noise,";
+  return `${verdict} when the data is split in two (stability ${score.toFixed(2)})`;
 }
 
 function setClaim({ enrichment, gsea }: Evidence, component: string): string | undefined {

@@ -8,7 +8,7 @@ import { anchorOf, componentParts } from "./components.js";
 import type { Evidence } from "./evidence.js";
 import { diagnostics } from "./figures/diagnostics.js";
 import { scoreHeatMap } from "./figures/heat-map.js";
-import { blockWeightPlot, spectra, variancePlot } from "./figures/overview.js";
+import { blockWeightPlot, spectra, stabilityPlot, variancePlot } from "./figures/overview.js";
 import { associationHeatMap } from "./figures/phenotypes.js";
 import { drawnSamples } from "./figures/samples.js";
 import { blockScorePlot, scorePlot } from "./figures/scores.js";
@@ -42,6 +42,7 @@ export async function fitPage(evidence: Evidence): Promise<Page> {
         ],
       },
       { title: "Blocks", content: show(blockWeightPlot(fit)) },
+      { title: "Stability", content: show(stabilityPlot(fit)) },
       { title: "Phenotypes", content: phenotypesOf(evidence) },
       { title: "Components", content: await componentParts(evidence, drawn, findings) },
       {

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { described, onByDefault, text, toggle } from "../core/options.js";
+import { described, onByDefault, oneOf, text, toggle } from "../core/options.js";
 import { runOptions } from "../core/run.js";
 import {
   manifestOption,
@@ -34,6 +34,16 @@ export const saveOptions = v.strictObject({
   force: described(toggle(), "replace an older result in that folder"),
 });
 
+export const saveEvaluationOptions = v.strictObject({
+  report: described(onByDefault(), "write no report.html and no figures"),
+  ...replacing.entries,
+});
+
+export const saveSimulationOptions = v.strictObject({
+  format: described(v.optional(oneOf(["npy", "tsv"]), "npy"), "of the blocks"),
+  ...replacing.entries,
+});
+
 export const reportOptions = v.strictObject({
   samples: samplesOption,
   ...commentaryOptions.entries,
@@ -47,3 +57,5 @@ export const reportOptions = v.strictObject({
 export type SaveOptions = v.InferInput<typeof saveOptions>;
 export type ReportOptions = v.InferInput<typeof reportOptions>;
 export type CommentarySettings = v.InferOutput<typeof reportOptions>;
+export type SaveEvaluationOptions = v.InferInput<typeof saveEvaluationOptions>;
+export type SaveSimulationOptions = v.InferInput<typeof saveSimulationOptions>;

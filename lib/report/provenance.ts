@@ -92,6 +92,8 @@ export function methodsParagraph(evidence: Evidence): Content {
     `${NORMALIZING[`${options.normalize}`]}.`,
     convergence.iterations > 0 &&
       `The fit ${ending} after ${counted(convergence.iterations, "iteration")}.`,
+    fit.stability &&
+      `Stability is the mean correlation between a component's counterparts in fits to two halves of the ${fit.stability.resample}, over ${counted(fit.stability.agreements[0].length, "random split")}.`,
     ...analysisSentences(evidence),
   ];
   const settings = Object.entries(options).flatMap(([name, value]) =>

@@ -41,6 +41,7 @@ export async function loadResult<Details = unknown>(
       scores.sampleIds,
     ),
     ...(manifest.clustering && { clustering: manifest.clustering }),
+    ...(manifest.stability && { stability: manifest.stability }),
     blocks,
     varianceExplained,
     options: manifest.options,

@@ -71,6 +71,13 @@ const manifestSchema = v.object({
   clustering: v.optional(
     v.object({ labels: v.array(count), centers: v.array(v.array(v.number())) }),
   ),
+  stability: v.optional(
+    v.object({
+      resample: v.picklist(["features", "samples"]),
+      scores: shares,
+      agreements: v.array(shares),
+    }),
+  ),
   phenotypes: v.array(
     v.object({
       name: v.string(),

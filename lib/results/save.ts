@@ -1,29 +1,16 @@
-import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import * as v from "valibot";
-
-import { ifPresent } from "../core/files.js";
-
 import { version } from "../core/package.js";
 import type { Run } from "../core/run.js";
 import { IdList } from "../formats/id-list.js";
-
 import { writeIdList, writeNpy, writeTable } from "../formats/write.js";
 import { Matrix } from "../linalg/matrix.js";
 import { type Decomposition, featureIdsOf } from "../methods/decomposition.js";
 import { type FolderKind, writeFolder } from "./destination.js";
-import {
-  blockFiles,
-  damaged,
-  FILES,
-  manifestOf,
-  readManifest,
-  type TableName,
-} from "./manifest.js";
+import { writeListedFolder } from "./listed-folder.js";
+import { blockFiles, FILES, manifestOf, readManifest, type TableName } from "./manifest.js";
 import { phenotypeTable } from "./phenotype-table.js";
 import type { Prediction } from "./predict.js";
-
-const PREDICTION = { file: "prediction.json", format: "tensomics-prediction" };
 
 export const resultFolder: FolderKind = {
   noun: "result",
@@ -44,34 +31,18 @@ export const resultFolder: FolderKind = {
   },
 };
 
-export const predictionFolder: FolderKind = {
-  noun: "prediction",
-  async filesIn(folder) {
-    const file = join(folder, PREDICTION.file);
-    const text = await ifPresent(readFile(file, "utf8"));
-    const ours = v.pipe(
-      v.string(),
-      v.parseJson(),
-      v.object({ format: v.literal(PREDICTION.format), clustering: v.optional(v.unknown()) }),
-    );
-    const record = v.safeParse(ours, text);
-    if (!record.success) throw damaged(file, "It is not ours.");
-    return [PREDICTION.file, FILES.scores, ...(record.output.clustering ? [FILES.clusters] : [])];
-  },
-};
-
 /** The text of files that say what a fit means. */
 export type Commentary = Partial<Record<TableName | typeof FILES.report, string>>;
 
-export function writePrediction(
+export async function writePrediction(
   prediction: Prediction,
   folder: string,
   force: boolean,
   run: Run,
 ): Promise<void> {
-  return writeFolder(folder, predictionFolder, force, run, async (built) => {
+  await writeListedFolder("prediction", folder, force, run, async (built) => {
     await writeScores(prediction, built, run.stage("saving").quiet());
-    await writeJson(join(built, PREDICTION.file), predictionRecord(prediction));
+    return predictionRecord(prediction);
   });
 }
 
@@ -115,7 +86,7 @@ async function writeScores(
 
 /** All of a prediction but its scores. */
 export function predictionRecord({ scores, sampleIds: _ids, ...rest }: Prediction): object {
-  return { format: PREDICTION.format, packageVersion: version, samples: scores.rows, ...rest };
+  return { format: "tensomics-prediction", packageVersion: version, samples: scores.rows, ...rest };
 }
 
 function writeJson(file: string, value: object): Promise<void> {

@@ -10,15 +10,19 @@ import {
   BLUE,
   category,
   columns,
+  extentOf,
   type Figure,
   GREY,
   quantity,
   RED,
+  records,
   rule,
   slug,
   TIP,
+  widthFor,
 } from "../figure.js";
-import { pointGrid, stackedGrid } from "./grid.js";
+import { STABLE, UNSTABLE } from "../findings.js";
+import { labelsAcross, pointGrid, stackedGrid } from "./grid.js";
 
 const MOST_EIGENVALUES = 400;
 
@@ -128,5 +132,40 @@ export function blockWeightPlot({
     title: "Block weights",
     caption: `${what}. A bar of one colour is a component of one block alone.`,
     spec: stackedGrid(Object.fromEntries(shares), componentNames, "% of the component"),
+  };
+}
+
+export function stabilityPlot({ stability, componentNames }: Decomposition): Figure | undefined {
+  if (!stability) return undefined;
+  const { resample, scores, agreements } = stability;
+  const rows = componentNames.map((column, k) => {
+    const [low, high] = extentOf(agreements[k]).map((x) => Math.max(0, x));
+    return { column, value: scores[k], low, high, tip: `${column}: ${scores[k].toFixed(2)}` };
+  });
+  const [x, y] = [
+    labelsAcross(componentNames),
+    (field: string): object => quantity(field, "Stability", { scale: { domain: [0, 1] } }),
+  ];
+  return {
+    id: "stability",
+    title: "How well each component returns",
+    caption: `The ${resample} were split in two ${counted(agreements[0].length, "time")}, and each half was fitted. A point is the mean correlation of a component's ${resample === "features" ? "scores" : "loadings"} between the halves, and a line its range. Noise stays under the lower dashes.`,
+    spec: {
+      width: widthFor(componentNames.length),
+      height: 220,
+      layer: [
+        ...[UNSTABLE, STABLE].map((level) => rule("y", level)),
+        {
+          ...records(rows),
+          mark: { type: "rule", color: BLUE },
+          encoding: { x, y: y("low"), y2: { field: "high" } },
+        },
+        {
+          ...records(rows),
+          mark: { type: "point", size: 60, color: BLUE },
+          encoding: { x, y: y("value"), ...TIP },
+        },
+      ],
+    },
   };
 }

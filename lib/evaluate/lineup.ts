@@ -1,0 +1,108 @@
+/* Fits each method that suits a dataset, with the paper's ranks. They share their passes. */
+
+import { codeOf, InputError } from "../core/errors.js";
+import type { Run, RunOptions } from "../core/run.js";
+import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import { joinById } from "../dataset/join.js";
+import type { Preparation } from "../dataset/options.js";
+import { withPassMemory } from "../dataset/pass-memory.js";
+import type { Decomposition } from "../methods/decomposition.js";
+import { type RmtResult, rmt } from "../methods/rmt.js";
+import { contenders, fitContender } from "./contenders.js";
+import type { MethodName } from "./options.js";
+
+/** Faults of one method on this data. Any other is the data's own, and ends the comparison. */
+const UNSUITED: readonly unknown[] = [
+  "NO_COMPONENTS",
+  "RANK_EXCEEDED",
+  "LIMIT_EXCEEDED",
+  "EMPTY_INPUT",
+  "NO_VARIANCE",
+];
+
+export interface Skipped {
+  readonly method: MethodName;
+  readonly reason: string;
+}
+
+export interface LineupSettings extends Partial<Preparation>, RunOptions {
+  readonly match?: "features" | "samples";
+  readonly seed: number;
+}
+
+export interface Lineup<Result> {
+  readonly rmt: RmtResult;
+  /** Of RMT, whose passes the methods use again. */
+  readonly seconds: number;
+  readonly results: readonly Result[];
+  readonly skipped: readonly Skipped[];
+  readonly sparedPasses: number;
+}
+
+/** Only what `use` makes of a fit is kept, since all their loadings together might not fit into memory. */
+export function fitEach<Result>(
+  dataset: Dataset,
+  names: readonly MethodName[],
+  settings: LineupSettings,
+  use: (name: MethodName, fit: Decomposition, seconds: number) => Promise<Result>,
+  runFor: (name: string) => Run,
+): Promise<Lineup<Result>> {
+  const { normalize, missing, maxMissing, mostVariable, seed, threads, signal } = settings;
+  const common = { normalize, missing, maxMissing, mostVariable, threads, signal };
+  const controlsOf = (name: string): RunOptions => {
+    const run = runFor(name);
+    return { onProgress: () => run.report(0) };
+  };
+  return withPassMemory(dataset, async (memory) => {
+    const began = performance.now();
+    const dimensions = await rmt(dataset, { ...common, ...controlsOf("rmt") });
+    const seconds = (performance.now() - began) / 1000;
+    const isShared = await sharesFeatures(dataset, runFor("rmt").quiet());
+    const match = settings.match ?? (isShared ? "features" : "samples");
+
+    const [results, skipped]: [Result[], Skipped[]] = [[], []];
+    for (const name of names) {
+      const { needs, method } = contenders[name];
+      const lack =
+        (needs.twoBlocks && dataset.blockNames.length < 2 && "It needs two blocks.") ||
+        ((needs.sharedFeatures || (method === "cca" && match === "features")) &&
+          !isShared &&
+          "It needs blocks that share most of their features.");
+      if (lack) {
+        skipped.push({ method: name, reason: lack });
+        continue;
+      }
+      const ranks = name === "icluster" && { clusters: Math.max(3, dimensions.dimension) };
+      const start = performance.now();
+      try {
+        const fit = await fitContender(name, dataset, {
+          ...common,
+          ...ranks,
+          match,
+          seed,
+          ...controlsOf(name),
+        });
+        results.push(await use(name, fit, (performance.now() - start) / 1000));
+      } catch (error) {
+        if (!UNSUITED.includes(codeOf(error))) throw error;
+        const { message, remedy } = error as InputError;
+        skipped.push({ method: name, reason: message.replace(remedy, "").trim() });
+      }
+    }
+    return { rmt: dimensions, seconds, results, skipped, sparedPasses: memory.spared };
+  });
+}
+
+/** A few IDs in common, as genes and antibodies have, make no tensor. */
+export async function sharesFeatures(dataset: Dataset, run: Run): Promise<boolean> {
+  const sides = contentsOf(dataset).blocks.map(({ name, features: { ids } }) => ({ name, ids }));
+  const join = await joinById(sides, "feature", run).catch((error: unknown) => {
+    if (!(error instanceof InputError)) throw error;
+  });
+  const sizes = sides.map(({ ids }) => ids.length);
+  return (
+    join !== undefined &&
+    2 * join.ids.length >= Math.min(...sizes) &&
+    10 * join.ids.length >= Math.max(...sizes)
+  );
+}

@@ -1,0 +1,79 @@
+/* The paper's rules for how well a method recovers the features of the simulation's joint source. */
+
+import type { RunOptions } from "../core/run.js";
+import { groupedBy } from "../interpret/features.js";
+import { Inquiry, type Profile } from "../interpret/inquiry.js";
+import { sum } from "../linalg/vector.js";
+import type { Decomposition } from "../methods/decomposition.js";
+import type { JiveDetails } from "../methods/jive.js";
+import { keptComponents } from "./contenders.js";
+import type { Simulation } from "./simulation.js";
+
+export interface Score {
+  readonly sensitivity: number;
+  readonly specificity: number;
+}
+
+interface Tally {
+  readonly selected: number;
+  readonly found: number;
+}
+
+export async function scoreOf(
+  fit: Decomposition,
+  { model, truth: [joint] }: Simulation,
+  controls: RunOptions,
+): Promise<Score> {
+  const inquiry = await Inquiry.open(fit, { only: keptComponents(fit), ...controls });
+  const profiles = await inquiry.profiles(2 * model.drivers, "absolute", 2 * model.drivers);
+  const planted = new Map(
+    Object.entries(joint.blocks).map(([name, { features }]) => [name, new Set(features)]),
+  );
+  const isPlanted = ({ block }: Profile, row: number): boolean =>
+    planted.get(block.name)?.has(block.ids.at(row)) ?? false;
+  const tally = (profile: Profile): Tally => {
+    const rows = profile.ranking.rows.slice(0, model.drivers);
+    return { selected: rows.length, found: rows.filter((row) => isPlanted(profile, row)).length };
+  };
+  const best = (tallies: readonly Tally[]): Tally =>
+    tallies.reduce((a, b) => (b.found > a.found ? b : a));
+  const groups = (keyOf: (profile: Profile) => string): Tally[][] =>
+    [...groupedBy(profiles, keyOf).values()].map((own) => own.map(tally));
+
+  const { selected, found } =
+    fit.method === "jive"
+      ? stacked(profiles, fit.details as JiveDetails, 2 * model.drivers, isPlanted)
+      : fit.method === "parafac"
+        ? // One factor over the features serves both blocks, so each block's features may have a component of their own.
+          total(groups(({ block }) => block.name).map(best))
+        : best(groups(({ component }) => component).map(total));
+  const [positives, negatives] = [2 * model.drivers, 2 * (model.features - model.drivers)];
+  return { sensitivity: found / positives, specificity: 1 - (selected - found) / negatives };
+}
+
+function total(tallies: readonly Tally[]): Tally {
+  return {
+    selected: sum(tallies.map(({ selected }) => selected)),
+    found: sum(tallies.map(({ found }) => found)),
+  };
+}
+
+/** JIVE ranks both blocks' features together, in the joint component and on the scale that it was fitted on. */
+function stacked(
+  profiles: readonly Profile[],
+  { owners, blockScales }: JiveDetails,
+  count: number,
+  isPlanted: (profile: Profile, row: number) => boolean,
+): Tally {
+  const leading = profiles
+    .filter(({ k }) => k === owners.indexOf(null))
+    .flatMap((profile) =>
+      profile.ranking.rows.map((row, rank) => ({
+        size: Math.abs(profile.ranking.loadings[rank]) / blockScales[profile.block.name],
+        isFound: isPlanted(profile, row),
+      })),
+    )
+    .sort((a, b) => b.size - a.size)
+    .slice(0, count);
+  return { selected: leading.length, found: leading.filter(({ isFound }) => isFound).length };
+}

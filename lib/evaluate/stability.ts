@@ -1,0 +1,143 @@
+/*
+ * How well each component comes back. The data is split in two, and each half is fitted. A component scores by how its
+ * two counterparts agree with each other: they share no noise, as either would with the fit itself.
+ */
+
+import { InputError } from "../core/errors.js";
+import { resolveOptions } from "../core/options.js";
+import { Run } from "../core/run.js";
+import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import { matchIds } from "../dataset/match-ids.js";
+import { withFeatures, withSamples } from "../dataset/subset.js";
+import { ABSENT, type IdList } from "../formats/id-list.js";
+import { indicesWhere, mean, range } from "../linalg/vector.js";
+import { type Decomposition, featureIdsOf } from "../methods/decomposition.js";
+import { methods } from "../methods/registry.js";
+import { derivedSeed, idOrder, permutation, seededRandom } from "../stats/random.js";
+import { likenessByLoadings, likenessByScores, pairUp } from "./likeness.js";
+import { type StabilityOptions, stabilityOptions } from "./options.js";
+
+/** A block of fewer features goes whole into both halves. */
+const FEWEST_TO_SPLIT = 8;
+
+/** The fit, with its `stability`. The dataset must be the one that it was fitted to. */
+export async function stability<Fit extends Decomposition>(
+  fit: Fit,
+  dataset: Dataset,
+  options: StabilityOptions = {},
+): Promise<Fit & Required<Pick<Decomposition, "stability">>> {
+  const { splits, resample, seed, threads, signal, onProgress } = resolveOptions(
+    stabilityOptions,
+    options,
+  );
+  const run = Run.start({ threads, signal, onProgress });
+  const rows = await rowsOf(fit, dataset, run);
+  const halve =
+    resample === "features"
+      ? featureHalves(fit, dataset, rows)
+      : sampleHalves(withFeatures(dataset, rows));
+  const likeness = resample === "features" ? likenessByScores : likenessByLoadings;
+  const { fit: decompose, options: schema } = methods[fit.method];
+  // The features are chosen already, and a half's significance is of no interest.
+  const refitting = {
+    ...fit.options,
+    mostVariable: undefined,
+    ...(fit.method === "cca" && { permutations: 0 }),
+    threads,
+    signal,
+  };
+  resolveOptions(schema, refitting);
+
+  const bySplit = await run.stage("stability").inTurn(range(splits), async (split, part) => {
+    const [first, second] = await part.inTurn(
+      halve(derivedSeed(seed, split)),
+      async (half, own) => {
+        const refit = await decompose(half, refitting).catch((error: unknown) => {
+          throw error instanceof InputError ? ofHalf(error, resample) : error;
+        });
+        own.report(1);
+        return { refit, counterparts: pairUp(await likeness(fit, refit, fit, own.quiet())) };
+      },
+    );
+    const between = await likeness(first.refit, second.refit, fit, part.quiet());
+    return fit.componentNames.map((_, k) => {
+      const [a, b] = [first.counterparts[k], second.counterparts[k]];
+      return a && b ? a.sign * b.sign * between.get(a.index, b.index) : 0;
+    });
+  });
+  const agreements = fit.componentNames.map((_, k) => bySplit.map((own) => own[k]));
+  return {
+    ...fit,
+    stability: { resample, scores: agreements.map((own) => Math.max(0, mean(own))), agreements },
+  };
+}
+
+/** For each block, where the dataset has the fit's features. */
+async function rowsOf(fit: Decomposition, dataset: Dataset, run: Run): Promise<Int32Array[]> {
+  const { blocks } = contentsOf(dataset);
+  const stranger = (): InputError =>
+    new InputError(
+      "BLOCK_MISMATCH",
+      "The fit is not of this dataset.",
+      "Open the blocks as they were opened for the fit.",
+    );
+  const isOfFit =
+    blocks.length === Object.keys(fit?.blocks ?? {}).length &&
+    blocks.every(({ name }) => Object.hasOwn(fit.blocks, name));
+  if (!isOfFit || fit.sampleIds.join("\n") !== dataset.sampleIds.join("\n")) throw stranger();
+  return run.inTurn(blocks, async ({ name, features: { ids } }) => {
+    const { positions } = await matchIds(
+      featureIdsOf(fit.blocks[name]),
+      { name, ids },
+      "feature",
+      run,
+    );
+    if (positions.includes(ABSENT)) throw stranger();
+    return positions;
+  });
+}
+
+/** Blocks with the same features are split alike. */
+function featureHalves(
+  fit: Decomposition,
+  dataset: Dataset,
+  rows: readonly Int32Array[],
+): (seed: number) => Dataset[] {
+  const lists = dataset.blockNames.map((name) => featureIdsOf(fit.blocks[name]));
+  const firstAlike = lists.map((ids) => lists.findIndex((other) => other.equals(ids)));
+  const splitters = lists.map((ids, t) => (firstAlike[t] === t ? splitter(ids) : undefined));
+  return (seed) => {
+    const halves = splitters.map((split, t) => split?.(derivedSeed(seed, t)));
+    const keptIn = (half: number): Int32Array[] =>
+      rows.map((own, t) =>
+        own.length < FEWEST_TO_SPLIT
+          ? own
+          : (halves[firstAlike[t]]?.[half].map((i) => own[i]) ?? own),
+      );
+    return [0, 1].map((half) => withFeatures(dataset, keptIn(half)));
+  };
+}
+
+function sampleHalves(dataset: Dataset): (seed: number) => Dataset[] {
+  const split = splitter(contentsOf(dataset).samples.ids);
+  return (seed) => split(seed).map((places) => withSamples(dataset, places));
+}
+
+/** Draws two halves, in a way that the order of a file does not change. */
+function splitter(ids: IdList): (seed: number) => Int32Array[] {
+  const order = idOrder(ids.toArray());
+  const isEarly = new Uint8Array(order.length);
+  for (const i of order.subarray(0, order.length >> 1)) isEarly[i] = 1;
+  return (seed) => {
+    const shuffled = permutation(order, seededRandom(seed));
+    return [1, 0].map((side) => indicesWhere(order.length, (i) => isEarly[shuffled[i]] === side));
+  };
+}
+
+function ofHalf({ code, message, remedy }: InputError, resample: string): InputError {
+  return new InputError(
+    code,
+    `Half of the ${resample} cannot be fitted: ${message.replace(remedy, "").trim()}`,
+    remedy,
+  );
+}

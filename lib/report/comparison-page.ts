@@ -1,0 +1,347 @@
+/* The report of a comparison of the methods. */
+
+import { version } from "../core/package.js";
+import { brief, counted, grouped, listed, percent, printable } from "../core/words.js";
+import { AGREES, type Consensus } from "../evaluate/agreement.js";
+import type { ComparedFit, Comparison } from "../evaluate/compare.js";
+import type { Sensitivity } from "../evaluate/sensitivity.js";
+import type { Association } from "../interpret/associations.js";
+import { soundsTechnical } from "../interpret/phenotypes.js";
+import { significantOf } from "../interpret/significance.js";
+import { mean } from "../linalg/vector.js";
+import { TESCHENDORFF } from "../methods/registry.js";
+import { standardDeviation } from "../stats/descriptive.js";
+import { BLUE, category, type Figure, quantity, records } from "./figure.js";
+import { cellGrid, pointGrid } from "./figures/grid.js";
+import { methodLines } from "./figures/methods.js";
+import { bullets, type Content, folded, html, show, sideBySide, table } from "./markup.js";
+import type { Page } from "./page.js";
+import { dataNotes } from "./provenance.js";
+
+const MOST_GROUPS = 40;
+const MOST_PHENOTYPES = 30;
+const BLUES = { range: ["#f7fbff", "#08306b"] };
+
+export function comparisonPage(comparison: Comparison): Page {
+  const { fits, inputs, sampleIds, dimensions, skipped } = comparison;
+  const ofMethods = fits.flatMap(({ method, warnings }) =>
+    warnings.map(({ message }) => ({ message: `${method}: ${message}` })),
+  );
+  const ranks = Object.entries(dimensions.blocks).map(([name, count]) => `${count} in ${name}`);
+  return {
+    title: `The methods compared on ${inputs.length > 4 ? counted(inputs.length, "block") : listed(inputs.map(({ name }) => name))}`,
+    subtitle: `${counted(fits.length, "method")} on ${counted(sampleIds.length, "sample")}`,
+    sections: [
+      {
+        title: "Findings",
+        content: [
+          bullets(comparisonFindings(comparison)),
+          overview(comparison),
+          bullets(skipped.map(({ method, reason }) => `${method} was not run. ${reason}`)),
+        ],
+      },
+      { title: "The data", content: dataNotes(comparison, ofMethods) },
+      { title: "Agreement", content: fits.length > 1 && agreementOf(comparison) },
+      { title: "Phenotypes", content: show(phenotypeMap(fits)) },
+      {
+        title: "Known features",
+        content: fits[0].recovery && [curves(fits), show(resampling(comparison))],
+      },
+      { title: "Time", content: show(times(comparison)) },
+      {
+        title: "Methods",
+        content: [
+          html`<p>The ranks, settings and sensitivities follow ${TESCHENDORFF} RMT finds ${listed(ranks)}, and ${dimensions.joint} dimensions in the blocks together. This is tensomics ${version}.</p>`,
+          folded(
+            "Each method's options",
+            table(
+              ["Method", "Options"],
+              fits.map(({ method, options }) => [
+                method,
+                JSON.stringify(options, null, 1).replace(/["\n]|^\{|\}$/g, ""),
+              ]),
+            ),
+          ),
+        ],
+      },
+    ],
+  };
+}
+
+export function lastPoint({ recovery }: ComparedFit): Sensitivity | undefined {
+  return recovery?.curve.at(-1);
+}
+
+export function comparisonFindings({
+  fits,
+  agreement: { groups },
+  resampled,
+}: Comparison): string[] {
+  const findings: string[] = [];
+  const [first] = fits.toSorted((a, b) => (lastPoint(b)?.max ?? 0) - (lastPoint(a)?.max ?? 0));
+  if (first.recovery) {
+    for (const [measure, where] of [
+      ["max", "in one component"],
+      ["union", "in all enriched components together"],
+    ] as const) {
+      const shareOf = (fit: ComparedFit): number => lastPoint(fit)?.[measure] ?? 0;
+      const most = Math.max(...fits.map(shareOf));
+      const best = fits.filter((fit) => shareOf(fit) === most).map(({ method }) => method);
+      findings.push(
+        most > 0
+          ? `${listed(best)} ${best.length > 1 ? "find" : "finds"} the most of the ${counted(first.recovery.known, "known feature")} ${where}: ${percent(most)}.`
+          : `No method finds a known feature ${where}.`,
+      );
+    }
+  }
+  if (resampled.length > 0) {
+    const means = fits.map(({ method }) => ({
+      method,
+      value: mean(resampled.filter((row) => row.method === method).map(({ max }) => max)),
+    }));
+    const best = means.reduce((a, b) => (b.value > a.value ? b : a));
+    findings.push(
+      `Over ${counted(resampled.length / fits.length, "random background")}, ${best.method} finds the most in one component: ${percent(best.value)} on average.`,
+    );
+  }
+  for (const { phenotype, method, component, pValue } of strongestByPhenotype(fits).slice(0, 3))
+    findings.push(
+      `The component that goes best with ${phenotype} is ${component} of ${method} (p = ${brief(pValue)}).`,
+    );
+  if (fits.length > 1) {
+    const common = groups.filter(({ members }) => 2 * members.length > fits.length).length;
+    findings.push(
+      `${common > 0 ? counted(common, "component") : "No component"} ${common > 1 ? "are" : "is"} found by more than half of the ${fits.length} methods, with scores that correlate at ${AGREES} or more.`,
+    );
+  }
+  return findings.map(printable);
+}
+
+/** Those that look technical last. */
+function strongestByPhenotype(fits: readonly ComparedFit[]): (Association & { method: string })[] {
+  const all = fits.flatMap(({ method, associations }) =>
+    significantOf(associations).map((row) => ({ ...row, method })),
+  );
+  const ranked = all.sort(
+    (a, b) => +soundsTechnical(a.phenotype) - +soundsTechnical(b.phenotype) || a.pValue - b.pValue,
+  );
+  return ranked.filter(
+    (row, i) => ranked.findIndex(({ phenotype }) => phenotype === row.phenotype) === i,
+  );
+}
+
+/** The header, and a row for each method. */
+export function overviewRows({ fits }: Comparison): string[][] {
+  const hasTruth = fits[0].recovery !== undefined;
+  return [
+    ["method", "components", "seconds", ...(hasTruth ? ["max", "union", "best component"] : [])],
+    ...fits.map((fit) => [
+      fit.method,
+      grouped(fit.componentNames.length),
+      fit.seconds.toFixed(2),
+      ...(fit.recovery
+        ? [lastPoint(fit)?.max, lastPoint(fit)?.union].map((share = 0) => share.toFixed(3))
+        : []),
+      ...(fit.recovery ? [`${fit.recovery.best.component} in ${fit.recovery.best.block}`] : []),
+    ]),
+  ];
+}
+
+function overview(comparison: Comparison): Content {
+  const [header, ...rows] = overviewRows(comparison);
+  return table(header, rows);
+}
+
+function agreementOf({ fits, agreement: { groups, overall } }: Comparison): Content {
+  const methods = fits.map(({ method }) => method);
+  const shown = groups.slice(0, MOST_GROUPS);
+  const cellOf = ({ members }: Consensus, name: string): string => {
+    const member = members.find(({ method }) => method === name);
+    return !member
+      ? ""
+      : member === members[0]
+        ? member.component
+        : `${member.component} (${member.correlation.toFixed(2)})`;
+  };
+  const phenotypeOf = ({ members }: Consensus): string => {
+    const rows = members.flatMap(({ method, component }) =>
+      significantOf(fits[methods.indexOf(method as never)].associations).filter(
+        (row) => row.component === component,
+      ),
+    );
+    const [best] = rows.sort((a, b) => a.pValue - b.pValue);
+    return best ? `${best.phenotype} (p = ${brief(best.pValue)})` : "";
+  };
+  const hasPhenotypes = fits.some(({ associations }) => associations.length > 0);
+  return [
+    html`<p>Each row is one source of variation. In brackets is each component's absolute correlation with the row's unbracketed one.${shown.length < groups.length && ` These are the first ${shown.length} of ${groups.length}.`}</p>`,
+    table(
+      ["Found by", ...(hasPhenotypes ? ["Best phenotype"] : []), ...methods],
+      shown.map((group) => [
+        group.members.length,
+        ...(hasPhenotypes ? [phenotypeOf(group)] : []),
+        ...methods.map((name) => cellOf(group, name)),
+      ]),
+    ),
+    show({
+      id: "agreement",
+      title: "How well each method's components return in another",
+      caption:
+        "Over the components of the row's method, the mean of the best absolute correlation with any of the column's.",
+      spec: cellGrid(
+        Object.fromEntries(methods.map((name, m) => [name, overall[m]])),
+        methods,
+        "Correlation",
+        { ...BLUES, domain: [0, 1] },
+      ),
+    }),
+  ];
+}
+
+function phenotypeMap(fits: readonly ComparedFit[]): Figure | undefined {
+  const tested = fits.flatMap(({ associations }) => associations.map(({ phenotype }) => phenotype));
+  const names = [
+    ...new Set([...strongestByPhenotype(fits).map(({ phenotype }) => phenotype), ...tested]),
+  ].slice(0, MOST_PHENOTYPES);
+  if (names.length === 0) return undefined;
+  const strength = ({ associations }: ComparedFit, name: string): number =>
+    -Math.log10(
+      Math.max(1e-300, associations.find(({ phenotype }) => phenotype === name)?.qValue ?? 1),
+    );
+  return {
+    id: "phenotypes",
+    title: "Each method's best component for each phenotype",
+    caption:
+      "The false discovery rate (q) is over all of a method's tests. Above 1.3, it is under 5%.",
+    spec: cellGrid(
+      Object.fromEntries(
+        names.map((name) => [printable(name), fits.map((fit) => strength(fit, name))]),
+      ),
+      fits.map(({ method }) => method),
+      "−log₁₀ q",
+      { ...BLUES, zero: true },
+    ),
+  };
+}
+
+function curves(fits: readonly ComparedFit[]): Content {
+  const figure = (
+    id: string,
+    measure: Exclude<keyof Sensitivity, "selected">,
+    title: string,
+    caption: string,
+  ): Figure => {
+    const points = fits.flatMap(({ method, recovery }) =>
+      (recovery?.curve ?? []).map(({ selected, [measure]: value }) => ({
+        method,
+        selected,
+        value: Number(value.toFixed(4)),
+        tip: `${method}, ${grouped(selected)}: ${percent(value, 1)}`,
+      })),
+    );
+    const [x, y] = [
+      quantity("selected", "Features selected from each component"),
+      quantity(
+        "value",
+        measure.endsWith("Normalized") ? "Share of those selected" : "Share of those known",
+      ),
+    ];
+    return {
+      id,
+      title,
+      caption,
+      spec: {
+        width: 380,
+        height: 260,
+        ...records(points),
+        ...methodLines(
+          fits.map(({ method }) => method),
+          x,
+          y,
+          14,
+        ),
+      },
+    };
+  };
+  return sideBySide([
+    figure(
+      "sensitivity-max",
+      "max",
+      "Sensitivity of the best component",
+      "The known features among the leading ones of one component in one block.",
+    ),
+    figure(
+      "sensitivity-union",
+      "union",
+      "Sensitivity of all enriched components",
+      "The known features in any component that passes the binomial test, after Bonferroni's correction.",
+    ),
+    figure(
+      "sensitivity-max-normalized",
+      "maxNormalized",
+      "The best component, normalised",
+      "The same count, over the features selected.",
+    ),
+    figure(
+      "sensitivity-union-normalized",
+      "unionNormalized",
+      "All enriched components, normalised",
+      "The same count, over all the features that those components select. More components select more.",
+    ),
+  ]);
+}
+
+function resampling({ fits, resampled, options }: Comparison): Figure | undefined {
+  if (resampled.length === 0) return undefined;
+  const methods = fits.map(({ method }) => method);
+  const bars = (["max", "union"] as const).flatMap((measure) =>
+    methods.map((method) => {
+      const values = resampled.filter((row) => row.method === method).map((row) => row[measure]);
+      const [value, spread] = [mean(values), standardDeviation(values)];
+      return {
+        measure,
+        method,
+        value,
+        low: Math.max(0, value - spread),
+        high: Math.min(1, value + spread),
+        tip: `${value.toFixed(3)} ± ${spread.toFixed(3)}`,
+      };
+    }),
+  );
+  const y = (field: string): object =>
+    quantity(field, "Sensitivity", { scale: { domain: [0, 1] } });
+  return {
+    id: "sensitivity-resampled",
+    title: "Sensitivity over random backgrounds",
+    caption: `The mean and standard deviation of ${grouped(resampled.length / fits.length)} refits, each on the known features and ${grouped(Number(options.background))} others.`,
+    spec: {
+      ...records(bars),
+      facet: { column: { field: "measure", type: "nominal" } },
+      spec: {
+        width: 380,
+        height: 240,
+        encoding: { x: category("method", null, methods, { axis: { labelAngle: -45 } }) },
+        layer: [
+          {
+            mark: { type: "bar", color: BLUE },
+            encoding: { y: y("value"), tooltip: { field: "tip" } },
+          },
+          { mark: "rule", encoding: { y: y("low"), y2: { field: "high" } } },
+        ],
+      },
+    },
+  };
+}
+
+function times({ fits, shared }: Comparison): Figure {
+  return {
+    id: "time",
+    title: "Time of each method",
+    caption: `RMT makes the first passes over the data. The methods used ${grouped(shared.sparedPasses)} earlier passes again, so each would take longer alone.`,
+    spec: pointGrid(
+      { time: [shared.seconds, ...fits.map(({ seconds }) => seconds)] },
+      ["RMT", ...fits.map(({ method }) => method)],
+      "Seconds",
+    ),
+  };
+}

@@ -1,0 +1,39 @@
+/* Figures in which each line or row is a method. */
+
+import { ALL_METHODS } from "../../evaluate/options.js";
+import { COLORS, category, SHAPES, type Spec } from "../figure.js";
+
+const DASHES = [
+  [1, 0],
+  [6, 3],
+  [2, 2],
+];
+
+/** A method has the same colour, shape and dashes in every figure. */
+export function byMethod(
+  methods: readonly string[],
+): Record<"color" | "shape" | "strokeDash", Spec> {
+  const places = methods.map((method) => (ALL_METHODS as readonly string[]).indexOf(method));
+  const channel = (range: readonly unknown[], more = {}): Spec =>
+    category("method", null, methods, { scale: { range }, ...more });
+  return {
+    color: channel(places.map((place) => COLORS[place % 7])),
+    shape: channel(places.map((place) => SHAPES[(place + Math.floor(place / 7)) % SHAPES.length])),
+    strokeDash: channel(
+      places.map((place) => DASHES[place % 3]),
+      { legend: null },
+    ),
+  };
+}
+
+/** A line for each method, with a point at each value. */
+export function methodLines(methods: readonly string[], x: Spec, y: Spec, pointSize = 36): Spec {
+  const { color, shape, strokeDash } = byMethod(methods);
+  return {
+    encoding: { x, y, color },
+    layer: [
+      { mark: { type: "line", strokeWidth: 1.5 }, encoding: { strokeDash } },
+      { mark: { type: "point", size: pointSize }, encoding: { shape, tooltip: { field: "tip" } } },
+    ],
+  };
+}
