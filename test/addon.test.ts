@@ -81,7 +81,7 @@ const requests = {
   }),
   addProduct: () => ({ ...product(), factor: -1 }),
   dgemm: product,
-  dsyevd: () => ({ matrix: doubles(4), values: doubles(2), vectors: true }),
+  eigen: () => ({ matrix: doubles(4), values: doubles(2), vectors: doubles(2) }),
   jacobiSweep: () => ({
     stack: doubles(6),
     axes: doubles(4),

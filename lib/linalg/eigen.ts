@@ -15,27 +15,15 @@ export interface Eigen {
 /** All eigenvalues of a symmetric matrix, and its `leading` eigenvectors. */
 export async function eigen(matrix: Matrix, run: Run, leading = matrix.rows): Promise<Eigen> {
   const size = matrix.rows;
-  const { values, work } = await solve(matrix, true, run);
-  return {
-    values,
-    vectors: Matrix.build(size, leading, (i, k) => work[(size - 1 - k) * size + i]),
-  };
+  const [values, found] = [new Float64Array(size), new Matrix(leading, size).data];
+  await runJob("eigen", { matrix: matrix.data.slice(), values, vectors: found }, run);
+  const vectors = Matrix.build(size, leading, (i, k) => found[(leading - 1 - k) * size + i]);
+  return { values: values.reverse(), vectors };
 }
 
 /** Decreasing. */
 export async function eigenvalues(matrix: Matrix, run: Run): Promise<Float64Array> {
-  return (await solve(matrix, false, run)).values;
-}
-
-async function solve(
-  matrix: Matrix,
-  vectors: boolean,
-  run: Run,
-): Promise<{ values: Float64Array; work: Float64Array }> {
-  const values = new Float64Array(matrix.rows);
-  const work = matrix.data.slice();
-  await runJob("dsyevd", { matrix: work, values, vectors }, run);
-  return { values: values.reverse(), work };
+  return (await eigen(matrix, run, 0)).values;
 }
 
 export function numericalRank(values: Float64Array): number {

@@ -120,7 +120,7 @@ export interface JobRequests {
     modes: readonly { size: number; pairs?: Int32Array; sum: Float64Array }[];
   };
   dgemm: Product;
-  dsyevd: { matrix: Float64Array; values: Float64Array; vectors: boolean };
+  eigen: { matrix: Float64Array; values: Float64Array; vectors: Float64Array };
   jacobiSweep: {
     stack: Float64Array;
     axes: Float64Array;

@@ -32,7 +32,7 @@ export function runJobsOnThisThread(): void {
   isThreadOurs = true;
 }
 
-/** Runs a job on the pool. An abort rejects at once; a pass stops at its next chunk, dsyevd never. */
+/** Runs a job on the pool. An abort rejects at once; the job stops at its next chunk. */
 export async function runJob<Name extends JobName>(
   name: Name,
   request: JobRequests[Name],

@@ -43,7 +43,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   publish("addProduct", js::add_product);
   publish("invertPositive", js::invert_positive);
   publish("dgemm", js::dgemm);
-  publish("dsyevd", js::dsyevd);
+  publish("eigen", js::eigen);
   publish("jacobiSweep", js::jacobi_sweep);
   publish("columnExtremes", js::column_extremes);
   publish("blasInfo", js::blas_info);

@@ -2,6 +2,7 @@
 #include "bindings/job.h"
 #include "kernels/blas.h"
 #include "kernels/column_extremes.h"
+#include "kernels/eigen.h"
 #include "kernels/jacobi.h"
 
 namespace tensomics {
@@ -41,9 +42,9 @@ Napi::Value js::dgemm(const Request& request) {
   return start_job(request, tiled_product(a, b, out));
 }
 
-Napi::Value js::dsyevd(const Request& request) {
+Napi::Value js::eigen(const Request& request) {
   return start_job(request, symmetric_eigen(request.doubles("matrix"), request.doubles("values"),
-                                            request.flag("vectors")));
+                                            request.doubles("vectors")));
 }
 
 Napi::Value js::jacobi_sweep(const Request& request) {

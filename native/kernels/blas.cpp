@@ -4,8 +4,7 @@
 #include <lapacke.h>
 
 #include <algorithm>
-#include <cmath>
-#include <new>
+#include <limits>
 
 #include "runtime/memory.h"
 
@@ -13,9 +12,6 @@ static_assert(sizeof(blasint) == 4, "Use an OpenBLAS built with 32-bit integers.
 
 namespace tensomics {
 namespace {
-
-// Above this size, dsyevd's workspace query overflows 32 bits.
-constexpr size_t kMaxEigenSize = 32766;
 
 blasint narrow(size_t size) {
   require(size <= std::numeric_limits<blasint>::max(), "a dimension below 2^31");
@@ -77,22 +73,6 @@ Work tiled_product(const MatrixView& a, const MatrixView& b, std::span<double> o
                                     k == 0 ? 0.0 : 1.0, &out[i * b.columns + j], b.columns);
                              }
                            });
-}
-
-Work symmetric_eigen(std::span<double> matrix, std::span<double> values, bool vectors) {
-  const size_t size = values.size();
-  require(size > 0 && size <= kMaxEigenSize, "between 1 and 32766 eigenvalues");
-  require(matrix.size() == size * size, "a square matrix with one row for each eigenvalue");
-  return independent_tasks(1, [=](size_t, const Cancellation&) {
-    // LAPACK reports success on infinite input.
-    require(std::ranges::all_of(matrix, [](double x) { return std::isfinite(x); }),
-            "a matrix of finite numbers");
-    const lapack_int status =
-        LAPACKE_dsyevd(LAPACK_COL_MAJOR, vectors ? 'V' : 'N', 'L', narrow(size), matrix.data(),
-                       narrow(size), values.data());
-    if (status == LAPACK_WORK_MEMORY_ERROR) throw std::bad_alloc();
-    if (status != 0) throw Failure("NUMERICAL_FAILURE", "The eigensolver did not converge.");
-  });
 }
 
 std::string blas_build() {

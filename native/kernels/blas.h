@@ -40,9 +40,6 @@ bool invert_positive(std::span<double> matrix, size_t size);
 // out = a b, in tiles.
 Work tiled_product(const MatrixView& a, const MatrixView& b, std::span<double> out);
 
-// Eigenvalues in ascending order. With `vectors`, the matrix's rows become the eigenvectors.
-Work symmetric_eigen(std::span<double> matrix, std::span<double> values, bool vectors);
-
 std::string blas_build();
 std::string blas_kernel();
 

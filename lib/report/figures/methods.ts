@@ -14,15 +14,16 @@ export function byMethod(
   methods: readonly string[],
 ): Record<"color" | "shape" | "strokeDash", Spec> {
   const places = methods.map((method) => (ALL_METHODS as readonly string[]).indexOf(method));
-  const channel = (range: readonly unknown[], more = {}): Spec =>
-    category("method", null, methods, { scale: { range }, ...more });
+  const channel = (range: readonly unknown[]): Spec =>
+    category("method", null, methods, { scale: { range } });
   return {
     color: channel(places.map((place) => COLORS[place % 7])),
     shape: channel(places.map((place) => SHAPES[(place + Math.floor(place / 7)) % SHAPES.length])),
-    strokeDash: channel(
-      places.map((place) => DASHES[place % 3]),
-      { legend: null },
-    ),
+    strokeDash: {
+      ...channel(places.map((place) => DASHES[place % 3])),
+      field: "dashes",
+      legend: null,
+    },
   };
 }
 
@@ -32,7 +33,12 @@ export function methodLines(methods: readonly string[], x: Spec, y: Spec, pointS
   return {
     encoding: { x, y, color },
     layer: [
-      { mark: { type: "line", strokeWidth: 1.5 }, encoding: { strokeDash } },
+      // Under a field of their own, the dashes leave the legend to colour and shape.
+      {
+        transform: [{ calculate: "datum.method", as: "dashes" }],
+        mark: { type: "line", strokeWidth: 1.5 },
+        encoding: { strokeDash },
+      },
       { mark: { type: "point", size: pointSize }, encoding: { shape, tooltip: { field: "tip" } } },
     ],
   };
