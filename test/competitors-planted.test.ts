@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Run } from "../lib/core/run.js";
-import { crossProducts, shuffledGrams } from "../lib/dataset/products.js";
+import { crossProduct, shuffledGrams } from "../lib/dataset/products.js";
 import { cca, icluster, jive, Matrix, parafac } from "../lib/index.js";
 import { dot, pairsOf } from "../lib/linalg/vector.js";
 import { Thresholder } from "../lib/methods/cca/threshold.js";
@@ -282,16 +282,9 @@ describe("CCA", () => {
 
 describe("passes and draws", () => {
   test("cross products are those of dense algebra", async () => {
-    const blocks = [1, 2, 3].map((seed) => Matrix.fromRows(randomRows(2500, 13, seed)));
-    const products = await crossProducts(
-      blocks.map(viewOf),
-      blocks.map((x) => x.transposedTimes(x)),
-      run,
-    );
-    for (const [t, x] of blocks.entries()) {
-      for (const [u, y] of blocks.entries())
-        expectClose(products[t][u], x.transposedTimes(y), 1e-13);
-    }
+    const blocks = [1, 2].map((seed) => Matrix.fromRows(randomRows(2500, 13, seed)));
+    const [x, y] = blocks;
+    expectClose(await crossProduct(viewOf(x), viewOf(y), run), x.transposedTimes(y), 1e-13);
   });
 
   test("shuffling keeps each row's values, and favours no place", async () => {

@@ -54,7 +54,7 @@ describe("Fisher's test of the leading features", () => {
     ]);
   });
 
-  test("reads lists and GMT, whatever the file's name and the IDs' letter case", async () => {
+  test("reads lists and GMT, whatever the IDs' letter case", async () => {
     const path = scratch();
     const { rows } = await enrich(fit, { sets: [first, second] });
     const upper = first.members.map((id) => id.toUpperCase());
@@ -63,8 +63,37 @@ describe("Fisher's test of the leading features", () => {
       write(path("first.txt"), `probe\r\n${upper.join("\r\n")}`),
       write(path("second.csv"), second.members.join(",")),
     ];
-    for (const sets of [write(path("a.gmt"), gmt), write(path("library.txt"), gmt), lists])
+    for (const sets of [write(path("a.gmt"), gmt), lists])
       expect((await enrich(fit, { sets })).rows).toEqual(rows);
+  });
+
+  test.each([
+    ["snp\tp\tsite\nrs1\t0.1\tf1\nrs2\t0.2\tf2\n"],
+    ["a,f1\na,f2\nb,f3\nb,f4\n"],
+    [gmtText({ a: ["f1"], b: ["f2"] })],
+  ])("takes no table for a list: %j", (text) =>
+    expect(enrich(fit, { sets: write(scratch()("t.txt"), text) })).rejects.toThrow(
+      /not a list.*\.gmt/,
+    ),
+  );
+
+  test("never takes row numbers for numeric IDs", async () => {
+    const unnamed = fitOf({ a: columns }, { featureIds: { a: ids("", 1000) } });
+    await expect(
+      enrich(unnamed, { sets: { name: "entrez", members: ["2", "9"] } }),
+    ).rejects.toThrow(/no IDs, only row numbers/);
+  });
+
+  test("names the sets that it could not test, and counts the tests that it does not keep", async () => {
+    const result = await enrich(fit, {
+      sets: [first, { name: "other", members: ["x"] }],
+      maxQ: 0.05,
+    });
+    expect(result).toMatchObject({
+      tests: 2,
+      rows: [{}],
+      warnings: [{ message: /1 set .*"other"/ }],
+    });
   });
 
   test("finds probes by their genes", async () => {

@@ -1,5 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { Run } from "../lib/core/run.js";
+import { eigen } from "../lib/linalg/eigen.js";
 import { covariance, dgemm, dsyevd, Matrix } from "../lib/linalg.js";
 import {
   analyze,
@@ -88,4 +90,29 @@ test.each([
   ["NaN", () => dsyevd(Matrix.fromRows([[NaN]]))],
 ])("%s is refused", async (_, call) => {
   await expect(call()).rejects.toMatchObject({ name: "InputError", code: "INVALID_ARGUMENT" });
+});
+
+test.each([
+  ["distinct", (i) => i - 20],
+  ["crowded", (i) => 1 + (i % 3) * 1e-13],
+  ["huge and of low rank", (i) => (i < 3 ? 1e250 : 0)],
+])("the leading eigenvectors alone are right where the values are %s", async (_, valueAt) => {
+  const { vectors: basis } = await dsyevd(Matrix.fromRows(randomRows(130, 130)));
+  const matrix = basis.map((x, _, k) => x * valueAt(k)).timesTransposed(basis);
+  for (const count of [1, 9, 60]) {
+    const { values, vectors } = await eigen(matrix, Run.start({}), count);
+    expectClose(
+      values,
+      range(130)
+        .map(valueAt)
+        .sort((a, b) => b - a),
+      1e-13,
+    );
+    expectClose(
+      matrix.times(vectors),
+      vectors.map((x, _, k) => x * values[k]),
+      1e-12,
+    );
+    expectClose(vectors.transposedTimes(vectors), Matrix.identity(count), 1e-11);
+  }
 });

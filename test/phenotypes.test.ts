@@ -72,11 +72,7 @@ describe("components against phenotypes", () => {
     expect(result.rows.map(({ qValue }) => qValue)).toEqual([
       ...benjaminiHochberg(result.rows.map(({ pValue }) => pValue)),
     ]);
-    expect(result.untested.map(({ phenotype }) => phenotype)).toEqual([
-      "sample",
-      "name",
-      "species",
-    ]);
+    expect(result.untested.map(({ phenotype }) => phenotype)).toEqual(["name", "species"]);
   });
 
   test("a sheet is joined by ID, in any order, form and letter case", async () => {
@@ -122,6 +118,24 @@ describe("components against phenotypes", () => {
       code: "TEXT_AS_MISSING",
       message: expect.stringContaining('">89"'),
     });
+  });
+
+  test("the unit of a number changes only the slope", async () => {
+    const [plain, huge] = await Promise.all(
+      [1, 1e200].map(async (unit) =>
+        rowOf(
+          await associate(fit, {
+            samples: people.map(({ sample }, j) => ({ sample, dose: unit * ages[j] })),
+          }),
+          "C2",
+          "dose",
+        ),
+      ),
+    );
+    expect([huge.pValue / plain.pValue, (1e200 * huge.slope) / plain.slope]).toEqual([
+      expect.closeTo(1, 9),
+      expect.closeTo(1, 9),
+    ]);
   });
 
   test("a covariate takes away what it explains", async () => {

@@ -149,9 +149,9 @@ describeWithBrowser("the report in Chromium", () => {
     await drawAll(page);
     await page.locator("#scores").getByLabel("Colour").selectOption("__proto__");
     await page.waitForSelector("#scores[data-drawn]");
-    expect(await textsOf(page, "#scores .role-legend text")).toEqual(
-      expect.arrayContaining([...names.levels, names.group]),
-    );
+    expect(
+      (await textsOf(page, "#scores .role-legend text")).map((text) => text.replace("\u200b", "")),
+    ).toEqual(expect.arrayContaining([...names.levels, names.group]));
     await page.locator("#scores .role-mark path").last().hover();
     expect(await page.textContent("#tip")).toMatch(/^<img src=x/);
     expect(await page.locator("img, u, main script").count()).toBe(0);

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { Run } from "../lib/core/run.js";
 import {
@@ -36,14 +36,15 @@ function study(sampleIds = ids("s", 30), group = (j) => ["a", "b"][j % 2]) {
   const path = scratch();
   const rows = sampleIds.map((id, j) => [
     id,
-    `Secret ${j}`,
+    j === 1 ? "SECRET 0" : `Secret ${j}`,
     mixing.get(j, 0).toFixed(3).replace("-", "1"),
     mixing.get(j, 1) + (j % 3) / 4,
     group(j),
     mixing.get(j, 0),
   ]);
+  mkdirSync(path("Our Lab (1)"));
   const samples = write(
-    path("sheet.tsv"),
+    path("Our Lab (1)/sheet.tsv"),
     tableText([["sample", "surname", "code", "dose", "group", "scan"], ...rows]),
   );
   const named = mapBlocks(inputs, (block) => ({ ...block, sampleIds }));
@@ -82,7 +83,8 @@ describe("a saved result", () => {
     for (const file of ["report.html", "samples.tsv", "result.json"])
       expect(text(path("out", file))).not.toContain("Secret");
     expect(visible(path("out/report.html"))).toContain("sheet.tsv has no row for 1 sample");
-    expect(text(path("out/report.html"))).not.toContain(path());
+    for (const folder of [path(), "Our Lab"])
+      expect(text(path("out/report.html"))).not.toContain(folder);
     const { rows } = await associate(path("out"));
     expect(rows).toEqual((await associate(path("out"), { samples })).rows);
     expect(text(path("out/associations.tsv")).split("\n")[1]).toContain(`${rows[0].pValue}`);
@@ -181,6 +183,17 @@ describe("the commands on a saved result", () => {
       const [header, ...lines] = text(path("t.csv")).trimEnd().split("\n");
       expect([header, lines.length]).toEqual([Object.keys(rows[0]).join(), rows.length]);
     }
+  });
+
+  test("write the header of a table that has no row", async () => {
+    const { path, fitted } = study();
+    await saveResult(await fitted(), path("out"));
+    const headerOf = (...flags) => {
+      cli("drivers", path("out"), ...flags, "--out", path("t.tsv"), "--force");
+      return text(path("t.tsv")).split("\n")[0];
+    };
+    for (const flags of [[], ["--common"]])
+      expect(headerOf(...flags, "--kurtosis", "1e6")).toBe(headerOf(...flags));
   });
 
   test("replace nothing unasked, and never an input", async () => {

@@ -40,14 +40,13 @@ const compareCommand: CommandSpec = {
       ...pickOptions(flags, saveEvaluationOptions),
       ...controls,
     });
-    const { comparisonFindings, overviewRows } = await import("../report/comparison-page.js");
+    const { comparisonFindings, methodWarnings, overviewRows } = await import(
+      "../report/comparison-page.js"
+    );
     const sentences = [
       ...comparisonFindings(comparison),
       ...comparison.skipped.map(({ method, reason }) => `${method} was not run. ${reason}`),
     ];
-    const ofMethods = comparison.fits.flatMap(({ method, warnings }) =>
-      warnings.map(({ code, message }) => ({ code, message: `${method}: ${message}` })),
-    );
     return {
       json: { out, ...record },
       text: () =>
@@ -56,7 +55,7 @@ const compareCommand: CommandSpec = {
           summarizeFindings(sentences.map((text) => ({ text }))),
           savedTo(out, filesOf(record)),
         ].join("\n\n"),
-      warnings: [...comparison.warnings, ...ofMethods],
+      warnings: [...comparison.warnings, ...methodWarnings(comparison)],
     };
   },
 };

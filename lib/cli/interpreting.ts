@@ -30,6 +30,10 @@ import {
 const GROUP = "What a saved result means:";
 const RESULT = [["<DIR>", "the result folder of any method"]] as const;
 
+const located = ({ manifest }: Readonly<Record<string, unknown>>): string =>
+  manifest ? " chromosome position genes" : "";
+const FEATURE_COLUMNS = "component block rank feature loading";
+
 interface Analysis<Result> {
   readonly summary: string;
   readonly options: OptionSchema;
@@ -41,13 +45,15 @@ interface Analysis<Result> {
     flags: Readonly<Record<string, unknown>>,
   ) => Promise<Result>;
   readonly summarize: (result: Result) => string;
+  /** The header of a table without rows, between spaces. */
+  readonly columns: (flags: Readonly<Record<string, unknown>>) => string;
   /** After the command's name and the result. */
   readonly examples: readonly string[];
 }
 
 function tableCommand<Result extends Table<object>>(
   name: string,
-  { summary, options, switches, analyze, summarize, examples }: Analysis<Result>,
+  { summary, options, switches, analyze, summarize, columns, examples }: Analysis<Result>,
 ): Record<string, CommandSpec> {
   const run = async ({
     operands: [folder],
@@ -61,7 +67,15 @@ function tableCommand<Result extends Table<object>>(
       { ...pickOptions(flags, options), ...controls } as never,
       flags,
     );
-    if (out !== undefined) await replaceFile(out, rowsText(result.rows, delimiterFor(out)));
+    if (out !== undefined)
+      await replaceFile(
+        out,
+        rowsText(
+          result.rows,
+          delimiterFor(out),
+          result.rows.length > 0 ? undefined : columns(flags).split(" "),
+        ),
+      );
     const rows = counted(result.rows.length, "row");
     return {
       json: { out, ...result },
@@ -158,6 +172,8 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
     summary: "test each component against each column of a sample sheet",
     options: schemas.associateOptions,
     analyze: analyses.associate,
+    columns: () =>
+      "component phenotype test samples statistic effect measure slope highest lowest pValue qValue",
     summarize: (result) =>
       summarizeTests(result, ["component", "phenotype", "test", "samples", "effect", "measure"]),
     examples: [
@@ -169,6 +185,7 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
     summary: "list each component's leading features",
     options: schemas.topFeaturesOptions,
     analyze: analyses.topFeatures,
+    columns: (flags) => FEATURE_COLUMNS + located(flags),
     summarize: ({ rows }) => previewOf(rows),
     examples: ["--top 500 --manifest manifest.csv --out top.tsv", "--only IC12 --sign negative"],
   }),
@@ -181,12 +198,18 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
     analyze: (folder, options, { common }): Promise<Table<object>> =>
       (common ? analyses.commonDrivers : analyses.drivers)(folder, options),
     summarize: summarizeDrivers,
+    columns: (flags) =>
+      flags.common
+        ? "component shared block feature loading otherBlock otherFeature otherLoading"
+        : FEATURE_COLUMNS + located(flags),
     examples: ["--out drivers.tsv", "--common --blocks cnv,mrna"],
   }),
   ...tableCommand("enrich", {
     summary: "test the leading features against lists or gene sets, by Fisher's test",
     options: schemas.enrichOptions,
     analyze: analyses.enrich,
+    columns: () =>
+      "component block set overlap expected top size universe oddsRatio pValue qValue features",
     summarize: (result) =>
       summarizeTests(result, ["component", "block", "set", "overlap", "expected", "oddsRatio"]),
     examples: [
@@ -198,6 +221,7 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
     summary: "test all loadings against gene sets, by preranked GSEA",
     options: schemas.gseaOptions,
     analyze: analyses.gsea,
+    columns: () => "component block set size score normalized pValue qValue leadingEdge",
     summarize: (result) =>
       summarizeTests(result, ["component", "block", "set", "size", "normalized"]),
     examples: ["--sets reactome.gmt --blocks mrna --only 1,2,3"],
@@ -206,6 +230,7 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
     summary: "test whether the leading features gather on a chromosome",
     options: schemas.chromosomeOptions,
     analyze: analyses.enrichChromosomes,
+    columns: () => "component block chromosome overlap expected top size universe pValue qValue",
     summarize: (result) =>
       summarizeTests(result, ["component", "block", "chromosome", "overlap", "expected"]),
     examples: ["--manifest manifest.csv"],
@@ -214,6 +239,7 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
     summary: "class the leading features as shared by all tissues, or specific to some",
     options: schemas.specificityOptions,
     analyze: analyses.specificity,
+    columns: (flags) => `component feature class strongIn weakIn${located(flags)}`,
     summarize: summarizeSpecificity,
     examples: ["--sets mqtls.txt --out classes.tsv"],
   }),
@@ -221,6 +247,7 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
     summary: "cluster the samples by their scores",
     options: schemas.clusterOptions,
     analyze: analyses.cluster,
+    columns: () => "sample cluster",
     summarize: summarizeClusters,
     examples: ["--clusters 3 --out clusters.tsv", "--algorithm kmeans --only 1,2,3 --standardize"],
   }),

@@ -4,6 +4,7 @@ import { brief, counted, grouped, percent, printable } from "../core/words.js";
 import type { Cell } from "../formats/write.js";
 import type { Associations } from "../interpret/associations.js";
 import type { Clusters } from "../interpret/clusters.js";
+import type { Tests } from "../interpret/enrichment.js";
 import type { Table } from "../interpret/inquiry.js";
 import { isSignificant, SIGNIFICANT, type Tested } from "../interpret/significance.js";
 import type { Specificity } from "../interpret/specificity.js";
@@ -33,16 +34,12 @@ export function previewOf(
 }
 
 export function summarizeTests<Row extends Tested>(
-  {
-    rows,
-    selectivity,
-    untested = [],
-  }: Table<Row> & Partial<Pick<Associations, "selectivity" | "untested">>,
+  { rows, tests, selectivity, untested = [] }: Tests<Row> & Partial<Pick<Associations, "untested">>,
   fields: readonly (keyof Row & string)[],
 ): string {
   const found = rows.filter(isSignificant).length;
   return [
-    `${grouped(found)} of ${counted(rows.length, "test")} ${found === 1 ? "is" : "are"} significant at a false discovery rate of ${percent(SIGNIFICANT)}.${selectivity ? ` The selectivity is ${selectivity.toFixed(2)}.` : ""}`,
+    `Of ${counted(tests, "test")}, ${grouped(found)} ${rows.length < tests && found === rows.length ? "passed --max-q and " : ""}${found === 1 ? "is" : "are"} significant at a false discovery rate of ${percent(SIGNIFICANT)}.${selectivity ? ` The selectivity is ${selectivity.toFixed(2)}.` : ""}`,
     ...(rows.length > 0 ? [previewOf(rows, [...fields, "pValue", "qValue"])] : []),
     ...(untested.length > 0
       ? [

@@ -1,3 +1,5 @@
+import { basename } from "node:path";
+
 /** Each code is explained in docs/errors.md. */
 export type ErrorCode =
   | "AMBIGUOUS_FORMAT"
@@ -90,4 +92,12 @@ export function describePlace({ file, block, line, column, feature, sample }: Pl
 
 export function codeOf(error: unknown): unknown {
   return (error as { code?: unknown } | undefined)?.code;
+}
+
+/** A result is passed on, and its warnings need not tell in which folder a file was kept. */
+export function withoutFolder(
+  { code, message }: Warning,
+  file: string | null | undefined,
+): Warning {
+  return { code, message: file ? message.replaceAll(file, () => basename(file)) : message };
 }

@@ -1,7 +1,7 @@
 /* What is done to the blocks between reading and joining: lists, repeats, the sample sheet, and transforms. */
 
 import * as v from "valibot";
-import { InputError, type Warning } from "../core/errors.js";
+import { InputError, type Warning, withoutFolder } from "../core/errors.js";
 import { described, oneOf, optionsFor, perBlock, text } from "../core/options.js";
 import type { Run } from "../core/run.js";
 import { optionName } from "../core/words.js";
@@ -177,7 +177,9 @@ export class Curator {
     return {
       named,
       phenotypes: pairing.phenotypes,
-      warnings: [...sheet.warnings, ...pairing.warnings],
+      warnings: [...sheet.warnings, ...pairing.warnings].map((warning) =>
+        withoutFolder(warning, sheet.file),
+      ),
     };
   }
 }

@@ -202,13 +202,24 @@ async function truthOf(
   const found = new Set<number>();
   for (const { ids } of sides)
     await findListed(truth, ids, "feature", (_, entry) => found.add(entry), run);
-  if (found.size === 0)
+  const isUnnamed = sides.every(({ ids }) => ids.isPositional);
+  if (found.size === 0 || (isUnnamed && found.size < truth.length))
     throw noneShared(
       sides,
       truth,
       `Give ${optionName("truth")} a file of the features' IDs.`,
       file,
     );
+  if (isUnnamed)
+    return {
+      truth,
+      absent: [
+        {
+          code: "JOINED_BY_POSITION",
+          message: "The features have no IDs, so the known ones were taken as row numbers, from 1.",
+        },
+      ],
+    };
   const missing = truth.toArray().filter((_, entry) => !found.has(entry));
   const message = `No block has ${grouped(missing.length)} of the ${counted(truth.length, "known feature")} (${examples(missing)}). Sensitivity is a share of the rest.`;
   return { truth, absent: missing.length > 0 ? [{ code: "LISTED_ABSENT", message }] : [] };

@@ -88,6 +88,13 @@ export class IdList {
     return (this.isPositional && other.isPositional) || this.buffer.equals(other.bytes);
   }
 
+  /** Whether they are positions, or were before they were saved. */
+  countsFromOne(): boolean {
+    const hasEnds =
+      this.isPositional || (this.first(1)[0] === "1" && this.last() === `${this.length}`);
+    return hasEnds && this.equals(IdList.positions(this.length));
+  }
+
   /** For each ID, where `other` first has it, or ABSENT. */
   async positionsIn(other: IdList, run: Run): Promise<Int32Array> {
     const positions = new Int32Array(this.length);

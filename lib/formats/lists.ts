@@ -22,16 +22,10 @@ export async function readGeneSets(file: string, options: RunOptions = {}): Prom
   return parseGeneSets(await readLines(file, options, "gene sets"), file);
 }
 
-/** Reads GMT, which need not be named so, or else a list: one set, named after its file. */
+/** Reads a file named .gmt as that, and any other as a list: one set, named after its file. */
 export async function readSets(file: string, options: RunOptions = {}): Promise<GeneSet[]> {
   const lines = await readLines(file, options, "sets or IDs");
-  const isWide = ({ text }: Line): boolean => text.trim().split("\t", 3).length === 3;
-  const isGmt =
-    /\.gmt(\.gz)?$/i.test(file) ||
-    (lines.length > 1 &&
-      2 * lines.filter(isWide).length > lines.length &&
-      !splitCells(lines[0].text, "\t").some((cell) => HEADER.test(cell)));
-  if (isGmt) return parseGeneSets(lines, file);
+  if (/\.gmt(\.txt)?(\.gz)?$/i.test(file)) return parseGeneSets(lines, file);
   const name = basename(file).replace(/(?<=.)\.\w+(\.gz)?$/i, "");
   return [{ name, description: "", members: parseIdList(lines, file) }];
 }
@@ -79,11 +73,16 @@ function parseIdList(lines: readonly Line[], file: string): string[] {
     body.every((cells) => cells.length === 2 && cells[0] && cells[1]) &&
     (header.length === 2 ? !header[0] : header.length === 1 && (hasName || body[0][0] === "1"));
   const names = header.filter(Boolean);
-  if (hasName && names.length > 1 && body.length > 0) {
+  const widths = rows.map((cells) => cells.filter(Boolean).length);
+  const isTabular =
+    delimiter === "\t"
+      ? 2 * widths.filter((width) => width > 1).length > rows.length
+      : rows.length > 3 && widths.every((width) => width > 1 && width === widths[0]);
+  if (body.length > 0 && ((hasName && names.length > 1) || (isTabular && !hasRowNames))) {
     throw new InputError(
       "AMBIGUOUS_FORMAT",
       `It is a table with the columns ${examples(names)}, not a list.`,
-      "Keep only the column of IDs.",
+      "Keep only the column of IDs. If each line is a gene set, end the name in .gmt.",
       { file, line: lines[0].line },
     );
   }

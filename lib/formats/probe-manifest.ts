@@ -1,9 +1,9 @@
 /* Where each probe lies, and its genes: Illumina's manifests, and any table with such columns. */
 
 import { InputError } from "../core/errors.js";
-
 import { resolveOptions } from "../core/options.js";
 import { Run, type RunOptions, runOptions } from "../core/run.js";
+import { quoted } from "../core/words.js";
 import type { IdList } from "./id-list.js";
 import { withLineBatches } from "./line-batches.js";
 import { type Above, readBody } from "./table/body.js";
@@ -74,7 +74,8 @@ function chromosomeIn(cell = ""): string | null {
 }
 
 function positionIn(cell = ""): number | null {
-  return Number(cell) || null;
+  const isGrouped = /^\d{1,3}([,.'\s]\d{3})+$/.test(cell);
+  return Number(isGrouped ? cell.replace(/\D/g, "") : cell) || null;
 }
 
 function genesIn(cell = ""): string[] {
@@ -123,7 +124,15 @@ async function parse(opening: Opening, run: Run): Promise<ProbeManifest> {
   const [ids, chromosomes, positions, genes] = Object.values(columns).map(
     (j): IdList | undefined => body.texts[texts.indexOf(j)],
   );
-  return new ManifestColumns(file, ids as IdList, chromosomes, positions, genes);
+  if (!ids?.first(1000).some(Boolean)) {
+    throw new InputError(
+      "EMPTY_INPUT",
+      `Its column ${quoted(header.names[columns.id])} holds no IDs.`,
+      "Give a row for each feature, with its ID.",
+      { file },
+    );
+  }
+  return new ManifestColumns(file, ids, chromosomes, positions, genes);
 }
 
 async function findHeader(

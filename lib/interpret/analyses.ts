@@ -88,7 +88,7 @@ export async function enrich(
 export async function enrichChromosomes(
   fit: FitInput,
   options: schemas.ChromosomeOptions,
-): Promise<Table<ChromosomeEnrichment>> {
+): Promise<Tests<ChromosomeEnrichment>> {
   return (await import("./enrichment.js")).chromosomesOf(
     ...(await open(fit, schemas.chromosomeOptions, options)),
   );

@@ -98,6 +98,7 @@ export async function associationsOf(inquiry: Inquiry, design: Design): Promise<
   return {
     ...inquiry.table(all, design.warnings),
     untested,
+    tests: all.length,
     selectivity: selectivityOf(all, ({ phenotype }) => phenotype),
   };
 }
@@ -141,15 +142,22 @@ function byRegression(
       statistic,
       effect: slope === null ? explained : Math.sign(slope) * Math.sqrt(explained),
       measure: slope === null ? "partial eta squared" : covariates.length > 0 ? "partial r" : "r",
-      slope,
+      slope: slope === null ? null : slope / unitOf(phenotype),
       pValue,
     }),
   );
 }
 
+/** A power of two near a number's largest size, so that its squares cannot overflow. */
+function unitOf({ levels, values }: Pick<Phenotype, "levels" | "values">): number {
+  const largest = levels ? 1 : values.reduce((most, x) => Math.max(most, Math.abs(x)), 0);
+  return 2 ** Math.floor(Math.log2(largest || 1));
+}
+
 /** A number itself, or an indicator of each level but the first. */
 function predictorsOf({ levels, values }: Phenotype): Float64Array[] {
-  if (!levels) return [values];
+  const unit = unitOf({ levels, values });
+  if (!levels) return [values.map((x) => x / unit)];
   return range(Math.max(0, levels.length - 1)).map((l) =>
     values.map((level) => +(level === l + 1)),
   );

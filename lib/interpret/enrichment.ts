@@ -38,6 +38,8 @@ export interface ChromosomeEnrichment extends Overlap {
 
 /** Tests of components against labels. */
 export interface Tests<Row> extends Table<Row> {
+  /** How many were made, whatever `maxQ` keeps. */
+  readonly tests: number;
   /** Near 1 where each label goes with one component, and each component with one label. */
   readonly selectivity: number | null;
 }
@@ -117,7 +119,11 @@ export async function enrichmentOf(
     part.report(1);
   });
   const kept = adjusted(rows, maxQ);
-  return { ...inquiry.table(kept, warnings), selectivity: selectivityOf(rows, ({ set }) => set) };
+  return {
+    ...inquiry.table(kept, warnings),
+    tests: rows.length,
+    selectivity: selectivityOf(rows, ({ set }) => set),
+  };
 }
 
 /** For each of these rows, the sets that hold it. */
@@ -140,7 +146,7 @@ function setsByRow(
 export async function chromosomesOf(
   inquiry: Inquiry,
   { top, sign, maxQ }: Leading,
-): Promise<Table<ChromosomeEnrichment>> {
+): Promise<Tests<ChromosomeEnrichment>> {
   const { loci } = required(
     "manifest",
     inquiry.blocks.find((block) => block.loci),
@@ -153,12 +159,13 @@ export async function chromosomesOf(
     });
   }
   const profiles = await inquiry.profiles(top ?? 1, sign);
-  return inquiry.table(
-    adjusted(
-      profiles.flatMap((profile) => byChromosome(profile, top)),
-      maxQ,
-    ),
-  );
+  const rows = profiles.flatMap((profile) => byChromosome(profile, top));
+  const kept = adjusted(rows, maxQ);
+  return {
+    ...inquiry.table(kept),
+    tests: rows.length,
+    selectivity: selectivityOf(rows, ({ chromosome }) => chromosome),
+  };
 }
 
 function byChromosome(profile: Profile, count: number | undefined): ChromosomeEnrichment[] {

@@ -6,6 +6,7 @@ import type { Locus } from "../formats/probe-manifest.js";
 import { pairsOf } from "../linalg/vector.js";
 import type { Sign } from "../results/ranking.js";
 import {
+  assertComparesBlocks,
   type Inquiry,
   mayShareFeatures,
   type Profile,
@@ -95,9 +96,7 @@ export async function commonDriversOf(
   rule: DriverRule,
 ): Promise<Table<CommonDriver>> {
   const { blocks, components, fit, run } = inquiry;
-  if (blocks.length < 2) {
-    throw new InputError("TOO_FEW_BLOCKS", "Common drivers need two blocks.", "Give two or more.");
-  }
+  assertComparesBlocks(inquiry, "Finding common drivers");
   const { rows: drivers } = await driversOf(inquiry, rule);
   const byBlock = blocks.map(({ name }) => drivers.filter(({ block }) => block === name));
   const rows: CommonDriver[] = [];

@@ -49,11 +49,8 @@ export async function gseaOf(
     return kept.length > 0 ? { block, universe, ...inIdOrder({ ...universe, sets: kept }) } : [];
   });
   const tested = new Set(suited.flatMap(({ names }) => names));
-  if (tested.size === 0)
-    throw noSuitedSet(
-      placed.flatMap(({ universe }) => universe.sets),
-      settings,
-    );
+  const placedSets = placed.flatMap(({ universe }) => universe.sets);
+  if (tested.size === 0) throw noSuitedSet(placedSets, settings);
 
   const tasks = components.flatMap((k) => suited.map((own) => ({ k, ...own })));
   const rows = await inquiry.run.stage("enrichment").inTurn(tasks, async (task, part) => {
@@ -78,7 +75,11 @@ export async function gseaOf(
   const all = rows.flat();
   const kept = adjusted(all, settings.maxQ);
   return {
-    ...inquiry.table(kept, [...warnings, ...skipped(sets.length - tested.size, settings)]),
+    ...inquiry.table(kept, [
+      ...warnings,
+      ...skipped(new Set(placedSets.map(({ name }) => name)).size - tested.size, settings),
+    ]),
+    tests: all.length,
     selectivity: selectivityOf(all, ({ set }) => set),
   };
 }

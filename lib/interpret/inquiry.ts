@@ -115,6 +115,18 @@ export class Inquiry {
   }
 }
 
+export function assertComparesBlocks({ blocks, fit }: Inquiry, analysis: string): void {
+  if (blocks.length < 2)
+    throw new InputError("TOO_FEW_BLOCKS", `${analysis} needs two blocks.`, "Give two or more.");
+  if (fit.method !== "parafac") return;
+  const problem = `${analysis} needs loadings that can differ between blocks, and PARAFAC's are proportional.`;
+  throw new InputError(
+    "INVALID_ARGUMENT",
+    problem,
+    "Go by its block weights, or use another method.",
+  );
+}
+
 /** Positions stand for IDs only among blocks of one size. */
 export function mayShareFeatures(a: Weights, b: Weights): boolean {
   return a.isUnnamed === b.isUnnamed && (!a.isUnnamed || a.ids.length === b.ids.length);
@@ -168,7 +180,7 @@ function loadingsOf({ blocks }: Decomposition): Weights[] {
     name,
     ids: featureIdsOf(block),
     loadings: block.loadings,
-    isUnnamed: block.predictor?.positions !== undefined,
+    isUnnamed: featureIdsOf(block).countsFromOne(),
   }));
 }
 

@@ -89,12 +89,12 @@ export async function locate(
   const manifest = (
     typeof given === "string" ? await readProbeManifest(given, { signal: run.signal }) : given
   ) as ManifestColumns;
-  const all = await oncePerIdList(blocks, async ({ ids }) => {
+  const all = await oncePerIdList(blocks, async ({ ids, isUnnamed }) => {
     const entries = new Int32Array(ids.length).fill(ABSENT);
     const visit = (entry: number, row: number): void => {
       if (entries[row] === ABSENT) entries[row] = entry;
     };
-    await findListed(ids, manifest.ids, "feature", visit, run);
+    if (!isUnnamed) await findListed(ids, manifest.ids, "feature", visit, run);
     return new Loci(manifest, entries);
   });
   if (all.every(({ found }) => found === 0)) {
@@ -130,6 +130,16 @@ export function noneShared(
   remedy: string,
   file?: string,
 ): InputError {
+  if (blocks.every(({ ids }) => ids.countsFromOne())) {
+    const problem =
+      "The features have no IDs, only row numbers, which would meet numeric IDs by chance.";
+    return new InputError(
+      "NO_COMMON_FEATURES",
+      problem,
+      "Give them IDs: for X.npy, in X.features.txt.",
+      { file },
+    );
+  }
   const own = blocks
     .slice(0, 3)
     .map(({ name, ids }) => `${quoted(name)} has ${examples(ids.first(4))}`);

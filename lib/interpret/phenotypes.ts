@@ -2,7 +2,7 @@
 
 import { InputError, type Warning } from "../core/errors.js";
 import { counted, examples, optionName, quoted } from "../core/words.js";
-import { type SheetColumn, wordsOf } from "../formats/sheet/columns.js";
+import { namesIds, type SheetColumn, wordsOf } from "../formats/sheet/columns.js";
 import { chosen } from "./inquiry.js";
 
 export interface Phenotype {
@@ -33,7 +33,7 @@ export interface Design {
 }
 
 const TECHNICAL =
-  /\b(batch|chip|slide|sentrix|array|plate|well|lane|run|flow ?cell|conversion|bisul(f|ph)ite|library size|rin|scan(ner)?|pool|n ?(count|feature|umi)s?)\d*\b/;
+  /\b(batch|chip|slide|sentrix|array|plate|lane|flow ?cell|conversion|bisul(f|ph)ite|library size|rin|scan(ner)?|pool|n ?(count|feature|umi)s?)\d*\b|\b(well|run)( id| date| position)?$/;
 
 /** Whether its name speaks of how the samples were measured, not of whom they came from. */
 export function soundsTechnical(name: string): boolean {
@@ -84,8 +84,8 @@ export function designOf(
         "Leave it out.",
       );
     }
-    if (reason) untested.push({ phenotype: column.name, reason });
-    else (adjusting.includes(c) ? covariates : phenotypes).push(phenotype);
+    if (reason && !namesIds(column.name)) untested.push({ phenotype: column.name, reason });
+    if (!reason) (adjusting.includes(c) ? covariates : phenotypes).push(phenotype);
     if (isNumeric) warnings.push(...textWarnings(column, phenotype));
   }
   return { phenotypes, covariates, untested, warnings };

@@ -2,7 +2,7 @@
 
 import { InputError, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
-import { optionName, quoted } from "../core/words.js";
+import { counted, examples, optionName, quoted } from "../core/words.js";
 import { findListed } from "../dataset/match-ids.js";
 import { IdList } from "../formats/id-list.js";
 import { readSets } from "../formats/lists.js";
@@ -59,7 +59,8 @@ export async function placeSets(
     await findListed(vocabulary, names, "feature", visit, run);
     return coded.map(unionOf(named, names.length));
   };
-  const all = await oncePerIdList(blocks, async ({ ids, loci }): Promise<Universe[]> => {
+  const all = await oncePerIdList(blocks, async ({ ids, loci, isUnnamed }): Promise<Universe[]> => {
+    if (isUnnamed) return [];
     const byId = await membersIn(ids);
     const needsGenes = byId.some(({ length }, s) => 2 * length < coded[s].length);
     const genes = (needsGenes && loci?.genes()) || new Map<string, number[]>();
@@ -84,12 +85,20 @@ export async function placeSets(
     const remedy = `Use the features' IDs in ${optionName("sets")}, or give a ${optionName("manifest")} that names their genes.`;
     throw noneShared(blocks, vocabulary, remedy);
   }
+  const placed = new Set(all.flat().flatMap((universe) => universe.sets.map(({ name }) => name)));
+  const unplaced = sets.map(({ name }) => name).filter((name) => !placed.has(name));
   return {
     universes: new Map(blocks.map((block, t) => [block, all[t]])),
-    warnings: strangers.map(({ name }) => ({
-      code: "SETS_SKIPPED",
-      message: `No set has a feature of ${quoted(name)}, so that block was not tested.`,
-    })),
+    warnings: [
+      ...strangers.map(
+        ({ name }) => `No set has a feature of ${quoted(name)}, so that block was not tested.`,
+      ),
+      ...(unplaced.length > 0
+        ? [
+            `${counted(unplaced.length, "set")} with no feature of the fit went untested: ${examples(unplaced)}.`,
+          ]
+        : []),
+    ].map((message) => ({ code: "SETS_SKIPPED", message })),
   };
 }
 

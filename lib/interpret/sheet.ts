@@ -1,6 +1,6 @@
 /* A sample sheet that is given after the fit. */
 
-import { InputError, type Warning } from "../core/errors.js";
+import { InputError, type Warning, withoutFolder } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { quoted } from "../core/words.js";
 import { pairBySheet } from "../dataset/sheet/subjects.js";
@@ -36,7 +36,9 @@ export async function joinSheet(
   );
   return {
     columns: pairing.phenotypes(sampleIds).map(withoutIdentifiers),
-    warnings: [...sheet.warnings, ...pairing.warnings],
+    warnings: [...sheet.warnings, ...pairing.warnings].map((warning) =>
+      withoutFolder(warning, sheet.file),
+    ),
   };
 }
 

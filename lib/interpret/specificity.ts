@@ -6,7 +6,13 @@ import { ABSENT } from "../formats/id-list.js";
 import type { Locus } from "../formats/probe-manifest.js";
 import { range } from "../linalg/vector.js";
 import { quantile } from "../stats/descriptive.js";
-import { type Inquiry, leadingRows, mayShareFeatures, type Table } from "./inquiry.js";
+import {
+  assertComparesBlocks,
+  type Inquiry,
+  leadingRows,
+  mayShareFeatures,
+  type Table,
+} from "./inquiry.js";
 import { asFeatures, type NamedSet, placeSets } from "./sets.js";
 
 /** Quantiles of a component's absolute loadings in one block. */
@@ -29,9 +35,7 @@ export async function specificityOf(
   top: number | undefined,
 ): Promise<Table<Specificity>> {
   const { blocks, components, run } = inquiry;
-  if (blocks.length < 2) {
-    throw new InputError("TOO_FEW_BLOCKS", "Specificity compares blocks.", "Give two or more.");
-  }
+  assertComparesBlocks(inquiry, "Specificity");
   if (!blocks.every((block) => mayShareFeatures(block, blocks[0]))) {
     throw new InputError(
       "NO_COMMON_FEATURES",

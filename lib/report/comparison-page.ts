@@ -1,5 +1,6 @@
 /* The report of a comparison of the methods. */
 
+import type { Warning } from "../core/errors.js";
 import { version } from "../core/package.js";
 import { brief, counted, grouped, listed, percent, printable } from "../core/words.js";
 import { AGREES, type Consensus } from "../evaluate/agreement.js";
@@ -24,9 +25,6 @@ const BLUES = { range: ["#f7fbff", "#08306b"] };
 
 export function comparisonPage(comparison: Comparison): Page {
   const { fits, inputs, sampleIds, dimensions, skipped } = comparison;
-  const ofMethods = fits.flatMap(({ method, warnings }) =>
-    warnings.map(({ message }) => ({ message: `${method}: ${message}` })),
-  );
   const ranks = Object.entries(dimensions.blocks).map(([name, count]) => `${count} in ${name}`);
   return {
     title: `The methods compared on ${inputs.length > 4 ? counted(inputs.length, "block") : listed(inputs.map(({ name }) => name))}`,
@@ -40,7 +38,7 @@ export function comparisonPage(comparison: Comparison): Page {
           bullets(skipped.map(({ method, reason }) => `${method} was not run. ${reason}`)),
         ],
       },
-      { title: "The data", content: dataNotes(comparison, ofMethods) },
+      { title: "The data", content: dataNotes(comparison, methodWarnings(comparison)) },
       { title: "Agreement", content: fits.length > 1 && agreementOf(comparison) },
       { title: "Phenotypes", content: show(phenotypeMap(fits)) },
       {
@@ -66,6 +64,12 @@ export function comparisonPage(comparison: Comparison): Page {
       },
     ],
   };
+}
+
+export function methodWarnings({ fits }: Comparison): Warning[] {
+  return fits.flatMap(({ method, warnings }) =>
+    warnings.map(({ code, message }) => ({ code, message: `${method}: ${message}` })),
+  );
 }
 
 export function lastPoint({ recovery }: ComparedFit): Sensitivity | undefined {
@@ -161,7 +165,7 @@ function agreementOf({ fits, agreement: { groups, overall } }: Comparison): Cont
       ? ""
       : member === members[0]
         ? member.component
-        : `${member.component} (${member.correlation.toFixed(2)})`;
+        : `${member.component}\u00a0(${member.correlation.toFixed(2)})`;
   };
   const phenotypeOf = ({ members }: Consensus): string => {
     const rows = members.flatMap(({ method, component }) =>
@@ -170,7 +174,7 @@ function agreementOf({ fits, agreement: { groups, overall } }: Comparison): Cont
       ),
     );
     const [best] = rows.sort((a, b) => a.pValue - b.pValue);
-    return best ? `${best.phenotype} (p = ${brief(best.pValue)})` : "";
+    return best ? `${best.phenotype} (p\u00a0=\u00a0${brief(best.pValue)})` : "";
   };
   const hasPhenotypes = fits.some(({ associations }) => associations.length > 0);
   return [

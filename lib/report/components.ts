@@ -18,6 +18,7 @@ import { type Content, folded, html, show, sideBySide, table } from "./markup.js
 
 /** These keep the page under a few megabytes, however many components and blocks there are. */
 const MOST_PROFILES = 160;
+const MOST_BYTES = 1_900_000;
 const MOST_BLOCKS = 6;
 const GENOME_POINTS = 16_000;
 const TABLE_ROWS = 20;
@@ -65,9 +66,14 @@ ${profiles.map((profile) => show(genomePlot(profile, points)))}
 ${enrichmentOf(evidence, component)}
 ${folded("The leading features as a table", featureTable(evidence.inquiry, profiles))}</details>\n`;
   });
-  const left = names.length - detailed.length;
+  let bytes = 0;
+  const kept = parts.filter(({ text, figures }, place) => {
+    bytes += text.length + JSON.stringify(figures).length;
+    return place === 0 || bytes <= MOST_BYTES;
+  });
+  const left = names.length - kept.length;
   return [
-    parts,
+    kept,
     left > 0 && html`<p>The result's tables have the other ${counted(left, "component")}.</p>`,
   ];
 }

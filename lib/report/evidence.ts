@@ -1,6 +1,6 @@
 /* The analyses that a saved result and its report rest on. */
 
-import { codeOf, InputError, type Warning } from "../core/errors.js";
+import { codeOf, InputError, type Warning, withoutFolder } from "../core/errors.js";
 import { resolveOptions } from "../core/options.js";
 import { optionName } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
@@ -40,7 +40,8 @@ export async function gatherEvidence(
   const attempt = <Result>(step: Promise<Result>): Promise<Result | undefined> =>
     step.catch((error: unknown) => {
       if (!isForgiving || codeOf(error) !== "NO_COMMON_FEATURES") throw error;
-      refusals.push({ code: "ANALYSIS_SKIPPED", message: (error as Error).message });
+      const { message, place } = error as InputError;
+      refusals.push(withoutFolder({ code: "ANALYSIS_SKIPPED", message }, place.file));
       return undefined;
     });
   const inquiry =

@@ -66,6 +66,7 @@ export const THEME: Spec = {
     labelLimit: 170,
     titleLimit: 170,
     symbolLimit: 60,
+    fillColor: "white",
     symbolOpacity: 1,
   },
   header: { labelFontSize: 12, labelFontWeight: "bold", title: null },
@@ -133,6 +134,26 @@ export function rule(channel: "x" | "y", value: number, color = GREY): Spec {
     ...records([{ value }]),
     mark: { type: "rule", color, strokeDash: [4, 3] },
     encoding: { [channel]: { field: "value", type: "quantitative" } },
+  };
+}
+
+/** Vega takes a text such as "constructor" for its own, unless something invisible follows it. */
+export function toJson(specs: object): string {
+  return JSON.stringify(specs, (_, value) =>
+    typeof value === "string" && value in Object.prototype ? `${value}\u200b` : value,
+  );
+}
+
+/** Outside the page, a figure carries its own words. */
+export function headingOf({ title, caption }: Figure): Spec {
+  const subtitle = printable(caption).match(/\S.{0,70}(?=\s|$)|\S+/g) ?? [];
+  return {
+    text: printable(title),
+    subtitle,
+    anchor: "start",
+    subtitleColor: "#555",
+    subtitleFontSize: 11,
+    offset: 12,
   };
 }
 

@@ -144,7 +144,9 @@ function tally<Row extends Tested & { component: string }>(
     return `${opening}${opening ? "n" : "N"}o component goes with the ${tested}, ${rate}.`;
 
   const which =
-    all === 1 ? labelOf(rows[0]) : `${some === all ? "each" : grouped(some)} of the ${tested}`;
+    some === 1
+      ? labelOf(found[0])
+      : `one or more of ${some === all ? "" : `${grouped(some)} of `}the ${tested}`;
   return `${opening}${counted(components, "component")} ${components === 1 ? "goes" : "go"} with ${which}, ${rate}.`;
 }
 
@@ -210,11 +212,7 @@ function shapeClaim(scores: Float64Array, sampleIds: readonly string[]): string 
 
 function stabilityClaim(score: number): string {
   const verdict =
-    score >= STABLE
-      ? "returns"
-      : score >= UNSTABLE
-        ? "returns only in part"
-        : "does not return, and may be noise,";
+    score >= STABLE ? "returns" : score >= UNSTABLE ? "returns only in part" : "does not return";
   return `${verdict} when the data is split in two (stability ${score.toFixed(2)})`;
 }
 

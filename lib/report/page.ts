@@ -5,7 +5,7 @@ import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { version } from "../core/package.js";
-import { type Spec, THEME } from "./figure.js";
+import { headingOf, type Spec, THEME, toJson } from "./figure.js";
 import { type Content, html, Markup } from "./markup.js";
 import { STYLE } from "./style.js";
 
@@ -38,11 +38,13 @@ export function commonSpec({ datasets = {} }: Page): Spec {
 
 export async function documentOf(page: Page): Promise<string> {
   const body = bodyOf(page);
-  const figures = body.figures.map(({ id, spec, menus = [] }) => [
-    id,
-    { spec, choices: menus.map(({ options }) => options.map(({ encoding }) => encoding)) },
-  ]);
-  const drawings = JSON.stringify({
+  const figures = body.figures.map((figure) => {
+    const choices = (figure.menus ?? []).map(({ options }) =>
+      options.map(({ encoding }) => encoding),
+    );
+    return [figure.id, { spec: figure.spec, choices, heading: headingOf(figure) }];
+  });
+  const drawings = toJson({
     common: commonSpec(page),
     figures: Object.fromEntries(figures),
   });

@@ -1,6 +1,7 @@
 /* What became of the data, and the paragraph on methods. */
 
 import { basename } from "node:path";
+import { type Warning, withoutFolder } from "../core/errors.js";
 import { version } from "../core/package.js";
 import { counted, examples, grouped, listed, percent } from "../core/words.js";
 import type { InputReport } from "../dataset/selection.js";
@@ -21,7 +22,7 @@ const NORMALIZING: Readonly<Record<string, string>> = {
 
 export function dataNotes(
   fit: Pick<Decomposition, "inputs" | "warnings">,
-  more: readonly { message: string }[],
+  more: readonly Warning[],
 ): Content {
   const losses = fit.inputs.flatMap(lossesOf);
   const warnings = [...fit.warnings.filter(({ code }) => !RETOLD.includes(code)), ...more];
@@ -40,17 +41,8 @@ export function dataNotes(
       ? html`<p>No sample or feature was dropped, and no value was imputed.</p>`
       : bullets(losses),
     warnings.length > 0 &&
-      html`<h3>Warnings</h3>${bullets(warnings.map(({ message }) => withoutFolders(message, fit.inputs)))}`,
+      html`<h3>Warnings</h3>${bullets(warnings.map((warning) => fit.inputs.reduce((own, { file }) => withoutFolder(own, file), warning).message))}`,
   ];
-}
-
-/** A report is passed on, and need not tell where a server keeps its files. */
-function withoutFolders(message: string, inputs: readonly InputReport[]): string {
-  const named = inputs.reduce(
-    (text, { file }) => (file ? text.replaceAll(file, basename(file)) : text),
-    message,
-  );
-  return named.replace(/(?<=^|\s)[.~\w]*(\/[^/:"]*[^/:"\s])*\/(?=[^/\s"]+\.\w{2,7}\b)/g, "");
 }
 
 function lossesOf(input: InputReport): string[] {

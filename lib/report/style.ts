@@ -28,5 +28,6 @@ details { margin: 8px 0; }
 summary { cursor: pointer; }
 details.component { margin: 0; padding: 8px 0; border-bottom: 1px solid #e8e8e8; }
 #tip { position: fixed; max-width: 28em; padding: 4px 8px; border-radius: 4px; background: #222; color: #fff; font-size: 13px; pointer-events: none; }
+@media (max-width: 900px) { figure { width: 100%; } .plot svg { max-width: 100%; height: auto; } }
 @media print { nav, button { display: none; } }
 `;

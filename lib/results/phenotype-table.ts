@@ -8,7 +8,8 @@ import { tableText } from "../formats/write.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import { damaged } from "./manifest.js";
 
-export function phenotypeTable({ sampleIds, phenotypes }: Decomposition): string {
+export function phenotypeTable({ sampleIds, phenotypes: all }: Decomposition): string {
+  const phenotypes = all.filter(({ fault }) => !fault);
   const rows = sampleIds.map((id, j) => [id, ...phenotypes.map(({ values }) => values[j])]);
   return tableText([["sample", ...phenotypes.map(({ name }) => name)], ...rows]);
 }
@@ -24,17 +25,18 @@ export async function readPhenotypeTable(
   const [header = [], ...rows] = papa
     .parse<string[]>(text, { delimiter: "\t", newline: "\n", skipEmptyLines: true })
     .data.map((cells) => cells.map(fromCells));
+  const stored = columns.filter(({ fault }) => !fault);
   const isInPlace = (row: string[], j: number): boolean =>
     row.length === header.length && row[0] === sampleIds[j];
   if (
-    header.slice(1).join() !== columns.map(({ name }) => name).join() ||
+    header.slice(1).join() !== stored.map(({ name }) => name).join() ||
     rows.length !== sampleIds.length ||
     !rows.every(isInPlace)
   ) {
     throw damaged(file, "It does not hold the phenotypes that were saved.");
   }
-  return columns.map((column, c) => ({
-    ...column,
-    values: rows.map((row) => (row[c + 1] === "NA" ? null : row[c + 1])),
-  }));
+  return columns.map((column) => {
+    const c = stored.indexOf(column) + 1;
+    return { ...column, values: rows.map((row) => (c === 0 || row[c] === "NA" ? null : row[c])) };
+  });
 }

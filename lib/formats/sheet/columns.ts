@@ -122,10 +122,12 @@ function withOneSpelling(
   file: string,
 ): { column: SheetColumn; warning?: Warning } {
   const present = column.values.filter((value) => value !== null);
-  const spellings = new Map(present.toReversed().map((value) => [value.toLowerCase(), value]));
-  const usual = (value: string): string => spellings.get(value.toLowerCase()) ?? value;
+  const folded = (value: string): string => value.normalize("NFKC").toLowerCase();
+  const spellings = new Map(present.toReversed().map((value) => [folded(value), value]));
+  const usual = (value: string): string => spellings.get(folded(value)) ?? value;
   const odd = present.filter((value) => usual(value) !== value);
-  if (odd.length === 0) return { column };
+  // A warning is stored with the result, and so must not quote names.
+  if (odd.length === 0 || withoutIdentifiers(column).fault) return { column };
   const isCode = (value: string): boolean => /^([^fmny]|((\w)\3)+)$/i.test(value);
   const isOne = 2 * spellings.size <= present.length && !odd.some(isCode);
   const message = `${file}: Column ${quoted(column.name)} has ${cite(usual(odd[0]))} and ${cite(odd[0])}, which count as ${isOne ? "one category" : "two categories"}.`;

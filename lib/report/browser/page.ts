@@ -6,7 +6,10 @@ declare const vegaLite: typeof import("vega-lite");
 /** As lib/report/page.ts writes them. */
 interface Drawings {
   readonly common: object;
-  readonly figures: Record<string, { spec: { encoding?: object }; choices: object[][] }>;
+  readonly figures: Record<
+    string,
+    { spec: { encoding?: object }; choices: object[][]; heading: object }
+  >;
 }
 
 const drawings: Drawings = JSON.parse(document.getElementById("drawings")?.textContent ?? "");
@@ -26,33 +29,38 @@ function showTip(
   tip.style.top = `${event.clientY + 14}px`;
 }
 
-async function draw(figure: Element): Promise<import("vega").View> {
+/** With its menus as they stand. */
+function viewOf(figure: Element, more: object, options: object): import("vega").View {
   const { spec, choices } = drawings.figures[figure.id];
   const chosen = Array.from(
     figure.querySelectorAll("select"),
     (menu, c) => choices[c][menu.selectedIndex],
   );
   const encoding = chosen.length > 0 && { encoding: Object.assign({}, spec.encoding, ...chosen) };
-  const whole = structuredClone({ ...drawings.common, ...spec, ...encoding });
+  const whole = structuredClone({ ...drawings.common, ...spec, ...encoding, ...more });
+  return new vega.View(vega.parse(vegaLite.compile(whole as never).spec), options);
+}
+
+async function draw(figure: Element): Promise<void> {
   figure.removeAttribute("data-drawn");
   views.get(figure)?.finalize();
-  const view = new vega.View(vega.parse(vegaLite.compile(whole as never).spec), {
-    renderer: "svg",
-    container: figure.querySelector(".plot") as HTMLElement,
-    tooltip: showTip,
-  });
+  const view = viewOf(
+    figure,
+    {},
+    { renderer: "svg", container: figure.querySelector(".plot"), tooltip: showTip },
+  );
   views.set(figure, view);
   await view.runAsync();
   figure.setAttribute("data-drawn", "");
-  return view;
 }
 
 async function save(figure: Element): Promise<void> {
-  const svg = await (views.get(figure) ?? (await draw(figure))).toSVG();
+  const view = viewOf(figure, { title: drawings.figures[figure.id].heading }, { renderer: "none" });
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([svg], { type: "image/svg+xml" }));
+  link.href = URL.createObjectURL(new Blob([await view.toSVG()], { type: "image/svg+xml" }));
   link.download = `${figure.id}.svg`;
   link.click();
+  view.finalize();
 }
 
 function drawOnce(figure: Element): void {

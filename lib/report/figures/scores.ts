@@ -28,7 +28,7 @@ export function scorePlot(evidence: Evidence, drawn: Drawn): Figure {
   return {
     id: "scores",
     title: "Sample scores",
-    caption: `Each point is a sample; point at one for its ID.${hasGaps ? " Grey is missing." : ""}${subsetNote(drawn.samples.length, sampleIds.length)}`,
+    caption: `Each point is a sample.${hasGaps ? " Grey is missing." : ""}${subsetNote(drawn.samples.length, sampleIds.length)}`,
     spec: {
       ...SIZE,
       ...drawn.source,
@@ -136,9 +136,27 @@ function menusOf(evidence: Evidence, { traits }: Drawn, hasShapes: boolean): Men
       encoding: { color: colorOf(trait), ...(hasShapes && { shape: shapeOf(trait) }) },
     })),
   };
+  // One component is drawn against the samples themselves.
+  const samples: Menu = {
+    label: "Up",
+    initial: 0,
+    options: [
+      {
+        label: "sample",
+        encoding: {
+          y: {
+            field: "id",
+            type: "nominal",
+            title: "Sample",
+            axis: { labels: false, ticks: false },
+          },
+        },
+      },
+    ],
+  };
   return [
     axis("x", "Across", axes[0]),
-    axis("y", "Up", axes[1]),
+    componentNames.length > 1 ? axis("y", "Up", axes[1]) : samples,
     ...(traits.length > 0 ? [colors] : []),
   ];
 }
