@@ -28,12 +28,12 @@ export function generated(shape: string, script: string, kind: string, ...sizes:
   return { shape, write };
 }
 
-function tissues(blocks: number, samples: number, features: number, sources: number): Input {
+export function tissues(blocks: number, samples: number, features: number, sources: number): Input {
   const shape = [blocks, samples, features].map((size) => size.toLocaleString("en")).join(" × ");
   return generated(shape, "make_inputs", "ewas", blocks, samples, features, sources);
 }
 
-function cells(count: number): Input {
+export function cells(count: number): Input {
   const shape = `${count.toLocaleString("en")} × (33,538 sparse + 32)`;
   return generated(shape, "make_inputs", "cells", count);
 }

@@ -10,7 +10,9 @@ import { dgemm, Matrix } from "tensomics/linalg";
 import { analysisCases, analysisHeader, measureAnalysis } from "./analyses.js";
 import { type Case, cases, filesOf, python, workFolder } from "./cases.js";
 import { competitorCases, competitorHeader, measureCompetitor } from "./competitors.js";
+import { hostCases, hostHeader, measureHost } from "./hosting.js";
 import { measureReader, readerCases, readerHeader } from "./readers.js";
+import { measureScale, scaleCases, scaleHeader } from "./scale.js";
 import { median, ourResult, type Timing, timeCli, timeLibrary, timingOf } from "./timing.js";
 
 const peerResult = join(workFolder, "numpy");
@@ -88,7 +90,9 @@ async function measure(name: string, spec: Case): Promise<string[]> {
   ];
 }
 
-const known = [cases, competitorCases, readerCases, analysisCases].flatMap(Object.keys);
+const known = [cases, competitorCases, readerCases, analysisCases, scaleCases, hostCases].flatMap(
+  Object.keys,
+);
 const names = positionals.length > 0 ? positionals : known;
 if (!names.every((name) => known.includes(name)))
   throw new Error(`The cases are ${known.join(", ")}.`);
@@ -138,3 +142,5 @@ await table(competitorHeader, competitorCases, (name) =>
 );
 await table(readerHeader, readerCases, (name) => measureReader(name, Number(flags.runs), flags.r));
 await table(analysisHeader, analysisCases, (name) => measureAnalysis(name, Number(flags.runs)));
+await table(scaleHeader, scaleCases, (name) => measureScale(name, Number(flags.runs), dgemmRate));
+await table(hostHeader, hostCases, (name) => measureHost(name, Number(flags.runs)));

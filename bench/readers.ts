@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { statSync } from "node:fs";
 
-import { filesOf, generated, python } from "./cases.js";
+import { filesOf, generated, type Input, python } from "./cases.js";
 import { median, timeCli, timeLibrary, timingOf } from "./timing.js";
 
 interface Case {
@@ -30,7 +30,14 @@ export const readerCases: Readonly<Record<string, Case>> = {
   "read-transposed": { kind: "transposed", shape: "152 × 447,259" },
   "read-comma": { kind: "comma", shape: "447,259 × 152, decimal commas" },
   "read-market": { kind: "market", shape: "Matrix Market, 41 million entries" },
+  "read-parquet": { kind: "parquet", shape: "447,259 × 152, Parquet" },
+  "read-h5ad": { kind: "h5ad", shape: "447,259 × 152, gzipped .h5ad" },
 };
+
+export function inputOf(name: string): Input {
+  const { kind, shape } = readerCases[name];
+  return generated(`text ${shape}`, "make_tables", kind);
+}
 
 export const readerHeader: readonly string[] = [
   "Case",
@@ -47,7 +54,7 @@ export const readerHeader: readonly string[] = [
 export async function measureReader(name: string, runs: number, withR: boolean): Promise<string[]> {
   const { kind, shape, peers: all = [] } = readerCases[name];
   const peers = all.filter((peer) => withR || peer !== "fread");
-  const files = await filesOf(generated(`text ${shape}`, "make_tables", kind));
+  const files = await filesOf(inputOf(name));
   // Warms the page cache.
   timeLibrary({ method: "open" }, files);
   const turns = Array.from({ length: runs }, () => ({

@@ -5,6 +5,7 @@ export {
   TensomicsError,
   type Warning,
 } from "./core/errors.js";
+export { availableMemory as memoryBudget } from "./core/machine.js";
 export { version } from "./core/package.js";
 export type { Progress, RunOptions } from "./core/run.js";
 export { type Conversion, type ConvertOptions, convert } from "./dataset/convert.js";

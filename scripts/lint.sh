@@ -8,8 +8,9 @@ npx biome ci --colors=off --error-on-warnings
 npx tsc --noEmit
 npx tsc --noEmit --project lib/report/browser
 npx tsc --noEmit --project bench
+npx tsc --noEmit --project examples
 actionlint
-ruff check --quiet --no-cache bench test
+ruff check --quiet --no-cache bench examples test
 # The check of names would need the peers' R packages.
 files '*.R' | xargs Rscript -e '
   linters <- lintr::linters_with_defaults(lintr::line_length_linter(100), object_usage_linter = NULL)

@@ -233,7 +233,8 @@ describeWithShared("against R on public data", () => {
         missing: "fail",
         maxMissing: 0,
       };
-      const study = await prepareStudy(dataset, preparation, match === "features", run);
+      const footprint = { name: "CCA", values: () => 0 };
+      const study = await prepareStudy(dataset, preparation, match === "features", footprint, run);
       await use(
         await (match === "samples"
           ? matchedSamples(study, isPenalized, run)

@@ -1,11 +1,11 @@
 import { mkdirSync, readdirSync, renameSync, truncateSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { pathToFileURL } from "node:url";
+import { dirname } from "node:path";
 import { describe, expect, test } from "vitest";
 import { cgroupCores } from "../lib/core/machine.js";
 import { openDataset, tica } from "../lib/index.js";
 import { dgemm, Matrix } from "../lib/linalg.js";
-import { node, root, scratch, write, writeNpy } from "./support/files.js";
+import { scratch, write, writeNpy } from "./support/files.js";
+import { expectOutput } from "./support/host.js";
 import { analyze, planted } from "./support/matrices.js";
 
 const { inputs } = planted({ features: 4000 });
@@ -115,21 +115,6 @@ describe("an input that changes", () => {
 });
 
 describe("the host process", () => {
-  const prelude = `
-    import { spawnSync } from "node:child_process";
-    import { isMainThread, parentPort, Worker } from "node:worker_threads";
-    import { once } from "node:events";
-    import { dgemm, Matrix } from ${JSON.stringify(pathToFileURL(join(root, "dist/linalg.js")))};
-    const ones = (n) => new Matrix(n, n, new Float64Array(n * n).fill(1));
-    const square = async (n) => (await dgemm(ones(n), ones(n))).data.at(-1);
-    const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));`;
-  const expectOutput = (body, output, env = {}) => {
-    const run = node([write(scratch()("host.mjs"), prelude + body)], {
-      env: { ...process.env, ...env },
-    });
-    expect([run.status, run.signal, run.stderr, run.stdout]).toEqual([0, null, "", `${output}\n`]);
-  };
-
   test("exits cleanly in the middle of a job", () => {
     expectOutput(`square(3000); await pause(30); console.log("bye"); process.exit(0);`, "bye");
   });

@@ -140,7 +140,7 @@ describeWithBrowser("the report in Chromium", () => {
     const names = {
       sample: (id) => `<img src=x onerror=alert(1)>${id}`,
       feature: (id) => `</script><u>${id}`,
-      dose: `a.b[0]\\"+alert(2)+"<!--`,
+      dose: `a.b\\[0]"+alert(2)+"<!--`,
       group: "__proto__",
       levels: ["constructor", "<u>'\\"],
       set: "<script>alert(3)</script>",

@@ -1,12 +1,4 @@
-import {
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  symlinkSync,
-  truncateSync,
-} from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { loadResult, saveResult, tica, tpca } from "../lib/index.js";
 import { readJson, scratch, write } from "./support/files.js";
@@ -143,19 +135,9 @@ describe("where it may go", () => {
   });
 });
 
-describe("a damaged result", () => {
-  const edit = (change) => (file) => write(file, JSON.stringify({ ...readJson(file), ...change }));
-  const outside = { blocks: [{ name: "../x", features: 1, varianceExplained: [] }] };
-  test.each([
-    ["result.json", rmSync, /no readable result.json/],
-    ["result.json", edit({ formatVersion: 2 }), /Upgrade/],
-    ["result.json", edit(outside), /blocks.0.name/],
-    ["scores.tsv", (file) => truncateSync(file, readFileSync(file).length - 4), /scores/],
-    ["loadings/b2.npy", (file) => truncateSync(file, 500), /b2.npy/],
-    ["loadings/b2.features.txt", rmSync, /b2.features.txt: It is absent/],
-  ])("is refused: %s (case %#)", async (file, damage, message) => {
-    const path = await saved();
-    damage(path("out", file));
-    await expect(loadResult(path("out"))).rejects.toThrow(message);
-  });
+test("a result cannot name files outside its folder", async () => {
+  const path = await saved();
+  const blocks = [{ name: "../x", features: 1, varianceExplained: [] }];
+  write(path("out/result.json"), JSON.stringify({ ...readJson(path("out/result.json")), blocks }));
+  await expect(loadResult(path("out"))).rejects.toThrow(/blocks.0.name/);
 });

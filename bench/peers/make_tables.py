@@ -1,12 +1,13 @@
 """Writes one synthetic table of beta-like values, or of counts for Matrix Market.
 
-usage: make_tables.py {plain,gzip,wide,transposed,comma,digits,market} DIR
+usage: make_tables.py {plain,gzip,wide,transposed,comma,digits,market,parquet,h5ad} DIR
 """
 
 import subprocess
 import sys
 from pathlib import Path
 
+import h5py
 import numpy as np
 import polars as pl
 
@@ -19,10 +20,13 @@ def write(rows, columns, row_id="cg{:08d}", column_id="GSM{:07d}", digits=6, **o
     values = rng.beta(0.5, 0.5, (rows, columns))
     frame = pl.from_numpy(values.round(digits), [column_id.format(j) for j in range(columns)])
     frame.insert_column(0, pl.Series("id", [row_id.format(i) for i in range(rows)]))
-    frame.write_csv(out, **{"separator": "\t", **options})
+    if kind == "parquet":
+        frame.write_parquet(out.with_suffix(".parquet"))
+    else:
+        frame.write_csv(out, **{"separator": "\t", **options})
 
 
-if kind in ("plain", "gzip"):
+if kind in ("plain", "gzip", "parquet"):
     write(447_259, 152)
 elif kind == "wide":
     write(3400, 20_000)
@@ -32,6 +36,12 @@ elif kind == "comma":
     write(447_259, 152, separator=";", decimal_comma=True)
 elif kind == "digits":
     write(200_000, 152, digits=20)
+elif kind == "h5ad":
+    with h5py.File(out.with_suffix(".h5ad"), "w") as file:
+        file.create_dataset("X", data=rng.beta(0.5, 0.5, (152, 447_259)).astype("f4"), compression=1)
+        for axis, name, count in ("obs", "GSM{:07d}", 152), ("var", "cg{:08d}", 447_259):
+            file[f"{axis}/_index"] = [name.format(i) for i in range(count)]
+            file[axis].attrs["_index"] = "_index"
 else:
     genes, cells = 33_538, 25_000
     places = np.unique(rng.integers(0, genes * cells, 42_000_000))

@@ -18,7 +18,7 @@ import { saveResult } from "../report/save.js";
 import { checkDestination } from "../results/destination.js";
 import { listedFolder } from "../results/listed-folder.js";
 import { loadResult } from "../results/load.js";
-import { manifestOf } from "../results/manifest.js";
+import { manifestOf, readManifest } from "../results/manifest.js";
 import { predict, predictOptions } from "../results/predict.js";
 import { predictionRecord, resultFolder } from "../results/save.js";
 import { analyze, BLOCKS, EXAMPLE_BLOCKS } from "./blocks.js";
@@ -83,7 +83,7 @@ function methodCommand(
       const saved = await saveResult(result, out, { ...saving, ...loaded });
       const warnings = [...result.warnings, ...saved.warnings];
       return {
-        json: { out, ...manifestOf(result, saved.files), warnings, findings: saved.findings },
+        json: { out, ...(await readManifest(out)), warnings, findings: saved.findings },
         text: () =>
           [
             summarizeFit(result, saved.topFeatures, countsByRmt && components === undefined),

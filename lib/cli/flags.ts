@@ -20,6 +20,13 @@ function toNumber(text: string): number | string {
   return text.trim() === "" || Number.isNaN(Number(text)) ? text : Number(text);
 }
 
+function toBytes(text: string): number | string {
+  const [, count, unit = "", binary] = /^([\d.e]+) ?(?:([kmgt])(i)?)?b?$/i.exec(text.trim()) ?? [];
+  return (
+    Number(count) * (binary ? 1024 : 1000) ** " kmgt".indexOf(unit.toLowerCase() || " ") || text
+  );
+}
+
 function toList(text: string): string[] {
   return text.split(",").map((item) => item.trim());
 }
@@ -56,6 +63,7 @@ const SYNTAXES: Readonly<Record<string, Syntax>> = {
     placeholder: "FILE,FILE",
     parse: (text) => (existsSync(toPath(text)) ? [toPath(text)] : toList(text).map(toPath)),
   },
+  bytes: { placeholder: "SIZE", parse: toBytes },
   names: { placeholder: "A,B", parse: (text) => toList(text.toLowerCase()) },
   numbers: { placeholder: "N,N", parse: (text) => toList(text).map(toNumber) },
   idList: {

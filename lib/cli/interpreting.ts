@@ -7,7 +7,7 @@ import { InputError } from "../core/errors.js";
 import { assertFileReplaceable, writing } from "../core/files.js";
 import { described, type OptionSchema, pickOptions, toggle } from "../core/options.js";
 import { Run } from "../core/run.js";
-import { replaceFile } from "../core/staging.js";
+import { assertWritable, replaceFile } from "../core/staging.js";
 import { counted } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
 import { delimiterFor, rowsText } from "../formats/write.js";
@@ -121,6 +121,7 @@ async function checkTableFile(
     .filter((path) => typeof path === "string");
   const statuses = await Promise.all(inputs.map((path) => stat(path).catch(() => undefined)));
   await writing(out, () => assertFileReplaceable(out, flags.force ?? false, statuses));
+  await assertWritable(out);
 }
 
 const reportCommand: CommandSpec = {

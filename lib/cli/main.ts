@@ -2,6 +2,7 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { codeOf, InputError, TensomicsError } from "../core/errors.js";
 import { version } from "../core/package.js";
+import { controlsOf, type RunOptions } from "../core/run.js";
 import { isStaging } from "../core/staging.js";
 import type { CommandSpec } from "./command.js";
 import { commands } from "./commands.js";
@@ -44,9 +45,9 @@ function addCommand(program: Command, name: string, spec: CommandSpec): void {
     .option("--json", "print one JSON document, with progress and errors as JSON lines on stderr")
     .addHelpText("after", examplesText(spec.examples))
     .action(async () => {
-      const flags = command.opts<{ out: string; threads?: number }>();
+      const flags = command.opts<{ out: string } & RunOptions>();
       const { signal } = interruption;
-      const controls = { threads: flags.threads, signal, onProgress: output.progress };
+      const controls = { ...controlsOf(flags), signal, onProgress: output.progress };
       output.succeed(await spec.run({ operands: command.args, flags, controls }));
     });
 }

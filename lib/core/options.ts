@@ -28,6 +28,13 @@ export function wholeNumber(least: number, most?: number): v.GenericSchema<numbe
   );
 }
 
+/** The CLI takes a unit too. */
+export function byteCount(): v.GenericSchema<number> {
+  const expected =
+    "a number of bytes, a million or more; on the command line also such as 500M or 4G";
+  return v.pipe(v.number(expected), v.minValue(1e6, expected), v.metadata({ syntax: "bytes" }));
+}
+
 export function fraction(): v.GenericSchema<number> {
   const expected = "a number from 0 to 1";
   return v.pipe(v.number(expected), v.minValue(0, expected), v.maxValue(1, expected));

@@ -1,8 +1,9 @@
 import { setMaxListeners } from "node:events";
-import { setImmediate } from "node:timers/promises";
+
 import * as v from "valibot";
 import { availableCores, availableMemory, MAX_THREADS } from "./machine.js";
-import { described, wholeNumber } from "./options.js";
+import { byteCount, described, pickOptions, wholeNumber } from "./options.js";
+import { nextTurn } from "./turns.js";
 
 export interface Progress {
   /** What is being done, such as "covariance". */
@@ -19,31 +20,42 @@ export const runOptions = v.strictObject({
     v.optional(wholeNumber(1, MAX_THREADS)),
     "threads to use (default: every core available)",
   ),
+  maxMemory: described(
+    v.optional(byteCount()),
+    "refuse a job that would need more memory, such as 4G (default: all that the machine or cgroup has)",
+  ),
   signal: v.optional(v.instance(AbortSignal, "an AbortSignal")),
   onProgress: v.optional(v.custom<ProgressListener>((x) => typeof x === "function", "a function")),
 });
 
 export type RunOptions = v.InferInput<typeof runOptions>;
 
-const LONGEST_STALL_MS = 10;
+/** Those of some options that every long call takes. */
+export function controlsOf(options: RunOptions): RunOptions {
+  return pickOptions(options, runOptions);
+}
 
-/** All runs share the thread's event loop, and so the time since any of them let it turn. */
-let lastYield = 0;
-
-/** One call's threads, abort signal and place on the progress bar. */
+/** One call's threads, memory, abort signal and place on the progress bar. */
 export class Run {
   private constructor(
     readonly threads: number,
+    /** In bytes. */
+    readonly budget: number,
     readonly signal: AbortSignal | undefined,
     private readonly listener: ProgressListener | undefined,
     private readonly onFraction?: (fraction: number) => void,
   ) {}
 
-  static start({ threads = availableCores(), signal, onProgress }: RunOptions): Run {
+  static start({
+    threads = availableCores(),
+    maxMemory = availableMemory(),
+    signal,
+    onProgress,
+  }: RunOptions): Run {
     signal?.throwIfAborted();
     // Each running job listens to it, and Node would print a warning at the eleventh.
     if (signal) setMaxListeners(0, signal);
-    return new Run(threads, signal, onProgress);
+    return new Run(threads, maxMemory, signal, onProgress);
   }
 
   /** The same run, in a new stage. Outside a stage, nothing is reported. */
@@ -62,13 +74,24 @@ export class Run {
   /** The same run, on no more threads than leave room for their partial sums of this size. */
   summing(bytes: number): Run {
     // A thread may hold two. Together they get a quarter of the memory.
-    const affordable = Math.max(1, Math.floor(availableMemory() / 4 / (2 * bytes)));
-    return new Run(Math.min(this.threads, affordable), this.signal, this.listener, this.onFraction);
+    const affordable = Math.max(1, Math.floor(this.budget / 4 / (2 * bytes)));
+    return new Run(
+      Math.min(this.threads, affordable),
+      this.budget,
+      this.signal,
+      this.listener,
+      this.onFraction,
+    );
   }
 
   /** The same run, for steps that do not move the bar. */
   quiet(): Run {
     return this.reporting(undefined);
+  }
+
+  /** For a call within this one, which reports no progress. */
+  get controls(): RunOptions {
+    return { threads: this.threads, maxMemory: this.budget, signal: this.signal };
   }
 
   get isWatched(): boolean {
@@ -81,11 +104,37 @@ export class Run {
 
   /** For long loops in TypeScript: lets the event loop turn, and honours the abort signal. */
   async checkpoint(): Promise<void> {
-    if (performance.now() - lastYield > LONGEST_STALL_MS) {
-      await setImmediate();
-      lastYield = performance.now();
-    }
+    const turn = nextTurn(this.signal);
+    if (turn) await turn;
     this.signal?.throwIfAborted();
+  }
+
+  /** For a long loop over `count` items of this `cost` each, in nanoseconds or so: runs it in pieces, between checkpoints. */
+  async inPieces(
+    count: number,
+    cost: number,
+    piece: (first: number, end: number) => void,
+  ): Promise<void> {
+    const step = Math.ceil(1e6 / cost);
+    for (let first = 0; first < count; first += step) {
+      await this.checkpoint();
+      piece(first, Math.min(first + step, count));
+    }
+  }
+
+  /** Rejects at an abort, for a wait that cannot itself be stopped. */
+  async orAbort<Result>(waited: Promise<Result>): Promise<Result> {
+    const { signal } = this;
+    if (!signal) return waited;
+    let onAbort = (): void => {};
+    const aborted = new Promise<never>((_, reject) => {
+      onAbort = () => reject(signal.reason);
+      if (signal.aborted) onAbort();
+      signal.addEventListener("abort", onAbort);
+    });
+    return Promise.race([aborted, waited]).finally(() =>
+      signal.removeEventListener("abort", onAbort),
+    );
   }
 
   /** `count` equal parts of this stage that advance at the same time. */
@@ -130,6 +179,6 @@ export class Run {
   }
 
   private reporting(onFraction: ((fraction: number) => void) | undefined): Run {
-    return new Run(this.threads, this.signal, this.listener, onFraction);
+    return new Run(this.threads, this.budget, this.signal, this.listener, onFraction);
   }
 }

@@ -1,8 +1,15 @@
-import { mkdir, mkdtemp, rename, rm, rmdir, writeFile } from "node:fs/promises";
+import { rmSync } from "node:fs";
+import { mkdir, mkdtemp, open, readdir, rename, rm, rmdir, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { inheritPermissions, writing } from "./files.js";
 
 let active = 0;
+const folders = new Set<string>();
+let lastFlush: Promise<unknown> = Promise.resolve();
+
+function removeFolders(): void {
+  for (const folder of folders) rmSync(folder, { recursive: true, force: true });
+}
 
 /** Whether ending the process now would leave a staging folder behind. */
 export function isStaging(): boolean {
@@ -22,9 +29,12 @@ export function withStaging<T>(target: string, build: (staging: string) => Promi
     try {
       created = await mkdir(parent, { recursive: true });
       staging = await mkdtemp(join(parent, `.${basename(target).slice(0, 50)}.part-`));
+      // `process.exit()` runs no `finally`.
+      if (folders.add(staging).size === 1) process.on("exit", removeFolders);
       return await build(staging);
     } finally {
       if (staging) await rm(staging, { recursive: true, force: true });
+      if (folders.delete(staging ?? "") && folders.size === 0) process.off("exit", removeFolders);
       // After a failure the new parents are empty, and only then can they be removed.
       for (let path = parent; created && path.startsWith(created); path = dirname(path)) {
         await rmdir(path).catch(() => {});
@@ -38,8 +48,28 @@ export function withStaging<T>(target: string, build: (staging: string) => Promi
 export function replaceFile(file: string, text: string): Promise<void> {
   return withStaging(file, async (staging) => {
     const fresh = join(staging, "new");
-    await writeFile(fresh, text, { flush: true });
+    await writeFile(fresh, text);
+    await flush(staging);
     await inheritPermissions(fresh, file);
     await rename(fresh, file);
   });
+}
+
+/** Puts a folder's files on the disk. One at a time, as each holds a thread that the host's own file I/O needs. */
+export async function flush(folder: string, signal?: AbortSignal): Promise<void> {
+  for (const entry of await readdir(folder, { recursive: true, withFileTypes: true })) {
+    if (!entry.isFile()) continue;
+    const flushed = lastFlush.then(async () => {
+      signal?.throwIfAborted();
+      const handle = await open(join(entry.parentPath, entry.name));
+      await handle.sync().finally(() => handle.close());
+    });
+    lastFlush = flushed.catch(() => {});
+    await flushed;
+  }
+}
+
+/** Tries it, as permissions do not tell of a quota, a full disk or a file system that takes no files. */
+export function assertWritable(target: string): Promise<void> {
+  return withStaging(target, (staging) => writeFile(join(staging, "probe"), "\n"));
 }

@@ -49,3 +49,8 @@ export function brief(value: number): string {
 export function printable(text: string): string {
   return text.replace(/[\p{Cc}\u2028\u2029\ufffe\uffff]+/gu, " ");
 }
+
+/** "512 MB", "1.25 GB". */
+export function inBytes(bytes: number): string {
+  return bytes < 1e9 ? `${brief(bytes / 1e6)} MB` : `${brief(bytes / 1e9)} GB`;
+}

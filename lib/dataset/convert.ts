@@ -5,7 +5,7 @@ import { InputError, type Warning } from "../core/errors.js";
 import { assertFileReplaceable, inheritPermissions, writing } from "../core/files.js";
 import { described, resolveOptions, toggle } from "../core/options.js";
 import { Run, runOptions } from "../core/run.js";
-import { withStaging } from "../core/staging.js";
+import { assertWritable, flush, withStaging } from "../core/staging.js";
 import { optionName } from "../core/words.js";
 import { idListPath } from "../formats/id-files.js";
 import type { Orientation } from "../formats/labeled-matrix.js";
@@ -48,6 +48,8 @@ export async function convert(
   const targets = targetsOf(out);
   await writing(out, () => assertReplaceable(targets, file, force));
 
+  await assertWritable(out);
+
   const dataset = await openDataset({ input: file }, opening);
   try {
     const {
@@ -66,6 +68,7 @@ export async function convert(
     }
     const files = await withStaging(out, async (staging) => {
       const written = await writeMatrix(join(staging, basename(out)), matrix, run.stage("writing"));
+      await flush(staging, run.signal);
       const placed = written.map((path) => join(dirname(out), basename(path)));
       for (const [i, path] of written.entries()) await inheritPermissions(path, placed[i]);
       // The matrix goes first and comes last, so it never stands beside another's IDs.

@@ -3,6 +3,7 @@ import { resolveOptions } from "../core/options.js";
 import { Run, runOptions } from "../core/run.js";
 import type { Matrix } from "../linalg/matrix.js";
 import { contentsOf, type Dataset } from "./dataset.js";
+import { assertFits, gramValues } from "./footprint.js";
 import { preparationOptions } from "./options.js";
 import { wholeMeans } from "./passes.js";
 import { prepareWithScatter } from "./prepare.js";
@@ -28,7 +29,9 @@ export async function covariance(
 ): Promise<Covariance> {
   const settings = resolveOptions(covarianceOptions, options, contentsOf(dataset).defaults);
   const run = Run.start(settings);
-  const { scatter } = await prepareWithScatter(await select(dataset, true, run), settings, run);
+  const selection = await select(dataset, true, run);
+  assertFits(selection, { name: "The covariance", values: gramValues }, 0, run);
+  const { scatter } = await prepareWithScatter(selection, settings, run);
   const { features, means, within, between } = scatter;
   const blocks = dataset.blockNames.map((name, t) => [
     name,

@@ -1,16 +1,12 @@
-import { codeOf, InputError } from "../core/errors.js";
-import { assertFitsMemory } from "../core/machine.js";
+import { codeOf } from "../core/errors.js";
+
 import type { Run } from "../core/run.js";
-import { counted, grouped, optionName } from "../core/words.js";
-import { sum } from "../linalg/vector.js";
+
 import { type CompleteBlock, complete } from "./missing.js";
 import { type NormalizedBlock, normalized } from "./normalize.js";
 import type { Preparation } from "./options.js";
 import { type Scatter, scatterOf } from "./passes.js";
 import type { SelectedBlock, Selection } from "./selection.js";
-
-/** LAPACK's eigensolver counts its workspace in 32 bits. */
-export const MAX_SAMPLES = 32_766;
 
 /** It has statistics unless it was used as it stands. */
 export type PreparedBlock = SelectedBlock & Partial<Pick<NormalizedBlock, "statistics">>;
@@ -21,7 +17,6 @@ export async function prepareWithScatter(
   preparation: Preparation,
   run: Run,
 ): Promise<Selection<PreparedBlock> & { scatter: Scatter }> {
-  assertScatterFits(selection);
   const withScatter = async (
     ready: Selection,
   ): Promise<Selection<PreparedBlock> & { scatter: Scatter }> => {
@@ -57,25 +52,4 @@ export function blockScatters(blocks: readonly CompleteBlock[], run: Run): Block
       );
     return known[normalize];
   };
-}
-
-/** Refuses, before any pass, samples × samples matrices that cannot be held or decomposed. */
-export function assertScatterFits({ blocks, sampleIds }: Selection): void {
-  const samples = sampleIds.length;
-  const remedy = "Use fewer samples, and check that features are in rows.";
-  if (samples > MAX_SAMPLES) {
-    const problem = `There are ${counted(samples, "sample")}, and the limit is ${grouped(MAX_SAMPLES)}.`;
-    throw new InputError("LIMIT_EXCEEDED", problem, remedy, blocks[0].source.place);
-  }
-  // Each block has a total and at least one partial sum; the eigensolver needs four matrices more.
-  const matrices = 2 * blocks.length + 4;
-  assertFitsMemory(8 * matrices * samples ** 2, `Comparing ${counted(samples, "sample")}`, remedy);
-}
-
-export function assertLoadingsFit({ blocks }: Selection, components: number): void {
-  assertFitsMemory(
-    8 * components * sum(blocks.map(({ featureIds }) => featureIds.length)),
-    `Holding the loadings of ${counted(components, "component")}`,
-    `Lower ${optionName("components")}.`,
-  );
 }

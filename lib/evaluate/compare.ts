@@ -67,7 +67,7 @@ export interface Comparison {
 /** Runs every method that suits the data, with the ranks and settings of Teschendorff et al. 2018. */
 export async function compare(dataset: Dataset, options: CompareOptions = {}): Promise<Comparison> {
   const settings = resolveOptions(compareOptions, options, contentsOf(dataset).defaults);
-  const { resamples, sources, seed, threads, signal } = settings;
+  const { resamples, sources, seed } = settings;
   const run = Run.start(settings);
   const design = designOf(dataset.phenotypes.map(withoutIdentifiers), dataset.sampleIds, settings);
   const { truth, absent } = settings.truth
@@ -82,7 +82,7 @@ export async function compare(dataset: Dataset, options: CompareOptions = {}): P
   }
   const draw = resamples && truth && (await backgrounds(dataset, truth, settings.background, run));
   const recover = (fit: Decomposition, known: IdList): Promise<Recovery> =>
-    recoveryOf(fit, known, { sources, threads, signal });
+    recoveryOf(fit, known, { sources, ...run.controls });
 
   const describe = async (
     method: MethodName,
@@ -91,7 +91,7 @@ export async function compare(dataset: Dataset, options: CompareOptions = {}): P
   ): Promise<ComparedFit> => {
     const { componentNames, scores, varianceExplained, options, convergence, warnings } = fit;
     const { rows: associations } = await associationsOf(
-      await Inquiry.open(fit, { threads, signal }),
+      await Inquiry.open(fit, run.controls),
       design,
     );
     const recovery = truth && (await recover(fit, truth));

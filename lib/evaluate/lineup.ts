@@ -47,11 +47,11 @@ export function fitEach<Result>(
   use: (name: MethodName, fit: Decomposition, seconds: number) => Promise<Result>,
   runFor: (name: string) => Run,
 ): Promise<Lineup<Result>> {
-  const { normalize, missing, maxMissing, mostVariable, seed, threads, signal } = settings;
-  const common = { normalize, missing, maxMissing, mostVariable, threads, signal };
+  const { normalize, missing, maxMissing, mostVariable, seed } = settings;
+  const common = { normalize, missing, maxMissing, mostVariable };
   const controlsOf = (name: string): RunOptions => {
     const run = runFor(name);
-    return { onProgress: () => run.report(0) };
+    return { ...run.controls, onProgress: () => run.report(0) };
   };
   return withPassMemory(dataset, async (memory) => {
     const began = performance.now();

@@ -1,10 +1,10 @@
 /* The synthetic model of Teschendorff et al. 2018: two blocks with one joint source, and one of its own in each. */
 
 import type * as v from "valibot";
+import { assertFitsBudget } from "../core/budget.js";
 import { InputError } from "../core/errors.js";
-import { assertFitsMemory } from "../core/machine.js";
 import { resolveOptions } from "../core/options.js";
-import { Run } from "../core/run.js";
+import { Run, type RunOptions } from "../core/run.js";
 import { counted, optionName } from "../core/words.js";
 import { allIndices, range } from "../linalg/vector.js";
 import { permutation, QuickRandom, seededRandom } from "../stats/random.js";
@@ -23,10 +23,7 @@ export interface Source {
   >;
 }
 
-export type Model = Omit<
-  v.InferOutput<typeof simulateOptions>,
-  "threads" | "signal" | "onProgress" | "drivers"
-> & {
+export type Model = Omit<v.InferOutput<typeof simulateOptions>, keyof RunOptions | "drivers"> & {
   readonly drivers: number;
 };
 
@@ -49,14 +46,16 @@ export interface Simulation {
 
 /** One synthetic draw. Which features and samples carry the sources is drawn too. */
 export async function simulate(options: SimulateOptions = {}): Promise<Simulation> {
-  const { threads, signal, onProgress, ...settings } = resolveOptions(simulateOptions, options);
-  const run = Run.start({ threads, signal, onProgress }).stage("simulating");
-  const model = { ...settings, drivers: driversOf(settings) };
-  const { features, samples, drivers, effect, noise, distribution, seed } = model;
-  assertFitsMemory(
-    16 * features * samples,
-    "Holding the two blocks",
-    `Lower ${optionName("features")}.`,
+  const settings = resolveOptions(simulateOptions, options);
+  const run = Run.start(settings).stage("simulating");
+  const { features, samples, effect, noise, distribution, seed } = settings;
+  const drivers = driversOf(settings);
+  const model = { features, samples, drivers, effect, noise, distribution, seed };
+  assertFitsBudget(
+    run,
+    "The simulation",
+    { feature: features, sample: samples },
+    ({ feature, sample }) => feature * (16 * sample + 100),
   );
 
   const random = seededRandom(seed);

@@ -10,8 +10,9 @@ import { contentsOf, type Dataset } from "../dataset/dataset.js";
 import { matchIds } from "../dataset/match-ids.js";
 import { withFeatures, withSamples } from "../dataset/subset.js";
 import { ABSENT, type IdList } from "../formats/id-list.js";
+import { copied } from "../linalg/large.js";
 import { indicesWhere, mean, range } from "../linalg/vector.js";
-import { type Decomposition, featureIdsOf } from "../methods/decomposition.js";
+import { blockFit, type Decomposition, featureIdsOf } from "../methods/decomposition.js";
 import { methods } from "../methods/registry.js";
 import { derivedSeed, idOrder, permutation, seededRandom } from "../stats/random.js";
 import { likenessByLoadings, likenessByScores, pairUp } from "./likeness.js";
@@ -26,11 +27,8 @@ export async function stability<Fit extends Decomposition>(
   dataset: Dataset,
   options: StabilityOptions = {},
 ): Promise<Fit & Required<Pick<Decomposition, "stability">>> {
-  const { splits, resample, seed, threads, signal, onProgress } = resolveOptions(
-    stabilityOptions,
-    options,
-  );
-  const run = Run.start({ threads, signal, onProgress });
+  const { splits, resample, seed, ...controls } = resolveOptions(stabilityOptions, options);
+  const run = Run.start(controls);
   const rows = await rowsOf(fit, dataset, run);
   const halve =
     resample === "features"
@@ -43,10 +41,11 @@ export async function stability<Fit extends Decomposition>(
     ...fit.options,
     mostVariable: undefined,
     ...(fit.method === "cca" && { permutations: 0 }),
-    threads,
-    signal,
+    ...run.controls,
   };
   resolveOptions(schema, refitting);
+
+  const reference = resample === "samples" ? await withOwnLoadings(fit, run) : fit;
 
   const bySplit = await run.stage("stability").inTurn(range(splits), async (split, part) => {
     const [first, second] = await part.inTurn(
@@ -56,7 +55,7 @@ export async function stability<Fit extends Decomposition>(
           throw error instanceof InputError ? ofHalf(error, resample) : error;
         });
         own.report(1);
-        return { refit, counterparts: pairUp(await likeness(fit, refit, fit, own.quiet())) };
+        return { refit, counterparts: pairUp(await likeness(reference, refit, fit, own.quiet())) };
       },
     );
     const between = await likeness(first.refit, second.refit, fit, part.quiet());
@@ -70,6 +69,18 @@ export async function stability<Fit extends Decomposition>(
     ...fit,
     stability: { resample, scores: agreements.map((own) => Math.max(0, mean(own))), agreements },
   };
+}
+
+/** Threads will read them, and the caller could detach its own. */
+async function withOwnLoadings(fit: Decomposition, run: Run): Promise<Decomposition> {
+  const blocks = await run.inTurn(Object.entries(fit.blocks), async ([name, block]) => {
+    const { varianceExplained, loadings } = block;
+    return [
+      name,
+      blockFit(featureIdsOf(block), { varianceExplained, loadings: await copied(loadings, run) }),
+    ];
+  });
+  return { ...fit, blocks: Object.fromEntries(blocks) };
 }
 
 /** For each block, where the dataset has the fit's features. */

@@ -1,8 +1,8 @@
 /* The simulation study of Teschendorff et al. 2018. */
 
 import { Piscina } from "piscina";
+import { assertFitsBudget } from "../core/budget.js";
 import { InputError } from "../core/errors.js";
-import { assertFitsMemory } from "../core/machine.js";
 import { resolveOptions } from "../core/options.js";
 import { Run } from "../core/run.js";
 import { grouped, optionName } from "../core/words.js";
@@ -75,7 +75,14 @@ export async function study(options: StudyOptions = {}): Promise<Study> {
     settings.noise.map((noise) => ({ distribution, noise })),
   );
   const run = Run.start(settings);
-  assertFeasible(cells.length * settings.runs, features * samples * run.threads);
+  assertFewEnough(cells.length * settings.runs);
+  const sizes = { feature: features, sample: samples, thread: run.threads };
+  assertFitsBudget(
+    run,
+    "The study",
+    sizes,
+    ({ feature, sample, thread }) => thread * (1e8 + 64 * feature * sample + 1000 * sample ** 2),
+  );
 
   // A run's seed depends on nothing but its own place, so a smaller study is part of a larger.
   const trials = cells.flatMap((cell) =>
@@ -187,12 +194,7 @@ function valuesOf(outcomes: readonly Outcome[], measure: keyof Score): Float64Ar
   return Float64Array.from(outcomes, (outcome) => outcome[measure]);
 }
 
-function assertFeasible(trials: number, values: number): void {
-  assertFitsMemory(
-    64 * values,
-    "Simulating on every thread",
-    `Lower ${optionName("features")} or ${optionName("threads")}.`,
-  );
+function assertFewEnough(trials: number): void {
   if (trials <= MOST_TRIALS) return;
   const problem = `The study has ${grouped(trials)} runs in all, and the limit is ${grouped(MOST_TRIALS)}.`;
   throw new InputError("LIMIT_EXCEEDED", problem, `Lower ${optionName("runs")}.`);

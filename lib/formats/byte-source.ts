@@ -37,8 +37,7 @@ async function ofFile(handle: FileHandle, run: Run): Promise<ByteSource> {
     async fill(buffer) {
       let filled = 0;
       for (let got = -1; got !== 0 && filled < buffer.length; filled += got) {
-        run.signal?.throwIfAborted();
-        got = (await handle.read(buffer, filled, buffer.length - filled)).bytesRead;
+        got = (await run.orAbort(handle.read(buffer, filled, buffer.length - filled))).bytesRead;
       }
       done += filled;
       if (size > 0) run.report(Math.min(1, done / size));
@@ -55,7 +54,8 @@ function ofPieces(pieces: AsyncIterator<Buffer>, run: Run): ByteSource {
       let filled = 0;
       while (filled < buffer.length) {
         run.signal?.throwIfAborted();
-        const next = rest.length > 0 ? { value: rest, done: false } : await pieces.next();
+        const next =
+          rest.length > 0 ? { value: rest, done: false } : await run.orAbort(pieces.next());
         if (next.done) break;
         const copied = next.value.copy(buffer, filled);
         rest = next.value.subarray(copied);
@@ -63,7 +63,12 @@ function ofPieces(pieces: AsyncIterator<Buffer>, run: Run): ByteSource {
       }
       return filled;
     },
-    close: async () => pieces.return?.(),
+    // After an abort, a silent pipe would keep it waiting.
+    close: async () => {
+      const closed = pieces.return?.();
+      if (run.signal?.aborted) closed?.catch(() => {});
+      else await closed;
+    },
   };
 }
 

@@ -40,6 +40,7 @@ export async function readMatrixMarket(
   run: Run,
 ): Promise<LabeledMatrix[]> {
   const header = parseHeader(first, file);
+  assertEntriesFit(header.entries, { file }, run);
   const annotation = await readAnnotation(file, header.shape, run);
   const body = prepend({ ...first, bytes: first.bytes.subarray(header.bytes) }, rest);
   const { warnings, ...entries } = await readEntries(body, header, annotation.rowOf, file, run);
@@ -69,7 +70,7 @@ function parseHeader({ bytes, newline }: LineBatch, file: string): Header {
     throw new InputError("BAD_HEADER", problem, "Write the file again.", { file, line: at + 1 });
   }
   const [rows, columns, entries] = sizes.slice(1).map(Number);
-  assertEntriesFit(entries, { file });
+
   return {
     shape: [rows, columns],
     entries,

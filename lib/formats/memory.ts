@@ -1,4 +1,5 @@
 import { types } from "node:util";
+import { assertFitsBudget } from "../core/budget.js";
 import { InputError, type Place } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { counted } from "../core/words.js";
@@ -19,6 +20,7 @@ import {
   malformed,
   toIndices,
   toValues,
+  type Values,
 } from "./sparse.js";
 
 /** One array for each feature. NaN and null are missing values. */
@@ -56,8 +58,17 @@ export async function readMemory(
   const [rows, columns] = shapeOf(matrix, { block });
   const features = labelsOf(matrix.featureIds, rows, "feature", { block });
   const samples = labelsOf(matrix.sampleIds, columns, "sample", { block });
+  const isShared = isFlat(matrix.values) && types.isSharedArrayBuffer(matrix.values.buffer);
+  const valueBytes = isShared ? 0 : types.isFloat32Array(matrix.values) ? 4 : 8;
+  assertFitsBudget(
+    run,
+    "Copying it",
+    { feature: rows, sample: columns },
+    ({ feature, sample }) => valueBytes * feature * sample,
+    { remedy: "A .npy file, or an array on a SharedArrayBuffer, is not copied.", place: { block } },
+  );
   const values = isFlat(matrix.values)
-    ? await safeToShare(matrix.values, run)
+    ? await safeToShare(matrix.values, { block }, run)
     : await flatten(matrix.values, features, samples, block, run);
   const singlePrecision = types.isFloat32Array(values);
   return {
@@ -86,12 +97,12 @@ async function readSparse(input: SparseInput, place: Place, run: Run): Promise<L
   }
   const features = labelsOf(featureIds, rows, "feature", place);
   const samples = labelsOf(sampleIds, columns, "sample", place);
-  assertEntriesFit(data.length, place);
+  assertEntriesFit(data.length, place, run);
   const arrays = {
     format,
-    pointers: toIndices(indptr),
-    indices: toIndices(indices),
-    values: toValues(data),
+    pointers: await toIndices(indptr, place, run),
+    indices: await toIndices(indices, place, run),
+    values: await toValues(data, place, run),
   };
   const storage = await fromCompressed(arrays, [rows, columns], place, run);
   return {
@@ -154,19 +165,9 @@ function labelsOf(
   return labelsFrom(given, axis, (i) => ({ ...place, [position]: i + 1 }));
 }
 
-/** The caller could detach an ordinary buffer while a thread reads it, but not a shared one. */
-async function safeToShare(
-  values: Float64Array | Float32Array,
-  run: Run,
-): Promise<Float64Array | Float32Array> {
-  if (types.isSharedArrayBuffer(values.buffer)) return values;
-  const Values = types.isFloat32Array(values) ? Float32Array : Float64Array;
-  const copy = new Values(allocate(values.byteLength));
-  for (let start = 0; start < copy.length; start += VALUES_PER_STEP) {
-    copy.set(values.subarray(start, start + VALUES_PER_STEP), start);
-    await run.checkpoint();
-  }
-  return copy;
+/** No one can detach a shared buffer, so that alone needs no copy. */
+function safeToShare(values: Values, place: Place, run: Run): Values | Promise<Values> {
+  return types.isSharedArrayBuffer(values.buffer) ? values : toValues(values, place, run);
 }
 
 async function flatten(

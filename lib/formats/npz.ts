@@ -45,15 +45,15 @@ export async function readNpz(handle: FileHandle, file: string, run: Run): Promi
   const array = await openArchive(handle, file, run);
   const indices = async (name: string): Promise<Int32Array> => {
     const numbers = await array(name);
-    return numbers instanceof Int32Array ? numbers : toIndices(numbers);
+    return numbers instanceof Int32Array ? numbers : toIndices(numbers, place, run);
   };
   const values = async (): Promise<Values> => {
     const numbers = await array("data");
     const isFloat = numbers instanceof Float64Array || numbers instanceof Float32Array;
-    return isFloat ? numbers : toValues(numbers);
+    return isFloat ? numbers : toValues(numbers, place, run);
   };
 
-  const format = String.fromCharCode(...toIndices((await array("format")).subarray(0, 3)));
+  const format = String.fromCharCode(...(await indices("format")).subarray(0, 3));
   const [rows, columns, ...more] = await indices("shape");
   if (!(rows > 0 && columns > 0) || more.length > 0)
     throw malformed("Its shape is not a matrix's.", place);
@@ -96,7 +96,7 @@ async function openArchive(
   return async (name) => {
     const entry = entries.get(`${name}.npy`);
     if (!entry) throw unsupported(`It is a zip archive without ${name}.npy.`, file);
-    assertEntriesFit(Math.floor(entry.uncompressedSize / 8), { file });
+    assertEntriesFit(Math.floor(entry.uncompressedSize / 8), { file }, run);
     const bytes = await unzipping(file, run, () => readEntry(zip, entry, handle, run));
     const { type, sizes, offset } = parseNpyHeader(bytes, bytes.length, file);
     const Numbers = ARRAY_TYPES[type as keyof typeof ARRAY_TYPES];

@@ -1,8 +1,9 @@
 import { type FileHandle, open, stat } from "node:fs/promises";
 import type { Readable } from "node:stream";
-
+import { InputError } from "../core/errors.js";
 import { reading } from "../core/files.js";
 import type { Run } from "../core/run.js";
+import { closeStorage } from "../native/storage.js";
 
 import { matrixFileIn, ofTypes } from "./cell-ranger.js";
 import { assertNotHdf5, HDF5_START_BYTES, isHdf5 } from "./hdf5/signature.js";
@@ -85,18 +86,46 @@ export async function readMatrices(
   const file = status.isDirectory() ? await reading(path, () => matrixFileIn(path)) : path;
   return reading(file, async () => {
     const handle = await open(file);
+    const before = await handle.stat();
+    let matrices: ReadMatrix[] = [];
     try {
       const start = Buffer.alloc(HDF5_START_BYTES);
       // A pipe can be read only once, and never mapped.
       if (status.isFile()) await handle.read(start, { position: 0 });
       const format = BINARY_FORMATS.find(({ recognizes }) => recognizes(start));
-      if (!format) return await readText(handle, file, options, run);
-      const matrices = [await format.read(handle, file, options, run)].flat();
-      return matrices.map((matrix) => ({ ...matrix, takes: format.takes }));
+      matrices = format
+        ? [await format.read(handle, file, options, run)]
+            .flat()
+            .map((matrix) => ({ ...matrix, takes: format.takes }))
+        : await readText(handle, file, options, run);
+      await assertUnchanged(handle, before, file);
+      return matrices;
+    } catch (error) {
+      for (const { storage } of matrices) closeStorage(storage);
+      // That would be the cause of any fault in its content.
+      await assertUnchanged(handle, before, file);
+      throw error;
     } finally {
-      await handle.close();
+      // Closing waits for a read, which on a silent pipe never ends.
+      await (before.isFile() ? handle.close() : run.orAbort(handle.close()));
     }
   });
+}
+
+async function assertUnchanged(
+  handle: FileHandle,
+  before: Awaited<ReturnType<typeof stat>>,
+  file: string,
+): Promise<void> {
+  if (!before.isFile()) return;
+  const { size, mtimeMs } = await handle.stat();
+  if (size === before.size && mtimeMs === before.mtimeMs) return;
+  throw new InputError(
+    "INPUT_CHANGED",
+    "It changed on disk while it was read.",
+    "Wait until it is fully written, then open it again.",
+    { file },
+  );
 }
 
 async function readText(

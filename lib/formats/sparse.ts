@@ -1,10 +1,11 @@
 /* Turns the usual sparse layouts into compressed rows. Entries that repeat a cell are added up. */
 
 import { types } from "node:util";
+import { assertFitsBudget } from "../core/budget.js";
 import { codeOf, InputError, type Place } from "../core/errors.js";
-import { assertFitsMemory } from "../core/machine.js";
 import type { Run } from "../core/run.js";
 import { counted, grouped } from "../core/words.js";
+import { copyInto, type Numbers } from "../linalg/copy.js";
 import type { SparseStorage } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
 import { allocate } from "../native/storage.js";
@@ -29,21 +30,27 @@ export interface Entries {
   readonly values: Values;
 }
 
-export function assertEntriesFit(count: number, place: Place): void {
+export function assertEntriesFit(count: number, place: Place, run: Run): void {
   const remedy = "Keep fewer features or samples.";
   if (count > MAX_ENTRIES) {
     const problem = `It has ${grouped(count)} entries, and the limit is ${grouped(MAX_ENTRIES)}.`;
     throw new InputError("LIMIT_EXCEEDED", problem, remedy, place);
   }
   // Sorting by row holds them twice.
-  assertFitsMemory(28 * count, `Reading ${counted(count, "sparse value")}`, remedy);
+  assertFitsBudget(
+    run,
+    "Reading it",
+    { "stored value": count },
+    (sizes) => 28 * sizes["stored value"],
+    { remedy, place },
+  );
 }
 
 export function integers(length: number): Int32Array {
   return new Int32Array(allocate(4 * length));
 }
 
-export function fromCompressed(
+export async function fromCompressed(
   { format, pointers, indices, values }: Compressed,
   shape: Shape,
   place: Place,
@@ -64,7 +71,9 @@ export function fromCompressed(
   }
   if (format === "csr") return merged(pointers, indices, values, shape, place, run);
   const columns = integers(indices.length);
-  for (let j = 0; j < lines; j++) columns.fill(j, pointers[j], pointers[j + 1]);
+  await run.inPieces(lines, 20 + (3 * indices.length) / lines, (first, end) => {
+    for (let j = first; j < end; j++) columns.fill(j, pointers[j], pointers[j + 1]);
+  });
   return fromEntries({ rows: indices, columns, values }, shape, place, run);
 }
 
@@ -137,28 +146,17 @@ export function describeSparse(kind: string, { pointers, rows }: SparseStorage):
   return `${kind}, ${counted(pointers[rows] - pointers[0], "stored value")}`;
 }
 
-type Numbers = ArrayLike<number> | ArrayLike<bigint>;
-
 /** A copy. What is not a valid index becomes −1, and is refused later. */
-export function toIndices(numbers: Numbers): Int32Array {
-  const indices = integers(numbers.length);
-  if (types.isInt32Array(numbers)) indices.set(numbers);
-  else {
-    for (let k = 0; k < numbers.length; k++) {
-      const index = Number(numbers[k]);
-      indices[k] = (index | 0) === index ? index : -1;
-    }
-  }
-  return indices;
+export async function toIndices(numbers: Numbers, place: Place, run: Run): Promise<Int32Array> {
+  if (types.isInt32Array(numbers)) return copyInto(integers(numbers.length), numbers, place, run);
+  const toIndex = (index: number): number => ((index | 0) === index ? index : -1);
+  return copyInto(integers(numbers.length), numbers, place, run, toIndex);
 }
 
 /** A copy: float32 stays so, and all else becomes float64. */
-export function toValues(numbers: Numbers): Values {
-  const isSingle = types.isFloat32Array(numbers);
-  const values = isSingle
+export function toValues(numbers: Numbers, place: Place, run: Run): Promise<Values> {
+  const values = types.isFloat32Array(numbers)
     ? new Float32Array(allocate(4 * numbers.length))
     : new Float64Array(allocate(8 * numbers.length));
-  if (isSingle || types.isFloat64Array(numbers)) values.set(numbers);
-  else for (let k = 0; k < numbers.length; k++) values[k] = Number(numbers[k]);
-  return values;
+  return copyInto(values, numbers, place, run);
 }

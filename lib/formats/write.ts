@@ -3,6 +3,7 @@ import { writeFile } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import type { Run } from "../core/run.js";
+import { detached } from "../linalg/copy.js";
 import type { Dense, View } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
 import { columnCount, readView, rowCount, rowRange } from "../native/storage.js";
@@ -26,11 +27,11 @@ export async function writeNpy(file: string, source: Source, run: Run): Promise<
     yield npyHeader(...shapeOf(source));
     yield* encodeRows(source, run, async (values) => bufferOver(values));
   }
-  await pipeline(bytes, createWriteStream(file, { flush: true }));
+  await pipeline(bytes, createWriteStream(file));
 }
 
 export async function writeIdList(file: string, ids: IdList): Promise<void> {
-  await writeFile(file, ids.bytes, { flush: true });
+  await writeFile(file, ids.bytes);
 }
 
 export function delimiterFor(file: string): string {
@@ -76,7 +77,7 @@ export async function writeTable(
       return runJob("formatRows", { labels, values, delimiter }, run.quiet());
     });
   }
-  const out = createWriteStream(file, { flush: true });
+  const out = createWriteStream(file);
   await (/\.gz$/i.test(file) ? pipeline(bytes, createGzip(), out) : pipeline(bytes, out));
 }
 
@@ -106,7 +107,9 @@ function shapeOf(source: Source): [rows: number, columns: number] {
 async function readRows(source: Source, first: number, count: number, run: Run): Promise<Dense> {
   if (!("data" in source)) return readView(rowRange(source, first, count), run);
   run.signal?.throwIfAborted();
-  const { columns } = source;
-  const data = source.data.subarray(first * columns, (first + count) * columns);
+  const { rows, columns } = source;
+  if (source.data.length !== rows * columns) throw detached({});
+  // A copy, since the owner could detach the matrix while this piece is formatted or written.
+  const data = source.data.slice(first * columns, (first + count) * columns);
   return { rows: data.length / columns, columns, data };
 }

@@ -1,5 +1,5 @@
 import { InputError, type Warning } from "../core/errors.js";
-import { Run, type RunOptions } from "../core/run.js";
+import { controlsOf, Run, type RunOptions } from "../core/run.js";
 import { examples, optionName, quoted } from "../core/words.js";
 import type { IdList } from "../formats/id-list.js";
 import type { ProbeManifest } from "../formats/probe-manifest.js";
@@ -63,10 +63,8 @@ export class Inquiry {
   ) {}
 
   static async open(input: FitInput, scope: Scope): Promise<Inquiry> {
-    const { threads, signal, onProgress } = scope;
     const run = Run.start(scope);
-    const fit =
-      typeof input === "string" ? await loadResult(input, { threads, signal, onProgress }) : input;
+    const fit = typeof input === "string" ? await loadResult(input, controlsOf(scope)) : input;
     if (!fit?.blocks) {
       const remedy = "Give what a method resolves to, or the folder of a result.";
       throw new InputError("INVALID_ARGUMENT", "This is not a fit.", remedy);

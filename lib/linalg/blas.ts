@@ -2,8 +2,8 @@ import * as v from "valibot";
 import { resolveOptions, toggle } from "../core/options.js";
 import { Run, type RunOptions, runOptions } from "../core/run.js";
 import type { Dense } from "../native/addon.js";
-
 import { type Eigen, eigen } from "./eigen.js";
+import { copied } from "./large.js";
 import { Matrix, shapeError } from "./matrix.js";
 import { multiply } from "./multiply.js";
 
@@ -19,7 +19,11 @@ export type DgemmOptions = v.InferInput<typeof dgemmOptions>;
 export async function dgemm(a: Dense, b: Dense, options: DgemmOptions = {}): Promise<Matrix> {
   const { transposeA, transposeB, ...controls } = resolveOptions(dgemmOptions, options);
   const run = Run.start(controls);
-  return multiply(privateCopy(a), privateCopy(b), run.stage("product"), { transposeA, transposeB });
+  const [left, right] = [asMatrix(a), asMatrix(b)];
+  return multiply(await copied(left, run), await copied(right, run), run.stage("product"), {
+    transposeA,
+    transposeB,
+  });
 }
 
 /** The eigendecomposition of a finite symmetric matrix, from its upper triangle. */
@@ -31,9 +35,4 @@ export async function dsyevd(matrix: Dense, options: RunOptions = {}): Promise<E
 function asMatrix(matrix: Dense): Matrix {
   if (matrix?.data) return new Matrix(matrix.rows, matrix.columns, matrix.data);
   throw shapeError("A matrix is { rows, columns, data }.");
-}
-
-/** The caller could detach its array while a thread reads it. */
-function privateCopy(matrix: Dense): Matrix {
-  return asMatrix(matrix).copy();
 }

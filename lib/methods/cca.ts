@@ -12,13 +12,14 @@ import {
 import { Run, runOptions } from "../core/run.js";
 import { counted } from "../core/words.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import { assertFits, type Footprint, gramValues, type Shape } from "../dataset/footprint.js";
 import { type Preparation, preparationOptions } from "../dataset/options.js";
-import { assertLoadingsFit } from "../dataset/prepare.js";
 import { sharingPasses } from "../dataset/shared-passes.js";
 import { Matrix } from "../linalg/matrix.js";
 import { inverseRoot, mean, range, sum } from "../linalg/vector.js";
 import { type Form, matchedFeatures, matchedSamples } from "./cca/forms.js";
 import {
+  BATCH_BYTES,
   mismatches,
   type PenaltyTrial,
   type Significance,
@@ -40,7 +41,6 @@ import {
   signsOf,
 } from "./decomposition.js";
 import {
-  assertAllPairsFit,
   assertSeveralBlocks,
   assertWithinRank,
   prepareStudy,
@@ -114,7 +114,7 @@ export async function cca(dataset: Dataset, options: CcaOptions = {}): Promise<C
   const settings = resolveOptions(ccaOptions, options, contentsOf(dataset).defaults);
   const run = Run.start(settings);
   assertSeveralBlocks(dataset, "CCA");
-  if (dataset.blockNames.length > 2) assertAllPairsFit(dataset);
+
   const { penalty, permutations, seed } = settings;
   const given =
     penalty === "auto"
@@ -123,7 +123,8 @@ export async function cca(dataset: Dataset, options: CcaOptions = {}): Promise<C
   const isPenalized = given?.some((own) => own < 1) ?? true;
   const bySamples = settings.match === "samples";
   const normalize = normalizationOf(settings);
-  const study = await prepareStudy(dataset, { ...settings, normalize }, !bySamples, run);
+  const footprint = footprintOf(isPenalized && bySamples);
+  const study = await prepareStudy(dataset, { ...settings, normalize }, !bySamples, footprint, run);
   const { blocks, sampleIds } = study;
 
   const form = await (bySamples
@@ -133,7 +134,7 @@ export async function cca(dataset: Dataset, options: CcaOptions = {}): Promise<C
   const components =
     settings.components ?? Math.max(1, Math.min(jointRmt?.dimension ?? 0, form.rank));
   assertWithinRank(components, form.rank);
-  assertLoadingsFit(study, 2 * components);
+  assertFits(study, footprint, components, run);
 
   const starting = run.stage("cross products");
   const { matching, crossProducts } = await form.arrange([], starting.part(0, 2));
@@ -195,6 +196,17 @@ export async function cca(dataset: Dataset, options: CcaOptions = {}): Promise<C
       ...(jointRmt && { jointRmt }),
     },
   };
+}
+
+/** Under a penalty, a batch of permuted fits each holds weights over the features. */
+function footprintOf(hasBatches: boolean): Footprint {
+  const side = ({ blocks, samples }: Shape): number => (blocks > 2 ? blocks : 1) * samples;
+  const values = (shape: Shape): number =>
+    4 * gramValues(shape) +
+    4 * side(shape) ** 2 +
+    shape.features * shape.components * 1.5 +
+    (hasBatches ? Math.min(BATCH_BYTES / 8, 100 * shape.features) : 0);
+  return { name: "CCA", values, side };
 }
 
 /** A covariance over the samples centres each feature in any case. */

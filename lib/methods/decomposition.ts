@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import type { Warning } from "../core/errors.js";
 import { described, wholeNumber } from "../core/options.js";
-import type { RunOptions } from "../core/run.js";
+import { type RunOptions, runOptions } from "../core/run.js";
 import type { Block } from "../dataset/dataset.js";
 import type { FeatureStatistics } from "../dataset/normalize.js";
 import type { InputReport, Selection } from "../dataset/selection.js";
@@ -110,8 +110,9 @@ export const seedOption = described(
 
 /** The options that shape a result. */
 export function recordedOptions(options: RunOptions): Record<string, unknown> {
-  const { threads: _threads, signal: _signal, onProgress: _onProgress, ...recorded } = options;
-  return recorded;
+  return Object.fromEntries(
+    Object.entries(options).filter(([name]) => !(name in runOptions.entries)),
+  );
 }
 
 /** What a result says of the data that it was fitted to. */

@@ -12,9 +12,9 @@ import {
 import { Run, runOptions } from "../core/run.js";
 import { counted, optionName, quoted } from "../core/words.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import { assertFits, type Footprint, gramValues } from "../dataset/footprint.js";
 import type { NormalizedBlock } from "../dataset/normalize.js";
 import { preparationOptions } from "../dataset/options.js";
-import { assertLoadingsFit } from "../dataset/prepare.js";
 import { heldIfSmall, sharingPasses } from "../dataset/shared-passes.js";
 import { eigen, numericalRank } from "../linalg/eigen.js";
 import { Matrix } from "../linalg/matrix.js";
@@ -100,6 +100,11 @@ export type IclusterDecomposition = Decomposition<IclusterDetails> & {
   readonly clustering: Clustering;
 };
 
+const FOOTPRINT: Footprint = {
+  name: "iCluster",
+  values: (shape) => 2 * gramValues(shape) + shape.features * (10 + 12 * shape.components),
+};
+
 /** iCluster: sparse factors that all blocks share, and the clusters of samples in them. */
 export async function icluster(
   dataset: Dataset,
@@ -111,7 +116,7 @@ export async function icluster(
     countsGiven(settings),
     lambdasGiven(settings, dataset.blockNames),
   ];
-  const study = await prepareStudy(dataset, settings, false, run);
+  const study = await prepareStudy(dataset, settings, false, FOOTPRINT, run);
   const { blocks, sampleIds } = study;
 
   const dimensions = givenCounts ? undefined : await dimensionsOf(study, run);
@@ -131,7 +136,7 @@ export async function icluster(
     Math.min(mostFactors, sampleIds.length),
   );
   assertEnoughDimensions(mostFactors, numericalRank(principal.values));
-  assertLoadingsFit(study, 4 * mostFactors);
+  assertFits(study, FOOTPRINT, mostFactors, run);
 
   const centred = await run
     .quiet()

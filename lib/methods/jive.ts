@@ -13,9 +13,9 @@ import {
 import { Run, runOptions } from "../core/run.js";
 import { counted, optionName } from "../core/words.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import { assertFits, type Footprint, gramValues } from "../dataset/footprint.js";
 import { preparationOptions } from "../dataset/options.js";
 import { times } from "../dataset/passes.js";
-import { assertLoadingsFit } from "../dataset/prepare.js";
 import { type Core, coreOf, pseudoInverse } from "../linalg/core.js";
 import { eigenvalues, numericalRank } from "../linalg/eigen.js";
 
@@ -109,6 +109,11 @@ export type JiveDecomposition = Decomposition<JiveDetails>;
 /** A component with less of a block's variance is rounding error. */
 const RESOLUTION = 1e-14;
 
+const FOOTPRINT: Footprint = {
+  name: "JIVE",
+  values: (shape) => 8 * gramValues(shape) + shape.features * shape.components,
+};
+
 /** Joint and individual variation explained: what all blocks share, and what each has alone. */
 export async function jive(
   dataset: Dataset,
@@ -121,7 +126,8 @@ export async function jive(
     joint: settings.components,
     individual: forEachBlock("individual", settings.individual, dataset.blockNames),
   };
-  const study = await prepareStudy(dataset, settings, false, run);
+  const components = sum([given.joint ?? 1, ...given.individual.map((rank) => rank ?? 0)]);
+  const study = await prepareStudy(dataset, { ...settings, components }, false, FOOTPRINT, run);
   const { blocks, names, sampleIds } = study;
 
   const grams = await gramsOf(study);
@@ -141,7 +147,7 @@ export async function jive(
     ...range(ranks.joint).map(() => null),
     ...names.flatMap((name, t) => range(ranks.individual[t]).map(() => name)),
   ];
-  assertLoadingsFit(study, owners.length);
+  assertFits(study, FOOTPRINT, owners.length, run);
 
   const matrices = cores.map(({ matrix }) => matrix);
   const { converged, iterations, ...split } = await alternate(

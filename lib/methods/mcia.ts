@@ -1,16 +1,16 @@
 import * as v from "valibot";
 import { InputError, type Warning } from "../core/errors.js";
-import { assertFitsMemory } from "../core/machine.js";
+
 import { described, fraction, oneOf, resolveOptions, wholeNumber } from "../core/options.js";
 import { Run, runOptions } from "../core/run.js";
 import { counted, optionName, quoted } from "../core/words.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import { assertFits, type Footprint, gramValues, type Shape } from "../dataset/footprint.js";
 import { complete } from "../dataset/missing.js";
 import { type NormalizedBlock, normalized } from "../dataset/normalize.js";
 import { preparationOptions } from "../dataset/options.js";
 import { times } from "../dataset/passes.js";
-import { assertScatterFits } from "../dataset/prepare.js";
-import { type Selection, select } from "../dataset/selection.js";
+import { select } from "../dataset/selection.js";
 import { krylov } from "../linalg/krylov.js";
 import { Matrix } from "../linalg/matrix.js";
 import type { OperatorSum, Solver } from "../linalg/operator-sum.js";
@@ -105,7 +105,8 @@ export async function mcia(
   const wanted = settings.components ?? Math.min(DEFAULT_COMPONENTS, samples - 1);
   const explicit =
     settings.solver === "gram" || (settings.solver !== "krylov" && samples <= FEW_SAMPLES);
-  assertFits(selection, wanted, explicit);
+  if (wanted >= samples) throw pastRank(wanted, samples - 1);
+  assertFits(selection, footprintOf(explicit), wanted, run);
 
   const completed = await complete(selection, settings, run);
   const blocks = await run.inTurn(completed.blocks, (block) =>
@@ -208,18 +209,13 @@ function startingValues(seed: number): () => number {
   };
 }
 
-function assertFits(selection: Selection, components: number, explicit: boolean): void {
-  const { blocks, sampleIds } = selection;
-  if (components >= sampleIds.length) throw pastRank(components, sampleIds.length - 1);
-  if (explicit) assertScatterFits(selection);
-  const features = sum(blocks.map(({ featureIds }) => featureIds.length));
+function footprintOf(explicit: boolean): Footprint {
   // For each block, a component takes about ten vectors over the samples, and the solver a hundred.
-  const vectors = (blocks.length + 1) * (10 * components + 100);
-  assertFitsMemory(
-    8 * (features * components + sampleIds.length * vectors),
-    `Finding ${counted(components, "component")}`,
-    `Lower ${optionName("components")}.`,
-  );
+  const values = (shape: Shape): number =>
+    (explicit ? gramValues(shape) : 0) +
+    shape.features * shape.components +
+    shape.samples * (shape.blocks + 1) * (10 * shape.components + 100);
+  return { name: "MCIA", values, side: ({ samples }) => (explicit ? samples : 0) };
 }
 
 function pastRank(components: number, rank: number): InputError {

@@ -4,9 +4,9 @@ import { described, fraction, resolveOptions, wholeNumber } from "../core/option
 import { Run, runOptions } from "../core/run.js";
 import { counted, optionName } from "../core/words.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import { assertFits, type Footprint, gramValues } from "../dataset/footprint.js";
 import { preparationOptions } from "../dataset/options.js";
 import { times } from "../dataset/passes.js";
-import { assertLoadingsFit } from "../dataset/prepare.js";
 import { crossProduct } from "../dataset/products.js";
 import { pseudoInverse } from "../linalg/core.js";
 import { eigenvalues, numericalRank } from "../linalg/eigen.js";
@@ -28,7 +28,6 @@ import {
   withSigns,
 } from "./decomposition.js";
 import {
-  assertAllPairsFit,
   assertSeveralBlocks,
   assertWithinRank,
   centredByDefault,
@@ -98,6 +97,15 @@ export type ParafacDecomposition = Decomposition<ParafacDetails>;
 /** By here the starts' fits have the order that they will end in, or differ too little to matter. */
 const SCREENING = { tolerance: 1e-4, maxIterations: 300 };
 
+const FOOTPRINT: Footprint = {
+  name: "PARAFAC",
+  values: (shape) =>
+    gramValues(shape) +
+    4 * (shape.blocks * shape.samples) ** 2 +
+    1.5 * shape.features * shape.components,
+  side: ({ blocks, samples }) => blocks * samples,
+};
+
 /** PARAFAC, or CP, of blocks that share their features: each component has one pattern over blocks, samples and features. */
 export async function parafac(
   dataset: Dataset,
@@ -106,11 +114,11 @@ export async function parafac(
   const settings = resolveOptions(parafacOptions, options, contentsOf(dataset).defaults);
   const run = Run.start(settings);
   assertSeveralBlocks(dataset, "PARAFAC");
-  assertAllPairsFit(dataset);
-  const study = await prepareStudy(dataset, settings, true, run);
+
+  const study = await prepareStudy(dataset, settings, true, FOOTPRINT, run);
   const { blocks, sampleIds } = study;
   const { rank, evidence, warnings } = await chooseRank(study, settings, run);
-  assertLoadingsFit(study, rank);
+  assertFits(study, FOOTPRINT, rank, run);
 
   const grams = await gramsOf(study);
   const views = blocks.map(({ view }) => view);

@@ -4,11 +4,12 @@ import { resolveOptions } from "../core/options.js";
 import { Run, runOptions } from "../core/run.js";
 import { optionName, quoted } from "../core/words.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import { assertFits, gramValues } from "../dataset/footprint.js";
 import { complete } from "../dataset/missing.js";
 
 import { type Preparation, preparationOptions } from "../dataset/options.js";
 import { type Scatter, wholeMeans } from "../dataset/passes.js";
-import { assertScatterFits, type BlockScatters, blockScatters } from "../dataset/prepare.js";
+import { type BlockScatters, blockScatters } from "../dataset/prepare.js";
 import { assertEnoughData, type InputReport, select } from "../dataset/selection.js";
 import { eigenvalues } from "../linalg/eigen.js";
 import { Matrix } from "../linalg/matrix.js";
@@ -47,7 +48,7 @@ export async function rmt(dataset: Dataset, options: RmtOptions = {}): Promise<R
   const settings = resolveOptions(rmtOptions, options, contentsOf(dataset).defaults);
   const run = Run.start(settings);
   const selection = await select(dataset, false, run);
-  assertScatterFits(selection);
+  assertFits(selection, { name: "RMT", values: (shape) => 2 * gramValues(shape) }, 0, run);
   for (const { featureIds, source } of selection.blocks)
     assertEnoughData(featureIds.length, selection.sampleIds.length, source, true);
   const { blocks, warnings } = await complete(selection, settings, run);

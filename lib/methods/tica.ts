@@ -18,7 +18,7 @@ import { componentNames, signsOf, withSigns } from "./decomposition.js";
 import { tensorOptions } from "./tensor/options.js";
 import { projectSamples, reduce } from "./tensor/reduction.js";
 import { assemble, type Separation, type TensorDecomposition } from "./tensor/result.js";
-import { assertJadeFits, fobi, jade } from "./tensor/rotations.js";
+import { assertJadeFits, fobi, jade, jadeFootprint } from "./tensor/rotations.js";
 import { whiten } from "./tensor/whitening.js";
 
 export const ticaOptions = v.strictObject({
@@ -44,8 +44,19 @@ export async function tica(
   assertOptionsSuitAlgorithm(settings);
   const run = Run.start(settings);
   const usesJade = settings.algorithm === "jade";
+  if (usesJade && settings.components)
+    assertJadeFits(
+      Math.min(settings.components, dataset.sampleIds.length),
+      "components",
+      settings.band,
+    );
 
-  const reduction = await reduce(dataset, settings, run);
+  const reduction = await reduce(
+    dataset,
+    settings,
+    run,
+    usesJade ? jadeFootprint(settings.band) : undefined,
+  );
   const bases = reduction.modes.map(({ basis }) => basis);
   const sampleMode = reduction.axes.length;
   if (usesJade) {

@@ -167,6 +167,8 @@ export interface Addon extends Jobs {
   /** Duplicates the descriptor. */
   mapFile(request: { descriptor: number; name: string }): FileHandle;
   closeFile(request: { file: FileHandle }): void;
+  /** Swaps them in one step; false, with nothing done, where the file system cannot. */
+  exchangePaths(request: { first: string; second: string }): boolean;
   adviseLarge(request: { bytes: Uint8Array }): void;
   addProduct(request: Product & { factor: number }): void;
   /** In place, on and above the diagonal; false unless the matrix is positive definite. */

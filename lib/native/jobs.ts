@@ -68,8 +68,9 @@ export async function runJob<Name extends JobName>(
         signal?.removeEventListener("abort", onAbort);
       };
     });
+    stopWatching();
     run.report(1);
-    signal?.throwIfAborted();
+    await run.checkpoint();
     return result;
   } catch (error) {
     throw explained(error);

@@ -134,6 +134,6 @@ async function writeTexts(
   texts: Readonly<Record<string, string | false>>,
 ): Promise<void> {
   for (const [name, text] of Object.entries(texts)) {
-    if (text !== false) await writeFile(join(folder, name), text, { flush: true });
+    if (text !== false) await writeFile(join(folder, name), text);
   }
 }

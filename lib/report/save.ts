@@ -5,7 +5,7 @@ import { InputError, type Warning } from "../core/errors.js";
 import { assertFileReplaceable, writing } from "../core/files.js";
 import { resolveOptions } from "../core/options.js";
 import { Run } from "../core/run.js";
-import { replaceFile } from "../core/staging.js";
+import { assertWritable, replaceFile } from "../core/staging.js";
 import { rowsText } from "../formats/write.js";
 import type { RankedFeature } from "../interpret/features.js";
 import type { FitInput } from "../interpret/inquiry.js";
@@ -87,6 +87,7 @@ export async function writeReport(
     });
   }
   await writing(file, () => assertFileReplaceable(file, settings.force, []));
+  await assertWritable(file);
   const { evidence, ...reported } = await interpret(fit, settings, false);
   await replaceFile(file, await reportText(evidence));
   return reported;
@@ -99,6 +100,7 @@ export async function saveFigures(
   options: ReportOptions = {},
 ): Promise<Reported & { readonly files: readonly string[] }> {
   const settings = resolveOptions(reportOptions, options);
+  await assertWritable(join(folder, "figure"));
   const { evidence, ...reported } = await interpret(fit, settings, false);
   const files = await writeFigures(
     await pageOf(evidence),

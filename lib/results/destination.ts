@@ -1,22 +1,13 @@
 /* Where a result may go, and how it takes an older one's place without losing anything else. */
 
-import {
-  access,
-  constants,
-  lstat,
-  mkdir,
-  readdir,
-  realpath,
-  rename,
-  rm,
-  rmdir,
-} from "node:fs/promises";
+import { lstat, mkdir, readdir, realpath, rename, rm, rmdir } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { codeOf, InputError } from "../core/errors.js";
 import { ifPresent, inheritPermissions, writing } from "../core/files.js";
 import type { Run } from "../core/run.js";
-import { withStaging } from "../core/staging.js";
+import { assertWritable, flush, withStaging } from "../core/staging.js";
 import { optionName } from "../core/words.js";
+import { addon } from "../native/load.js";
 
 /** A kind of folder that we write. One replaces only an older one of its own kind. */
 export interface FolderKind {
@@ -40,19 +31,30 @@ export async function writeFolder(
   run: Run,
   write: (built: string) => Promise<void>,
 ): Promise<void> {
-  const { path } = await checkDestination(folder, kind, force);
+  const { path } = await destinationOf(folder, kind, force);
   await withStaging(path, async (staging) => {
     const built = join(staging, "new");
     await mkdir(built);
     await write(built);
+    await flush(built, run.signal);
+
     run.signal?.throwIfAborted();
     // The older folder waits outside the staging folder, which is removed whatever happens.
-    await moveIntoPlace(built, await checkDestination(folder, kind, force), `${staging}.old`);
+    await moveIntoPlace(built, await destinationOf(folder, kind, force), `${staging}.old`);
   });
 }
 
-/** Accepts a new path or an empty folder, and with `force` an older one of its kind. Changes nothing. */
-export function checkDestination(
+/** For before the computing starts. It leaves nothing behind. */
+export async function checkDestination(
+  folder: string,
+  kind: FolderKind,
+  force: boolean,
+): Promise<void> {
+  await assertWritable((await destinationOf(folder, kind, force)).path);
+}
+
+/** Accepts a new path or an empty folder, and with `force` an older one of its kind. */
+function destinationOf(
   folder: string,
   { noun, filesIn }: FolderKind,
   force: boolean,
@@ -73,7 +75,7 @@ export function checkDestination(
       const problem = "A result cannot take the place of the working folder or a mount point.";
       throw taken(problem, "Name a new folder inside it.");
     }
-    await access(parent, constants.W_OK);
+
     if (!status || (await readdir(path)).length === 0) return { path };
 
     const older = await filesIn(path).catch((error: unknown) => {
@@ -99,6 +101,20 @@ async function moveIntoPlace(
   await inheritPermissions(built, path);
   // A rename replaces an empty folder, and fails if someone has filled it since the check.
   if (!older) return rename(built, path);
+  await swap(built, path, aside);
+  for (const file of older) await rm(join(aside, file), { force: true });
+  // A folder of ours is now empty, unless the user has put something in it.
+  for (const folder of new Set(older.map(dirname))) {
+    if (folder !== ".") await rmdir(join(aside, folder)).catch(() => {});
+  }
+  await carryOver(aside, path);
+}
+
+/** In one step, so that the path holds a whole result whenever the process is killed. NFS needs two. */
+async function swap(built: string, path: string, aside: string): Promise<void> {
+  await rename(built, aside);
+  if (addon().exchangePaths({ first: aside, second: path })) return;
+  await rename(aside, built);
   await rename(path, aside);
   try {
     await rename(built, path);
@@ -106,12 +122,6 @@ async function moveIntoPlace(
     await rename(aside, path);
     throw error;
   }
-  for (const file of older) await rm(join(aside, file), { force: true });
-  // A folder of ours is now empty, unless the user has put something in it.
-  for (const folder of new Set(older.map(dirname))) {
-    if (folder !== ".") await rmdir(join(aside, folder)).catch(() => {});
-  }
-  await carryOver(aside, path);
 }
 
 /** Moves what the user had added to the older result into the new one, and overwrites nothing. */

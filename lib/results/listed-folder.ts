@@ -52,9 +52,7 @@ export async function writeListedFolder(
       files: files.sort(),
       ...content,
     };
-    await writeFile(join(built, `${noun}.json`), `${JSON.stringify(record, null, 2)}\n`, {
-      flush: true,
-    });
+    await writeFile(join(built, `${noun}.json`), `${JSON.stringify(record, null, 2)}\n`);
   });
   return record;
 }

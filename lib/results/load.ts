@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { assertFitsBudget } from "../core/budget.js";
 import { reading } from "../core/files.js";
 import { resolveOptions } from "../core/options.js";
 import { Run, type RunOptions, runOptions } from "../core/run.js";
@@ -7,6 +8,7 @@ import type { IdList } from "../formats/id-list.js";
 import { readMatrices } from "../formats/read.js";
 import { decodeText, fromCells, splitCells } from "../formats/text.js";
 import { Matrix } from "../linalg/matrix.js";
+import { sum } from "../linalg/vector.js";
 import {
   type BlockFit,
   blockFit,
@@ -14,7 +16,15 @@ import {
   type Predictor,
 } from "../methods/decomposition.js";
 import { closeStorage, readView } from "../native/storage.js";
-import { blockFiles, damaged, FILES, type Manifest, readManifest } from "./manifest.js";
+import { assertIntact } from "./checksums.js";
+import {
+  blockFiles,
+  damaged,
+  FILES,
+  type Manifest,
+  readManifest,
+  storedFiles,
+} from "./manifest.js";
 import { readPhenotypeTable } from "./phenotype-table.js";
 
 /** Reads a result folder back into the decomposition that was saved. */
@@ -25,6 +35,19 @@ export async function loadResult<Details = unknown>(
   const run = Run.start(resolveOptions(runOptions, options));
   const manifest = await readManifest(folder);
   const { method, componentNames, varianceExplained, inputs, convergence, warnings } = manifest;
+
+  const sizes = {
+    feature: sum(manifest.blocks.map(({ features }) => features)),
+    component: componentNames.length,
+  };
+  await assertIntact(folder, storedFiles(manifest), manifest.checksums, run);
+  assertFitsBudget(
+    run,
+    "Loading it",
+    sizes,
+    ({ feature, component }) => 8 * feature * (component + 8),
+    { place: { file: folder } },
+  );
 
   const scores = await readScores(join(folder, FILES.scores), manifest.samples, componentNames);
   const fits = await run

@@ -12,6 +12,7 @@ import { TRANSFORM_NAMES } from "../dataset/rewrite.js";
 import { idListPath } from "../formats/id-files.js";
 import { ORIENTATIONS } from "../formats/labeled-matrix.js";
 import type { Decomposition } from "../methods/decomposition.js";
+import { DETAILS } from "./details.js";
 
 export const FILES = {
   manifest: "result.json",
@@ -42,7 +43,7 @@ const shares = v.array(v.number());
 
 const stamp = v.object({ format: v.literal(FORMAT), formatVersion: count });
 
-const manifestSchema = v.object({
+export const manifestSchema = v.object({
   ...stamp.entries,
   packageVersion: v.string(),
   method: v.string(),
@@ -86,6 +87,7 @@ const manifestSchema = v.object({
     }),
   ),
   tables: v.array(v.picklist(TABLES)),
+  checksums: v.record(v.string(), count),
   options: v.record(v.string(), v.unknown()),
   inputs: v.array(
     v.object({
@@ -115,9 +117,14 @@ const manifestSchema = v.object({
 
 export type Manifest = v.InferOutput<typeof manifestSchema>;
 
-export function manifestOf(fit: Decomposition, files: readonly string[] = []): Manifest {
+export function manifestOf(
+  fit: Decomposition,
+  files: readonly string[] = [],
+  checksums: object = {},
+): Manifest {
   return v.parse(manifestSchema, {
     ...fit,
+    checksums,
     tables: TABLES.filter((name) => files.includes(name)),
     format: FORMAT,
     formatVersion: FORMAT_VERSION,
@@ -148,6 +155,20 @@ export function blockFiles(
   };
 }
 
+/** The paths, within its folder, of the files that a result is read back from. */
+export function storedFiles({
+  blocks,
+  phenotypes,
+}: Pick<Manifest, "blocks" | "phenotypes">): string[] {
+  const ofBlocks = blocks.flatMap(({ name, hasScores, predictor }) => {
+    const { loadings, features, scores, training } = blockFiles("", name);
+    return [loadings, features, hasScores && scores, predictor && training];
+  });
+  return [FILES.scores, phenotypes.length > 0 && FILES.phenotypes, ...ofBlocks].filter(
+    (file) => typeof file === "string",
+  );
+}
+
 export function damaged(file: string, problem: string): InputError {
   return new InputError("BAD_RESULT", problem, "Restore the folder, or run the fit again.", {
     file,
@@ -167,6 +188,39 @@ export async function readManifest(folder: string): Promise<Manifest> {
     throw new InputError("BAD_RESULT", problem, "Upgrade tensomics.", { file });
   }
   const manifest = v.safeParse(manifestSchema, json);
-  if (manifest.success) return manifest.output;
-  throw damaged(file, `Its field ${v.getDotPath(manifest.issues[0])} is absent or wrong.`);
+  const wrong = manifest.success ? misfitIn(manifest.output) : v.getDotPath(manifest.issues[0]);
+  if (manifest.success && !wrong) return manifest.output;
+  throw damaged(file, `Its field ${wrong} is absent or wrong.`);
+}
+
+/** The first field that does not suit the others. */
+function misfitIn({
+  method,
+  details,
+  componentNames,
+  varianceExplained,
+  blocks,
+  clustering,
+  samples,
+}: Manifest): string | undefined {
+  if (!Object.hasOwn(DETAILS, method)) return "method";
+  const [issue] = v.safeParse(DETAILS[method], details).issues ?? [];
+  if (issue) return ["details", v.getDotPath(issue)].filter(Boolean).join(".");
+  const isPerComponent = (list: readonly unknown[]): boolean =>
+    list.length === componentNames.length;
+  const suits = {
+    varianceExplained: isPerComponent(varianceExplained),
+    blocks:
+      blocks.length > 0 &&
+      blocks.every(({ varianceExplained, predictor }) =>
+        [
+          varianceExplained,
+          ...(predictor ? [predictor.toScores, ...predictor.toScores] : []),
+        ].every(isPerComponent),
+      ),
+    clustering:
+      !clustering ||
+      (clustering.labels.length === samples && clustering.centers.every(isPerComponent)),
+  };
+  return Object.entries(suits).find(([, isRight]) => !isRight)?.[0];
 }

@@ -16,6 +16,8 @@ import { transformed } from "../dataset/rewrite.js";
 import { type InputReport, lossesOf, selectBlock } from "../dataset/selection.js";
 import { IdList } from "../formats/id-list.js";
 import type { Choices } from "../formats/labeled-matrix.js";
+import { copyInto } from "../linalg/copy.js";
+import { copied } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
 import { allIndices, complementOf, pick, sum } from "../linalg/vector.js";
 import {
@@ -157,10 +159,12 @@ async function scoreBlock(
   settings: Settings,
   run: Run,
 ): Promise<{ scores: Matrix; report: PredictionInput; warnings: Warning[] }> {
-  const { predictor } = fit;
-  if (!predictor) throw noPredictor();
+  if (!fit.predictor) throw noPredictor();
+  const means = await copyInto(new Float64Array(fit.loadings.rows), fit.predictor.means, {}, run);
+  const predictor = { ...fit.predictor, means };
   const precisions = predictor.noise?.map((variance) => (variance > 0 ? 1 / variance : 0));
-  const loadings = precisions ? fit.loadings.copy().scaleRows(precisions) : fit.loadings;
+  const loadings = await copied(fit.loadings, run);
+  if (precisions) loadings.scaleRows(precisions);
   const sampleIds = samples.ids.toArray();
   const features = await matchFeatures(fit, source, run);
   const present = features.indices[0] ?? allIndices(loadings.rows);

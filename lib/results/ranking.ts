@@ -1,6 +1,7 @@
 /* Each component's leading features, and its kurtosis without them, in one sweep over the loadings. */
 
 import type { Run } from "../core/run.js";
+import { detached } from "../linalg/copy.js";
 import { Matrix } from "../linalg/matrix.js";
 import { range } from "../linalg/vector.js";
 import { addon } from "../native/load.js";
@@ -47,6 +48,7 @@ export async function rankColumns(
   const step = Math.max(places, Math.ceil(VALUES_AT_ONCE / matrix.columns));
   for (let first = 0; first < matrix.rows; first += step) {
     await run.checkpoint();
+    if (matrix.data.length === 0) throw detached({});
     addon().columnExtremes({ ...request, first, end: Math.min(first + step, matrix.rows) });
   }
 

@@ -6,28 +6,32 @@ import { IdList } from "../formats/id-list.js";
 import { writeIdList, writeNpy, writeTable } from "../formats/write.js";
 import { Matrix } from "../linalg/matrix.js";
 import { type Decomposition, featureIdsOf } from "../methods/decomposition.js";
+import { checksumsOf } from "./checksums.js";
 import { type FolderKind, writeFolder } from "./destination.js";
 import { writeListedFolder } from "./listed-folder.js";
-import { blockFiles, FILES, manifestOf, readManifest, type TableName } from "./manifest.js";
+import {
+  blockFiles,
+  FILES,
+  manifestOf,
+  readManifest,
+  storedFiles,
+  type TableName,
+} from "./manifest.js";
 import { phenotypeTable } from "./phenotype-table.js";
 import type { Prediction } from "./predict.js";
 
 export const resultFolder: FolderKind = {
   noun: "result",
   async filesIn(folder) {
-    const { blocks, clustering, phenotypes, tables } = await readManifest(folder);
-    const ofBlocks = blocks.flatMap(({ name, hasScores, predictor }) => {
-      const { loadings, features, scores, training } = blockFiles("", name);
-      return [loadings, features, hasScores && scores, predictor && training];
-    });
-    const files = [
+    const manifest = await readManifest(folder);
+    const clusters = manifest.clustering ? [FILES.clusters] : [];
+    return [
       FILES.manifest,
-      FILES.scores,
       FILES.report,
-      clustering && FILES.clusters,
-      phenotypes.length > 0 && FILES.phenotypes,
+      ...clusters,
+      ...manifest.tables,
+      ...storedFiles(manifest),
     ];
-    return [...files, ...tables, ...ofBlocks].filter((file) => typeof file === "string");
   },
 };
 
@@ -56,14 +60,18 @@ export function writeFit(
   return writeFolder(folder, resultFolder, force, run, async (built) => {
     const stage = run.stage("saving");
     await writeScores(fit, built, stage.quiet());
-    await writeJson(join(built, FILES.manifest), manifestOf(fit, Object.keys(commentary)));
+
     const texts = {
       ...commentary,
       ...(fit.phenotypes.length > 0 && { [FILES.phenotypes]: phenotypeTable(fit) }),
     };
-    for (const [name, text] of Object.entries(texts))
-      await writeFile(join(built, name), text, { flush: true });
+    for (const [name, text] of Object.entries(texts)) await writeFile(join(built, name), text);
     await writeBlocks(fit, built, stage);
+    const checksums = await checksumsOf(built, storedFiles(manifestOf(fit)), run);
+    await writeJson(
+      join(built, FILES.manifest),
+      manifestOf(fit, Object.keys(commentary), checksums),
+    );
   });
 }
 
@@ -90,7 +98,7 @@ export function predictionRecord({ scores, sampleIds: _ids, ...rest }: Predictio
 }
 
 function writeJson(file: string, value: object): Promise<void> {
-  return writeFile(file, `${JSON.stringify(value, null, 2)}\n`, { flush: true });
+  return writeFile(file, `${JSON.stringify(value, null, 2)}\n`);
 }
 
 function writeBySample(

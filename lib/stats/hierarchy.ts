@@ -1,5 +1,5 @@
+import { assertFitsBudget } from "../core/budget.js";
 import { InputError } from "../core/errors.js";
-import { assertFitsMemory } from "../core/machine.js";
 import type { Run } from "../core/run.js";
 import { counted, grouped } from "../core/words.js";
 import type { Matrix } from "../linalg/matrix.js";
@@ -41,7 +41,7 @@ const updates: Record<Linkage, Update> = {
  */
 export async function hierarchy(points: Matrix, linkage: Linkage, run: Run): Promise<Tree> {
   const n = points.rows;
-  assertFewEnough(n);
+  assertFewEnough(n, run);
   const isSquared = linkage === "ward";
   const distances = await distancesOf(points, isSquared, run);
   // A cluster lives at the index of its first point.
@@ -72,14 +72,16 @@ export function cutTree({ merges, order }: Tree, k: number): Int32Array {
   return largestFirst(roots.subarray(0, n)).labels;
 }
 
-function assertFewEnough(count: number): void {
+function assertFewEnough(count: number, run: Run): void {
   const step = `Building a tree of ${counted(count, "point")}`;
   const remedy = "Use k-means instead.";
   if (count > MAX_POINTS) {
     const problem = `${step} is beyond the limit of ${grouped(MAX_POINTS)}.`;
     throw new InputError("LIMIT_EXCEEDED", problem, remedy);
   }
-  assertFitsMemory(PairDistances.bytes(count), step, remedy);
+  assertFitsBudget(run, "The tree", { point: count }, ({ point }) => PairDistances.bytes(point), {
+    remedy,
+  });
 }
 
 async function distancesOf(points: Matrix, isSquared: boolean, run: Run): Promise<PairDistances> {

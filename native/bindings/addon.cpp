@@ -25,6 +25,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   };
   publish("reserveThreads", reserve);
   publish("mapFile", js::map_file);
+  publish("exchangePaths", js::exchange_paths);
   publish("closeFile", js::close_file);
   publish("groupByRow", js::group_by_row);
   publish("mergeRepeats", js::merge_repeats);

@@ -14,6 +14,7 @@ Block read_block(const Request& block);
 namespace js {
 
 Napi::Value map_file(const Request& request);
+Napi::Value exchange_paths(const Request& request);
 Napi::Value close_file(const Request& request);
 Napi::Value group_by_row(const Request& request);
 Napi::Value merge_repeats(const Request& request);

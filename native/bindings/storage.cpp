@@ -1,6 +1,11 @@
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <cstdio>
 #include <memory>
+#include <string>
 
 #include "bindings/functions.h"
 #include "bindings/job.h"
@@ -77,6 +82,20 @@ Napi::Value js::map_file(const Request& request) {
   (void)handle.release();
   external.TypeTag(&kFileTag);
   return external;
+}
+
+Napi::Value js::exchange_paths(const Request& request) {
+  const std::string first = request.text("first");
+  const std::string second = request.text("second");
+#ifdef __APPLE__
+  const bool done = renamex_np(first.c_str(), second.c_str(), RENAME_SWAP) == 0;
+#else
+  // glibc's own wrapper is newer than the oldest that we support.
+  constexpr unsigned kExchange = 1U << 1U;
+  const bool done =
+      syscall(SYS_renameat2, AT_FDCWD, first.c_str(), AT_FDCWD, second.c_str(), kExchange) == 0;
+#endif
+  return Napi::Boolean::New(request.env(), done);
 }
 
 Napi::Value js::close_file(const Request& request) {

@@ -11,6 +11,29 @@
 
 namespace tensomics {
 
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+// Until a job has had this much time, it need not wait for the end of another's task.
+constexpr auto kShortJob = 10ms;
+constexpr auto kBetweenLooks = 500us;
+constexpr size_t kDeepestNesting = 8;
+
+// The task that a pool thread is in. It may have put others aside for it.
+struct Turn {
+  Job* job;
+  // Since when its time has yet to be counted.
+  Clock::time_point began;
+  Clock::time_point next_look;
+  size_t depth;
+};
+
+thread_local Turn* turn = nullptr;
+
+}  // namespace
+
 class Pool {
  public:
   using Lock = std::unique_lock<std::mutex>;
@@ -53,6 +76,24 @@ class Pool {
     turn_ended_.wait(held, [&] { return job.done_ || (exiting_ && busy_ == 0); });
   }
 
+  // A task of a wide matrix, or an eigendecomposition, takes up to seconds.
+  void give_way() {
+    Turn& own = *turn;
+    const Clock::time_point now = Clock::now();
+    if (now < own.next_look || own.depth == kDeepestNesting) return;
+    Lock held = lock();
+    own.job->served_ += now - own.began;
+    if (own.job->served_ >= kShortJob) {
+      const auto is_short = [&](const Job& job) {
+        return &job != own.job && (job.served_ < kShortJob || is_over(job));
+      };
+      while (Clock::now() < now + kShortJob && take_turn(held, is_short)) {
+      }
+    }
+    own.began = Clock::now();
+    own.next_look = own.began + kBetweenLooks;
+  }
+
  private:
   static bool is_over(const Job& job) {
     return job.running_ == 0 && (job.cancellation_.requested() || job.committed_ == job.tasks_);
@@ -84,24 +125,35 @@ class Pool {
   void serve() {
     Lock held = lock();
     for (;;) {
-      const auto next =
-          std::ranges::find_if(jobs_, [](auto& job) { return is_over(*job) || has_task(*job); });
-      if (exiting_ || next == jobs_.end()) {
-        work_available_.wait(held);
-        continue;
-      }
-      const std::shared_ptr<Job> job = *next;
-      ++busy_;
-      if (is_over(*job)) {
-        jobs_.erase(next);
-        conclude(*job, held);
-      } else {
-        jobs_.splice(jobs_.end(), jobs_, next);
-        run_task(*job, held);
-      }
-      --busy_;
-      turn_ended_.notify_all();
+      if (!take_turn(held, [](const Job&) { return true; })) work_available_.wait(held);
     }
+  }
+
+  // Runs a task of the first such job that has one, or ends it. False if there is none.
+  template <typename Suits>
+  bool take_turn(Lock& held, const Suits& suits) {
+    const auto next = std::ranges::find_if(
+        jobs_, [&](auto& job) { return suits(*job) && (is_over(*job) || has_task(*job)); });
+    if (exiting_ || next == jobs_.end()) return false;
+    const std::shared_ptr<Job> job = *next;
+    const Clock::time_point began = Clock::now();
+    Turn own{job.get(), began, began + kBetweenLooks, turn == nullptr ? 0 : turn->depth + 1};
+    Turn* const outer = std::exchange(turn, &own);
+    ++busy_;
+    if (is_over(*job)) {
+      jobs_.erase(next);
+      conclude(*job, held);
+    } else {
+      jobs_.splice(jobs_.end(), jobs_, next);
+      run_task(*job, held);
+      job->served_ += Clock::now() - own.began;
+    }
+    --busy_;
+    turn = outer;
+    turn_ended_.notify_all();
+    // This thread is about to return to its own task, and may leave work to an idle one.
+    if (outer != nullptr) work_available_.notify_one();
+    return true;
   }
 
   void run_task(Job& job, Lock& held) {
@@ -162,6 +214,11 @@ class Pool {
   size_t busy_ = 0;
   bool exiting_ = false;
 };
+
+void Cancellation::check() const {
+  if (turn != nullptr && !requested_) Pool::instance().give_way();
+  if (requested_) throw Failure("CANCELLED", "The job was cancelled.");
+}
 
 Work independent_tasks(size_t tasks, std::function<void(size_t, const Cancellation&)> run) {
   struct Stateless final : Worker {

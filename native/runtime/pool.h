@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <exception>
 #include <functional>
@@ -19,9 +20,8 @@ class Cancellation {
  public:
   void request() { requested_ = true; }
   [[nodiscard]] bool requested() const { return requested_; }
-  void check() const {
-    if (requested_) throw Failure("CANCELLED", "The job was cancelled.");
-  }
+  // Throws if the job is to stop. A long job's thread also serves the short ones that wait, here.
+  void check() const;
 
  private:
   std::atomic<bool> requested_{false};
@@ -68,6 +68,8 @@ class Job {
   std::function<void()> on_done_;
   Cancellation cancellation_;
   std::exception_ptr failure_;
+  // What its tasks have taken so far.
+  std::chrono::nanoseconds served_{};
   size_t threads_ = 1;
   size_t tasks_ = 0;
   size_t started_ = 0;

@@ -23,12 +23,12 @@ async function inSlices(
   { shape: [length], chunk }: StoredArray,
   wanted: number,
   run: Run,
-  read: (start: number, count: number) => void,
+  read: (start: number, count: number) => unknown,
 ): Promise<void> {
   const step = wholeChunks(wanted, chunk[0]);
   for (let start = 0; start < length; start += step) {
     await run.checkpoint();
-    read(start, Math.min(step, length - start));
+    await read(start, Math.min(step, length - start));
     run.report(Math.min(1, (start + step) / length));
   }
 }
@@ -71,7 +71,7 @@ export async function readCompressed(
     file.array(`${group}/${name}`, 1),
   );
   const [count] = data.shape;
-  assertEntriesFit(count, { file: file.name });
+  assertEntriesFit(count, { file: file.name }, run);
   if (indptr.shape[0] !== lines + 1 || indices.shape[0] !== count) {
     const problem = `The lengths of indptr, indices and data in ${quoted(group)} do not fit its shape.`;
     throw file.fault("BAD_SPARSE_MATRIX", problem, WRITE_AGAIN);
@@ -89,8 +89,8 @@ export async function readCompressed(
 
 async function readIndices(array: StoredArray, run: Run): Promise<Int32Array> {
   const indices = integers(array.shape[0]);
-  await inSlices(array, SLICE_NUMBERS, run, (start, count) =>
-    indices.set(toIndices(array.numbers([start], [count])), start),
+  await inSlices(array, SLICE_NUMBERS, run, async (start, count) =>
+    indices.set(await toIndices(array.numbers([start], [count]), {}, run), start),
   );
   return indices;
 }

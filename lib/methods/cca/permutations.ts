@@ -21,7 +21,7 @@ const SPREAD_FLOOR = 0.05;
 const TEST_STEPS = 15;
 
 /** What the fits that share their passes may hold between them. */
-const BATCH_BYTES = 480e6;
+export const BATCH_BYTES = 480e6;
 const MOST_AT_ONCE = 64;
 
 export interface PenaltyTrial {

@@ -2,21 +2,17 @@
 
 import * as v from "valibot";
 import { InputError, type Warning } from "../../core/errors.js";
-import { assertFitsMemory } from "../../core/machine.js";
+
 import { described, oneOf } from "../../core/options.js";
 import type { Run } from "../../core/run.js";
-import { counted, grouped, optionName } from "../../core/words.js";
+import { optionName } from "../../core/words.js";
 import type { Dataset } from "../../dataset/dataset.js";
+import { assertFits, type Footprint } from "../../dataset/footprint.js";
 import { complete } from "../../dataset/missing.js";
 import { type NormalizedBlock, normalized } from "../../dataset/normalize.js";
 import type { Preparation } from "../../dataset/options.js";
 import { uncentred } from "../../dataset/passes.js";
-import {
-  assertScatterFits,
-  type BlockScatters,
-  blockScatters,
-  MAX_SAMPLES,
-} from "../../dataset/prepare.js";
+import { type BlockScatters, blockScatters } from "../../dataset/prepare.js";
 import { type Selection, select } from "../../dataset/selection.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import { sum } from "../../linalg/vector.js";
@@ -37,12 +33,18 @@ export interface Study extends Selection<NormalizedBlock> {
 
 export async function prepareStudy(
   dataset: Dataset,
-  preparation: Preparation,
+  preparation: Preparation & { readonly components?: number },
   sharesFeatures: boolean,
+  footprint: Footprint,
   run: Run,
 ): Promise<Study> {
   const selection = await select(dataset, sharesFeatures, run);
-  assertScatterFits(selection);
+  assertFits(
+    selection,
+    footprint,
+    Math.min(preparation.components ?? 1, selection.sampleIds.length),
+    run,
+  );
   const completed = await complete(selection, preparation, run);
   const { normalize } = preparation;
   const blocks = await run.inTurn(completed.blocks, (block) => normalized(block, normalize, run));
@@ -99,17 +101,6 @@ export function assertSeveralBlocks({ blockNames }: Dataset, method: string): vo
     `${method} compares blocks, and there is only one.`,
     "Give two or more. For one block, use tpca or tica.",
   );
-}
-
-/** For a matrix with a row and a column for each sample of each block. */
-export function assertAllPairsFit({ blockNames, sampleIds }: Dataset): void {
-  const profiles = blockNames.length * sampleIds.length;
-  const remedy = "Use fewer samples or blocks.";
-  if (profiles > MAX_SAMPLES) {
-    const problem = `Blocks × samples is ${grouped(profiles)}, and the limit is ${grouped(MAX_SAMPLES)}.`;
-    throw new InputError("LIMIT_EXCEEDED", problem, remedy);
-  }
-  assertFitsMemory(32 * profiles ** 2, `Comparing ${counted(profiles, "profile")}`, remedy);
 }
 
 export function onlyNoise(test: string): InputError {

@@ -1,17 +1,13 @@
 /* The step that tensor PCA and ICA share. The features are the observations. */
 
 import { InputError, type Warning } from "../../core/errors.js";
-
 import type { Run } from "../../core/run.js";
 import { counted, optionName, percent, quoted } from "../../core/words.js";
 import type { Dataset } from "../../dataset/dataset.js";
+import { assertFits, type Footprint, gramValues } from "../../dataset/footprint.js";
 import { sameBlockTwice } from "../../dataset/open.js";
 import { project, type Scatter } from "../../dataset/passes.js";
-import {
-  assertLoadingsFit,
-  type PreparedBlock,
-  prepareWithScatter,
-} from "../../dataset/prepare.js";
+import { type PreparedBlock, prepareWithScatter } from "../../dataset/prepare.js";
 import { type SelectedBlock, type Selection, select } from "../../dataset/selection.js";
 import { eigen, numericalRank } from "../../linalg/eigen.js";
 import { Matrix } from "../../linalg/matrix.js";
@@ -40,15 +36,27 @@ export interface Reduction extends Selection<PreparedBlock> {
 const DOMINANT_SHARE = 0.95;
 const CENTER_HINT = `If the features' levels dwarf their variation over samples, set ${optionName("normalize")} to "center".`;
 
+export const tensorFootprint: Footprint = {
+  name: "A tensor method",
+  values: (shape) => gramValues(shape) + shape.features * shape.components,
+};
+
 /** Every mode's covariance and leading eigenvectors, from one pass. */
 export async function reduce(
   dataset: Dataset,
   settings: TensorSettings,
   run: Run,
+  footprint: Footprint = tensorFootprint,
 ): Promise<Reduction> {
   const axes = gridOf(dataset.blockNames, settings.modes);
   const ranks = ranksOf(axes, settings.ranks);
   const selection = await select(dataset, true, run);
+  assertFits(
+    selection,
+    footprint,
+    Math.min(settings.components ?? 1, selection.sampleIds.length),
+    run,
+  );
   const names = [...blocksOf(axes)];
   const inGridOrder = selection.blocks.toSorted(
     (a, b) => names.indexOf(a.source.name) - names.indexOf(b.source.name),
@@ -62,6 +70,8 @@ export async function reduce(
     .part(0, 2)
     .map(scatter.within, (within, quiet) => spectrumOf(within, scatter.features, quiet));
   const components = settings.components ?? dimensionFrom(spectra);
+
+  assertFits(prepared, footprint, Math.min(components, prepared.sampleIds.length), run);
 
   const pooled = Matrix.sum(scatter.within);
   const entries = blocks.length * pooled.rows;
@@ -89,7 +99,7 @@ export async function reduce(
 export function projectSamples(reduction: Reduction, run: Run): ReturnType<typeof project> {
   const { blocks, scatter, modes, axes } = reduction;
   const { basis } = modes[axes.length];
-  assertLoadingsFit(reduction, basis.columns);
+
   const views = blocks.map(({ view }) => view);
   return project(views, scatter.means, basis, run.stage("projection"));
 }

@@ -3,6 +3,7 @@
 import { InputError } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { optionName } from "../../core/words.js";
+import type { Footprint, Shape } from "../../dataset/footprint.js";
 import {
   modeFourthMoments,
   modeFourthPowers,
@@ -14,8 +15,10 @@ import {
 import { eigen } from "../../linalg/eigen.js";
 import type { Convergence, StoppingRule } from "../../linalg/iteration.js";
 import { jointlyDiagonalize, upperEntries } from "../../linalg/joint-diagonalization.js";
-import { Matrix } from "../../linalg/matrix.js";
+import { built } from "../../linalg/large.js";
+import type { Matrix } from "../../linalg/matrix.js";
 import { decreasingOrder, range } from "../../linalg/vector.js";
+import { tensorFootprint } from "./reduction.js";
 
 export interface Rotations extends Convergence {
   readonly rotations: readonly Matrix[];
@@ -47,8 +50,8 @@ export async function jade(whitened: Tensor, settings: JadeSettings, run: Run): 
   const moments = await modePairMoments(tensor, counts, run.stage("cumulants"));
 
   const sweeping = run.stage("joint diagonalisation");
-  const fits = await sweeping.part(0, 2).map(moments, (own, quiet, m) => {
-    const stack = cumulants(own, unfoldedWidth(tensor, m), counts[m]);
+  const fits = await sweeping.part(0, 2).map(moments, async (own, quiet, m) => {
+    const stack = await cumulants(own, unfoldedWidth(tensor, m), counts[m], quiet);
     return jointlyDiagonalize(stack, own.covariance.rows, settings, quiet);
   });
   const covariances = moments.map(({ covariance }) => covariance);
@@ -58,6 +61,15 @@ export async function jade(whitened: Tensor, settings: JadeSettings, run: Run): 
     rotations: sorted.map((turn, m) => starts?.[m].times(turn) ?? turn),
     converged: fits.every(({ converged }) => converged),
     iterations: Math.max(...fits.map(({ iterations }) => iterations)),
+  };
+}
+
+export function jadeFootprint(band = Infinity): Footprint {
+  const cumulantsOf = ({ components: d }: Shape): number =>
+    Math.min(pairCount(d, band) * pairCount(d, d), pairCount(LARGEST_JADE_RANK, Infinity) ** 2);
+  return {
+    name: "JADE",
+    values: (shape) => tensorFootprint.values(shape) + 4 * cumulantsOf(shape),
   };
 }
 
@@ -89,10 +101,11 @@ function cumulants(
   { covariance: sigma, product }: PairMoments,
   rho: number,
   count: number,
-): Matrix {
+  run: Run,
+): Promise<Matrix> {
   const sigmaSquared = sigma.times(sigma);
   const entries = upperEntries(sigma.rows);
-  return Matrix.build(entries.length, count, (entry, matrix) => {
+  return built(entries.length, count, run, (entry, matrix) => {
     const [i, j] = entries[entry];
     const [a, b] = entries[matrix];
     const gaussian = sigma.get(i, a) * sigma.get(b, j) + sigma.get(i, b) * sigma.get(a, j);

@@ -1,0 +1,78 @@
+/* The memory that a method needs, worked out before any pass. */
+
+import { assertFitsBudget } from "../core/budget.js";
+import { InputError } from "../core/errors.js";
+import type { Run } from "../core/run.js";
+import { counted, grouped } from "../core/words.js";
+import { sum } from "../linalg/vector.js";
+import type { Selection } from "./selection.js";
+
+/** LAPACK's eigensolver counts its workspace in 32 bits. */
+export const MAX_SAMPLES = 32_766;
+
+/** A feature's moments, scale and place, in each block. */
+const VALUES_PER_FEATURE = 8;
+/** The rows that a thread holds of each block, twice over. */
+const CHUNK_ROWS = 256;
+
+export interface Shape {
+  readonly blocks: number;
+  readonly samples: number;
+  /** Of all blocks together. */
+  readonly features: number;
+  readonly components: number;
+}
+
+export interface Footprint {
+  /** Starts a sentence. */
+  readonly name: string;
+  /** How many doubles it holds at its peak. The factors are measured, and allow for garbage. */
+  readonly values: (shape: Shape) => number;
+  /** The side of the largest matrix that it decomposes; by default, the samples. */
+  readonly side?: (shape: Shape) => number;
+}
+
+/** Where RMT is to choose the components, this is called with 1, and again when they are known. */
+export function assertFits(
+  { blocks, sampleIds }: Selection,
+  { name, values, side }: Footprint,
+  components: number,
+  run: Run,
+): void {
+  const shape = {
+    blocks: blocks.length,
+    samples: sampleIds.length,
+    features: sum(blocks.map(({ featureIds }) => featureIds.length)),
+    components,
+  };
+  const largest = side?.(shape) ?? shape.samples;
+  if (largest > MAX_SAMPLES) {
+    const most = Math.floor((MAX_SAMPLES * shape.samples) / largest);
+    throw new InputError(
+      "LIMIT_EXCEEDED",
+      `There are ${counted(shape.samples, "sample")}, and ${name} of ${counted(shape.blocks, "block")} takes at most ${grouped(most)}.`,
+      "Use fewer samples, or MCIA; and check that features are in rows.",
+      blocks[0].source.place,
+    );
+  }
+  const bytesFor = ({
+    sample: samples,
+    feature: features,
+    component: components,
+  }: Record<string, number>): number =>
+    8 *
+    (values({ ...shape, samples, features, components }) +
+      VALUES_PER_FEATURE * features +
+      run.threads * CHUNK_ROWS * shape.blocks * Math.min(samples, MAX_SAMPLES));
+  assertFitsBudget(
+    run,
+    name,
+    { sample: shape.samples, feature: shape.features, component: components },
+    bytesFor,
+  );
+}
+
+/** Each block's Gram matrix, a partial sum of it, and what the eigensolver needs. */
+export function gramValues({ blocks, samples }: Shape): number {
+  return (4 * blocks + 3) * samples ** 2;
+}

@@ -1,0 +1,24 @@
+// Prints the JSON Schema of result.json, from the schemas that check it.
+// usage, after a build: node scripts/result-schema.mjs > schema/result.schema.json
+
+import { toJsonSchema } from "@valibot/to-json-schema";
+import { DETAILS } from "../dist/results/details.js";
+import { manifestSchema } from "../dist/results/manifest.js";
+
+// JSON Schema's patterns are Unicode by default, and take no flags.
+const overrideAction = ({ valibotAction, jsonSchema }) =>
+  valibotAction.type === "regex"
+    ? { ...jsonSchema, pattern: valibotAction.requirement.source }
+    : undefined;
+
+const byMethod = Object.entries(DETAILS).map(([method, schema]) => {
+  const { $schema: _, ...details } = toJsonSchema(schema);
+  return { properties: { method: { const: method }, details } };
+});
+const schema = {
+  ...toJsonSchema(manifestSchema, { overrideAction }),
+  title: "result.json of tensomics",
+  description: "docs/results.md says what each field means.",
+  oneOf: byMethod,
+};
+console.log(JSON.stringify(schema, null, 2));
