@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { saveResult, tica } from "../lib/index.js";
@@ -45,4 +45,21 @@ test.for([
     [fit.scores.get(4, 1), fit.blocks.blood.loadings.get(6, 2)],
     1e-13,
   );
+});
+
+test("the manual has every error and warning code", () => {
+  const textOf = (...path) => readFileSync(join(root, ...path), "utf8");
+  const [errors, warnings] = textOf("docs/errors.md")
+    .split("## Warnings")
+    .map((part) => part.match(/(?<=^\| (`\w+`, )*`)[A-Z_]+(?=`)/gm));
+  expect(errors.sort()).toEqual(
+    textOf("lib/core/errors.ts")
+      .match(/(?<=\| ")[A-Z_]+(?=")/g)
+      .sort(),
+  );
+  const raised = readdirSync(join(root, "lib"), { recursive: true })
+    .filter((file) => file.endsWith(".ts"))
+    .flatMap((file) => textOf("lib", file).match(/(?<=code: ")[A-Z_]+(?=")/g) ?? []);
+  expect(raised).toContain("NOT_CONVERGED");
+  expect(raised.filter((code) => ![...errors, ...warnings].includes(code))).toEqual([]);
 });
