@@ -110,7 +110,9 @@ const requests = {
     values: doubles(15),
   }),
   formatRows: () => ({ labels: ["a", "b"], values: doubles(4), delimiter: "," }),
+  sortLines: () => ({ text: text(), order: new Int32Array(2) }),
   matchLines: () => ({ wanted: text(), among: text(), positions: new Int32Array(2) }),
+  lineStarts: () => ({ text: text(), starts: new Int32Array(3) }),
   countLines: () => ({ text: text() }),
   splitCells: () => ({ line: 'a,"b', delimiter: "," }),
 };

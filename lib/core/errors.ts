@@ -65,7 +65,7 @@ export class TensomicsError extends Error {
 
   constructor(
     readonly code: ErrorCode,
-    problem: string,
+    readonly problem: string,
     readonly remedy: string,
     readonly place: Place = {},
   ) {

@@ -26,7 +26,7 @@ export interface Shape {
 export interface Footprint {
   /** Starts a sentence. */
   readonly name: string;
-  /** How many doubles it holds at its peak. The factors are measured, and allow for garbage. */
+  /** How many doubles it holds at its peak. The factors are fitted to peak resident memory, so they allow for garbage. */
   readonly values: (shape: Shape) => number;
   /** The side of the largest matrix that it decomposes; by default, the samples. */
   readonly side?: (shape: Shape) => number;

@@ -54,7 +54,9 @@ export async function complete(
     ...dropWarnings(block.report, maxMissing),
     ...missingValueWarnings(block.report, moments[t], sampleIds),
   ]);
-  const kept = mostVariable ? withMostVariance(completed, mostVariable, sharesFeatures) : completed;
+  const kept = mostVariable
+    ? await withMostVariance(completed, mostVariable, sharesFeatures, run)
+    : completed;
   return { ...selection, blocks: kept, warnings: [...selection.warnings, ...warnings] };
 }
 

@@ -7,7 +7,7 @@
 
 import type { Run } from "../core/run.js";
 import { upperEntries } from "../linalg/joint-diagonalization.js";
-import { built } from "../linalg/large.js";
+import { scaled } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
 import type { Moment } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
@@ -97,6 +97,6 @@ async function modeMeans(
   await runJob("modeMoments", request, run.summing(bytes));
   return run.inTurn(outputs, ({ sum }, part, m) => {
     const factor = 1 / (blocks[0].rows * unfoldedWidth(tensor, m));
-    return built(sum.rows, sum.columns, part, (i, j) => sum.get(i, j) * factor);
+    return scaled(sum, factor, part);
   });
 }

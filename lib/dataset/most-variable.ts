@@ -1,18 +1,22 @@
+import quickselect from "quickselect";
+import type { Run } from "../core/run.js";
 import { indicesWhere, pick, sum } from "../linalg/vector.js";
 import { pickRows } from "../native/storage.js";
 import type { CompleteBlock } from "./missing.js";
 
 /** Blocks that share their features keep the same ones, and each block has an equal say in which. */
-export function withMostVariance(
+export async function withMostVariance(
   blocks: readonly CompleteBlock[],
   count: number,
   sharesFeatures: boolean,
-): CompleteBlock[] {
-  const common = sharesFeatures ? largest(pooledShares(blocks), count) : undefined;
-  return blocks.map((block) => {
+  run: Run,
+): Promise<CompleteBlock[]> {
+  const common = sharesFeatures ? await largest(pooledShares(blocks), count, run) : undefined;
+  return run.inTurn(blocks, async (block) => {
     const { featureIds, view, report, means, squares, lowest } = block;
     if (featureIds.length <= count) return block;
-    const kept = common ?? largest(squares, count);
+    const kept = common ?? (await largest(squares, count, run));
+    await run.checkpoint();
     return {
       source: block.source,
       featureIds: featureIds.pick(kept),
@@ -38,11 +42,15 @@ function pooledShares(blocks: readonly CompleteBlock[]): Float64Array {
 }
 
 /** The rising indices of the `count` largest. Of those that tie for the last place, the first are taken. */
-function largest(values: Float64Array, count: number): Int32Array {
-  const sorted = values.toSorted();
-  const first = Math.max(0, sorted.length - count);
-  const least = sorted[first];
-  let ties = sorted.lastIndexOf(least) - first + 1;
+async function largest(values: Float64Array, count: number, run: Run): Promise<Int32Array> {
+  await run.checkpoint();
+  const parted = values.slice();
+  const first = Math.max(0, parted.length - count);
+  quickselect(parted as unknown as number[], first);
+  await run.checkpoint();
+  const least = parted[first];
+  let ties = 0;
+  for (let i = first; i < parted.length; i++) ties += +(parted[i] === least);
   return indicesWhere(
     values.length,
     (i) => values[i] > least || (values[i] === least && ties-- > 0),

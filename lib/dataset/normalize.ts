@@ -32,6 +32,7 @@ export async function normalized(
   normalize: Normalization,
   run: Run,
 ): Promise<NormalizedBlock> {
+  await run.checkpoint();
   const { view, means, squares, lowest } = block;
   const common = { normalize, samples: columnCount(view), offset: 0, means };
   if (normalize !== "colprofile") {
@@ -57,7 +58,9 @@ export function normalizingMap(
       return { center: means };
     case "standardize": {
       // A constant feature becomes all zeros.
-      const scale = squares?.map((x) => (x > 0 ? Math.sqrt(samples - 1) / Math.sqrt(x) : 0));
+      const [scale, root] = [new Float64Array(squares ?? []), Math.sqrt(samples - 1)];
+      for (let i = 0; i < scale.length; i++)
+        scale[i] = scale[i] > 0 ? root / Math.sqrt(scale[i]) : 0;
       return { center: means, scale };
     }
     case "colprofile": {

@@ -2,6 +2,7 @@
 
 import { InputError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
+import { plusGram } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
 import { dot, mean } from "../linalg/vector.js";
 import type { View } from "../native/addon.js";
@@ -72,11 +73,13 @@ async function scatterPass(views: readonly View[], run: Run): Promise<Scatter> {
   if (!inner.data.every(Number.isFinite)) throw valuesTooLarge();
 
   const gaps = sums.map(({ columnSums }) => columnSums.map((total) => total / features));
-  const within = sums.map(({ gram }, t) => {
+  const within = await run.inTurn(sums, async ({ gram }, _, t) => {
     const gap = gaps[t];
-    for (let i = 0; i < samples; i++) {
-      for (let j = 0; j < samples; j++) gram[i * samples + j] -= features * (gap[i] * gap[j]);
-    }
+    await run.inPieces(samples, 4 * samples, (first, end) => {
+      for (let i = first; i < end; i++) {
+        for (let j = 0; j < samples; j++) gram[i * samples + j] -= features * (gap[i] * gap[j]);
+      }
+    });
     return new Matrix(samples, samples, gram);
   });
   return {
@@ -88,9 +91,8 @@ async function scatterPass(views: readonly View[], run: Run): Promise<Scatter> {
 }
 
 /** XᵀX of a single block, with its columns' means put back. */
-export function uncentred({ features, means, within }: Scatter): Matrix {
-  const levels = Matrix.fromRows([wholeMeans(means[0])]);
-  return within[0].copy().addProduct(levels.transposed(), levels, features);
+export function uncentred({ features, means, within }: Scatter, run: Run): Promise<Matrix> {
+  return plusGram(within[0], Matrix.fromRows([wholeMeans(means[0])]), features, run);
 }
 
 export function valuesTooLarge(place = {}): InputError {

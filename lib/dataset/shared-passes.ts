@@ -4,6 +4,7 @@
  */
 
 import type { Run } from "../core/run.js";
+import { inBands } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
 import { indicesWhere, sum } from "../linalg/vector.js";
 import type { View } from "../native/addon.js";
@@ -101,30 +102,50 @@ async function serve(requests: readonly Request[], scratch: Scratch, run: Run): 
     return out.splitRows(vectors.map(({ rows }) => rows));
   }
   const parts = requests.flatMap(({ kind, operand }) => (kind === "toSamples" ? [operand] : []));
-  const { rows, values } = sideBySide(parts, rowCount(view), scratch);
+  const { rows, values } = await sideBySide(parts, rowCount(view), scratch, run);
   const used = rows.length < rowCount(view) ? pickRows(view, rows) : view;
   const product = await transposedTimes(used, values, run);
   return product.transposed().splitRows(parts.map((part) => part.values.columns));
 }
 
-function sideBySide(parts: readonly SparseRows[], height: number, scratch: Scratch): SparseRows {
+async function sideBySide(
+  parts: readonly SparseRows[],
+  height: number,
+  scratch: Scratch,
+  run: Run,
+): Promise<SparseRows> {
   if (parts.length === 1) return parts[0];
   const places = new Int32Array(height);
-  for (const { rows } of parts) for (let i = 0; i < rows.length; i++) places[rows[i]] = 1;
+  for (const { rows } of parts) {
+    await run.checkpoint();
+    for (let i = 0; i < rows.length; i++) places[rows[i]] = 1;
+  }
   const union = indicesWhere(height, (row) => places[row] === 1);
   for (let i = 0; i < union.length; i++) places[union[i]] = i;
 
   const width = sum(parts.map(({ values }) => values.columns));
   const whole = scratch.matrix(union.length, width);
-  const out = whole.data.fill(0);
-  let offset = 0;
-  for (const { rows, values } of parts) {
-    const { columns, data } = values;
-    for (let i = 0; i < rows.length; i++) {
-      const at = places[rows[i]] * width + offset;
-      for (let j = 0; j < columns; j++) out[at + j] = data[i * columns + j];
+  const out = whole.data;
+  // A band of the whole stays in the cache while every part is written into it.
+  const taken = new Int32Array(parts.length);
+  await inBands(whole, run, (rowsOf, first, count) => {
+    rowsOf(whole).data.fill(0);
+    let offset = 0;
+    for (const [
+      p,
+      {
+        rows,
+        values: { columns, data },
+      },
+    ] of parts.entries()) {
+      let i = taken[p];
+      for (; i < rows.length && places[rows[i]] < first + count; i++) {
+        const at = places[rows[i]] * width + offset;
+        for (let j = 0; j < columns; j++) out[at + j] = data[i * columns + j];
+      }
+      taken[p] = i;
+      offset += columns;
     }
-    offset += columns;
-  }
+  });
   return { rows: union, values: whole };
 }

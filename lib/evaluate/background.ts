@@ -9,7 +9,7 @@ import { findListed, type Side } from "../dataset/match-ids.js";
 import { withFeatures } from "../dataset/subset.js";
 import type { IdList } from "../formats/id-list.js";
 import { allIndices } from "../linalg/vector.js";
-import { derivedSeed, idOrder, seededRandom } from "../stats/random.js";
+import { derivedSeed, seededRandom } from "../stats/random.js";
 import { sharesFeatures } from "./lineup.js";
 
 /** Blocks that share their features get the same draw. Any other block that is small enough stays whole. */
@@ -54,7 +54,7 @@ async function poolOf(
 ): Promise<{ name: string; known: Set<number>; others: Int32Array }> {
   const known = new Set<number>();
   await findListed(truth, ids, "feature", (row) => known.add(row), run);
-  return { name, known, others: idOrder(ids.toArray()).filter((row) => !known.has(row)) };
+  return { name, known, others: (await ids.order(run)).filter((row) => !known.has(row)) };
 }
 
 /** Without replacement, by Floyd's method. */

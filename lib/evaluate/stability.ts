@@ -9,12 +9,12 @@ import { Run } from "../core/run.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
 import { matchIds } from "../dataset/match-ids.js";
 import { withFeatures, withSamples } from "../dataset/subset.js";
-import { ABSENT, type IdList } from "../formats/id-list.js";
+import { ABSENT } from "../formats/id-list.js";
 import { copied } from "../linalg/large.js";
 import { indicesWhere, mean, range } from "../linalg/vector.js";
 import { blockFit, type Decomposition, featureIdsOf } from "../methods/decomposition.js";
 import { methods } from "../methods/registry.js";
-import { derivedSeed, idOrder, permutation, seededRandom } from "../stats/random.js";
+import { derivedSeed, longPermutation, seededRandom } from "../stats/random.js";
 import { likenessByLoadings, likenessByScores, pairUp } from "./likeness.js";
 import { type StabilityOptions, stabilityOptions } from "./options.js";
 
@@ -32,8 +32,8 @@ export async function stability<Fit extends Decomposition>(
   const rows = await rowsOf(fit, dataset, run);
   const halve =
     resample === "features"
-      ? featureHalves(fit, dataset, rows)
-      : sampleHalves(withFeatures(dataset, rows));
+      ? await featureHalves(fit, dataset, rows, run)
+      : await sampleHalves(withFeatures(dataset, rows), run);
   const likeness = resample === "features" ? likenessByScores : likenessByLoadings;
   const { fit: decompose, options: schema } = methods[fit.method];
   // The features are chosen already, and a half's significance is of no interest.
@@ -49,7 +49,7 @@ export async function stability<Fit extends Decomposition>(
 
   const bySplit = await run.stage("stability").inTurn(range(splits), async (split, part) => {
     const [first, second] = await part.inTurn(
-      halve(derivedSeed(seed, split)),
+      await halve(derivedSeed(seed, split)),
       async (half, own) => {
         const refit = await decompose(half, refitting).catch((error: unknown) => {
           throw error instanceof InputError ? ofHalf(error, resample) : error;
@@ -109,16 +109,21 @@ async function rowsOf(fit: Decomposition, dataset: Dataset, run: Run): Promise<I
 }
 
 /** Blocks with the same features are split alike. */
-function featureHalves(
+async function featureHalves(
   fit: Decomposition,
   dataset: Dataset,
   rows: readonly Int32Array[],
-): (seed: number) => Dataset[] {
+  run: Run,
+): Promise<(seed: number) => Promise<Dataset[]>> {
   const lists = dataset.blockNames.map((name) => featureIdsOf(fit.blocks[name]));
   const firstAlike = lists.map((ids) => lists.findIndex((other) => other.equals(ids)));
-  const splitters = lists.map((ids, t) => (firstAlike[t] === t ? splitter(ids) : undefined));
-  return (seed) => {
-    const halves = splitters.map((split, t) => split?.(derivedSeed(seed, t)));
+  const splitters = await run.inTurn(lists, async (ids, _, t) =>
+    firstAlike[t] === t ? splitter(await ids.order(run), run) : undefined,
+  );
+  return async (seed) => {
+    const halves = await run.inTurn(splitters, async (split, _, t) =>
+      split?.(derivedSeed(seed, t)),
+    );
     const keptIn = (half: number): Int32Array[] =>
       rows.map((own, t) =>
         own.length < FEWEST_TO_SPLIT
@@ -129,26 +134,29 @@ function featureHalves(
   };
 }
 
-function sampleHalves(dataset: Dataset): (seed: number) => Dataset[] {
-  const split = splitter(contentsOf(dataset).samples.ids);
-  return (seed) => split(seed).map((places) => withSamples(dataset, places));
+async function sampleHalves(
+  dataset: Dataset,
+  run: Run,
+): Promise<(seed: number) => Promise<Dataset[]>> {
+  const split = splitter(await contentsOf(dataset).samples.ids.order(run), run);
+  return async (seed) => (await split(seed)).map((places) => withSamples(dataset, places));
 }
 
 /** Draws two halves, in a way that the order of a file does not change. */
-function splitter(ids: IdList): (seed: number) => Int32Array[] {
-  const order = idOrder(ids.toArray());
+function splitter(order: Int32Array, run: Run): (seed: number) => Promise<Int32Array[]> {
   const isEarly = new Uint8Array(order.length);
   for (const i of order.subarray(0, order.length >> 1)) isEarly[i] = 1;
-  return (seed) => {
-    const shuffled = permutation(order, seededRandom(seed));
+  return async (seed) => {
+    const shuffled = await longPermutation(order, seededRandom(seed), run);
     return [1, 0].map((side) => indicesWhere(order.length, (i) => isEarly[shuffled[i]] === side));
   };
 }
 
-function ofHalf({ code, message, remedy }: InputError, resample: string): InputError {
+function ofHalf({ code, problem, remedy, place }: InputError, resample: string): InputError {
   return new InputError(
     code,
-    `Half of the ${resample} cannot be fitted: ${message.replace(remedy, "").trim()}`,
+    `Half of the ${resample} cannot be fitted: ${problem}`,
     remedy,
+    place,
   );
 }

@@ -102,6 +102,13 @@ export class IdList {
     return positions;
   }
 
+  /** The indices that sort the IDs. Drawing in this order makes a seeded result independent of the files' order. */
+  async order(run: Run): Promise<Int32Array> {
+    const order = new Int32Array(this.length);
+    await runJob("sortLines", { text: this.bytes, order }, run.quiet());
+    return order;
+  }
+
   private get buffer(): Buffer {
     this.cachedBytes ??= this.makeBytes();
     return this.cachedBytes;
@@ -109,11 +116,8 @@ export class IdList {
 
   private get starts(): Int32Array {
     if (this.cachedStarts) return this.cachedStarts;
-    const { bytes } = this;
     const starts = new Int32Array(this.length + 1);
-    for (let at = 0, line = 0; at < bytes.length; at++) {
-      if (bytes[at] === LINE_FEED) starts[++line] = at + 1;
-    }
+    addon().lineStarts({ text: this.bytes, starts });
     this.cachedStarts = starts;
     return starts;
   }

@@ -30,6 +30,7 @@ export async function* parsedBatches(
   const oldest = async (): Promise<ParsedBatch> => {
     const [{ parsing, values, batch }] = inFlight.splice(0, 1);
     const parsed = await parsing;
+    await run.checkpoint();
     const firstLine = nextLine;
     const isCutOff = batch.bytes.length > 0 && batch.bytes.at(-1) !== batch.newline.charCodeAt(0);
     batch.release?.();

@@ -61,13 +61,13 @@ const BINARY_FORMATS: readonly Format[] = [
   {
     recognizes: startsWith("PAR1"),
     takes: OF_COLUMNS,
-    read: async (...all) => (await import("./parquet.js")).readParquet(...all),
+    read: async (_, ...rest) => (await import("./aside.js")).readAside("parquet", ...rest),
   },
   {
     recognizes: isHdf5,
     takes: ["featureTypes", "layer"],
     async read(_, file, options, run) {
-      const matrices = await (await import("./hdf5/read.js")).readHdf5(file, options, run);
+      const matrices = await (await import("./aside.js")).readAside("hdf5", file, options, run);
       return matrices.map((matrix) => ({ ...matrix, choices: { layer: options.layer ?? "X" } }));
     },
   },

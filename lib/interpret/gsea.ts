@@ -1,10 +1,10 @@
 /* Preranked gene set enrichment analysis, with each component's loadings as the ranking. */
 
 import { InputError, type Warning } from "../core/errors.js";
+import type { Run } from "../core/run.js";
 import { counted, grouped, optionName } from "../core/words.js";
 import { gather, inverseOrder, sum } from "../linalg/vector.js";
 import { scoreSets } from "../stats/gsea/test.js";
-import { idOrder } from "../stats/random.js";
 import type { Tests } from "./enrichment.js";
 import type { Inquiry } from "./inquiry.js";
 import { type NamedSet, placeSets, type Universe } from "./sets.js";
@@ -41,13 +41,18 @@ export async function gseaOf(
   const placed = blocks.flatMap((block) =>
     (universes.get(block) ?? []).map((universe) => ({ block, universe })),
   );
-  const suited = placed.flatMap(({ block, universe }) => {
+  const withSets = placed.flatMap(({ block, universe }) => {
     const most = Math.min(settings.maxSize, universe.names.length - 1);
     const kept = universe.sets.filter(
       ({ members: { length } }) => length >= settings.minSize && length <= most,
     );
-    return kept.length > 0 ? { block, universe, ...inIdOrder({ ...universe, sets: kept }) } : [];
+    return kept.length > 0 ? { block, universe, kept } : [];
   });
+  const suited = await inquiry.run.inTurn(withSets, async ({ block, universe, kept }, run) => ({
+    block,
+    universe,
+    ...(await inIdOrder({ ...universe, sets: kept }, run)),
+  }));
   const tested = new Set(suited.flatMap(({ names }) => names));
   const placedSets = placed.flatMap(({ universe }) => universe.sets);
   if (tested.size === 0) throw noSuitedSet(placedSets, settings);
@@ -85,12 +90,11 @@ export async function gseaOf(
 }
 
 /** So that the order of a file changes no draw. */
-function inIdOrder({ names, sets }: Universe): {
-  order: Int32Array;
-  names: string[];
-  members: Int32Array[];
-} {
-  const order = idOrder(names.toArray());
+async function inIdOrder(
+  { names, sets }: Universe,
+  run: Run,
+): Promise<{ order: Int32Array; names: string[]; members: Int32Array[] }> {
+  const order = await names.order(run);
   const places = inverseOrder(order);
   return {
     order,

@@ -1,5 +1,6 @@
 import type { Run } from "../core/run.js";
 import { eigen, numericalRank } from "./eigen.js";
+import { byBands, transposed } from "./large.js";
 import type { Matrix } from "./matrix.js";
 import { range } from "./vector.js";
 
@@ -14,11 +15,15 @@ export interface Core {
 /** From XᵀX. */
 export async function coreOf(gram: Matrix, run: Run): Promise<Core> {
   const { values, vectors } = await eigen(gram, run);
-  const basis = vectors.pickColumns(range(numericalRank(values)));
+  const kept = range(numericalRank(values));
+  const basisTimes = (factors: Float64Array): Promise<Matrix> =>
+    byBands({ rows: vectors.rows, columns: kept.length }, run, (rowsOf) =>
+      rowsOf(vectors).pickColumns(kept).scaleColumns(factors),
+    );
   const lengths = values.map(Math.sqrt);
   return {
-    matrix: basis.copy().scaleColumns(lengths).transposed(),
-    lift: basis.scaleColumns(lengths.map((length) => 1 / length)),
+    matrix: await transposed(await basisTimes(lengths), run),
+    lift: await basisTimes(lengths.map((length) => 1 / length)),
   };
 }
 

@@ -9,6 +9,7 @@ import { denseSolver } from "./dense-solver.js";
 import { eigen } from "./eigen.js";
 import type { StoppingRule } from "./iteration.js";
 import { Matrix } from "./matrix.js";
+import { multiply } from "./multiply.js";
 import type { OperatorSum, Solver } from "./operator-sum.js";
 import { dot, range } from "./vector.js";
 
@@ -72,8 +73,10 @@ class Basis {
   }
 
   /** Keeps only these combinations of its vectors. */
-  restart(combinations: Matrix): void {
-    const [vectors, ...images] = [this.vectors, ...this.images].map((x) => combinations.times(x));
+  async restart(combinations: Matrix, run: Run): Promise<void> {
+    const [vectors, ...images] = await run.inTurn([this.vectors, ...this.images], (x) =>
+      multiply(combinations, x, run.quiet()),
+    );
     this.count = 0;
     this.append(vectors, images);
   }
@@ -167,8 +170,9 @@ export function krylov(
       for (const [k, rows] of steps.entries())
         directions.rowRange(0, rows.rows).addProduct(rows, basis.images[k]);
       // Only their residuals are new; taking the basis out first keeps these from looking like noise.
+      await run.checkpoint();
       basis.removeFrom(directions);
-      if (isFull) basis.restart(ritz);
+      if (isFull) await basis.restart(ritz, run);
       await grow(directions, run);
     }
   };

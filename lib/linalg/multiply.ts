@@ -1,10 +1,13 @@
 import type { Run } from "../core/run.js";
 import { runJob } from "../native/jobs.js";
+import { transposed } from "./large.js";
 import { type Matrix, productOf, turned } from "./matrix.js";
 import { pairsOf } from "./vector.js";
 
 /** About a millisecond's work. Less is not worth handing to the pool. */
 const FEW_MULTIPLICATIONS = 3e7;
+/** What it costs to read or write an entry in a thin product. */
+const ENTRY = 16;
 
 /** The product a·b, for matrices that may be too large to multiply on the event loop's thread. */
 export async function multiply(
@@ -13,7 +16,10 @@ export async function multiply(
   run: Run,
   { transposeA = false, transposeB = false }: { transposeA?: boolean; transposeB?: boolean } = {},
 ): Promise<Matrix> {
-  if (a.data.length * (transposeB ? b.rows : b.columns) <= FEW_MULTIPLICATIONS) {
+  const [height, depth] = transposeA ? [a.columns, a.rows] : [a.rows, a.columns];
+  const width = transposeB ? b.rows : b.columns;
+  if (height * (depth * width + ENTRY * (depth + width)) <= FEW_MULTIPLICATIONS) {
+    await run.checkpoint();
     const right = transposeB ? b.transposed() : b;
     return transposeA ? a.transposedTimes(right) : a.times(right);
   }
@@ -36,7 +42,7 @@ export async function pairProducts(
   const table = diagonal.map(() => [...diagonal]);
   await run.inTurn(pairsOf(diagonal.length), async ([t, u], part) => {
     table[t][u] = await product(t, u, part);
-    table[u][t] = table[t][u].transposed();
+    table[u][t] = await transposed(table[t][u], run);
   });
   return table;
 }

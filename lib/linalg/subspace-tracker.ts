@@ -1,5 +1,6 @@
 import type { Run } from "../core/run.js";
 import { eigen } from "./eigen.js";
+import { summed } from "./large.js";
 import { Matrix } from "./matrix.js";
 import { gram, multiply } from "./multiply.js";
 import { dot, largestGap, range } from "./vector.js";
@@ -28,14 +29,14 @@ export class SubspaceTracker {
     const grams = await run.inTurn(matrices, async (own) =>
       gram(known ? await multiply(own, known.axes, run) : own, run),
     );
-    const s = grams.reduce((a, b) => a.plus(b));
+    const s = grams.length > 1 ? await summed(grams, run) : grams[0];
 
-    const tilt = known && invariantTilt(s, known.guess);
+    const tilt = known && (await invariantTilt(s, known.guess, run));
     if (known && tilt) {
       // It will move on much as it just did.
       known.guess = tilt.scaled(2).minus(known.tilt);
       known.tilt = tilt;
-      return orthonormalized(known.axes.times(tilt));
+      return orthonormalized(await multiply(known.axes, tilt, run));
     }
     const { vectors } = await eigen(s, run);
     const axes = known ? await multiply(known.axes, vectors, run) : vectors;
@@ -46,14 +47,15 @@ export class SubspaceTracker {
 }
 
 /** Solves S·[I; X] = [I; X]·T by Jacobi's iteration, unless S is too far from diagonal for that. */
-function invariantTilt(s: Matrix, start: Matrix): Matrix | undefined {
+async function invariantTilt(s: Matrix, start: Matrix, run: Run): Promise<Matrix | undefined> {
   const { rows: size, columns: rank } = start;
   const diagonal = s.diagonal();
   if (Math.min(...diagonal.subarray(0, rank)) <= Math.max(...diagonal.subarray(rank)))
     return undefined;
   const tilt = start.copy();
   for (let step = 0, before = Infinity; step < MOST_STEPS; step++) {
-    const image = s.times(tilt);
+    await run.checkpoint();
+    const image = await multiply(s, tilt, run);
     const { data: residual } = image.addProduct(tilt, image.rowRange(0, rank).copy(), -1);
     let squares = 0;
     for (let i = rank, at = rank * rank; i < size; i++) {

@@ -145,7 +145,7 @@ export async function cca(dataset: Dataset, options: CcaOptions = {}): Promise<C
     : await tune(
         form,
         starts,
-        mismatches(form, TUNING_PERMUTATIONS, seed),
+        await mismatches(form, TUNING_PERMUTATIONS, seed, run),
         settings.tolerance,
         run.stage("tuning"),
       );
@@ -158,7 +158,7 @@ export async function cca(dataset: Dataset, options: CcaOptions = {}): Promise<C
           form,
           components,
           search,
-          mismatches(form, permutations, seed),
+          await mismatches(form, permutations, seed, run),
           run.stage("permutations"),
         );
   const [found] = await sharingPasses(

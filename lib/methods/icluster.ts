@@ -17,6 +17,7 @@ import type { NormalizedBlock } from "../dataset/normalize.js";
 import { preparationOptions } from "../dataset/options.js";
 import { heldIfSmall, sharingPasses } from "../dataset/shared-passes.js";
 import { eigen, numericalRank } from "../linalg/eigen.js";
+import { scaled, summed } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
 import { dot, inverseRoot, mean, range, sum } from "../linalg/vector.js";
 import {
@@ -102,7 +103,7 @@ export type IclusterDecomposition = Decomposition<IclusterDetails> & {
 
 const FOOTPRINT: Footprint = {
   name: "iCluster",
-  values: (shape) => 2 * gramValues(shape) + shape.features * (10 + 12 * shape.components),
+  values: (shape) => 2 * gramValues(shape) + shape.features * (10 + 18 * shape.components),
 };
 
 /** iCluster: sparse factors that all blocks share, and the clusters of samples in them. */
@@ -125,13 +126,13 @@ export async function icluster(
   const mostFactors = Math.max(...counts) - 1;
   // The model depends on the data's units. A given λ is meant for those, as in R.
   const blockScaling = settings.blockScaling ?? (givenLambdas ? "none" : "unit-variance");
-  const unscaled = await gramsOf(study);
+  const unscaled = await gramsOf(study, run);
   const factors = unscaled.map((gram, t) =>
     blockScaling === "none" ? 1 : inverseRoot(mean(gram.diagonal()) / blocks[t].featureIds.length),
   );
-  const grams = unscaled.map((gram, t) => gram.scaled(factors[t] ** 2));
+  const grams = await run.inTurn(unscaled, (gram, _, t) => scaled(gram, factors[t] ** 2, run));
   const principal = await eigen(
-    Matrix.sum(grams),
+    await summed(grams, run),
     run.quiet(),
     Math.min(mostFactors, sampleIds.length),
   );
@@ -167,8 +168,8 @@ export async function icluster(
   );
   const totals = grams.map((gram) => sum(gram.diagonal()));
   const spread = await spreadOf(weights, run.quiet());
-  const blockFits = blocks.map((block, t) =>
-    fitOf(block, centred[t], weights[t], scores, spread.scaled(factors[t]).toRows(), grams[t]),
+  const blockFits = await run.inTurn(blocks, (block, _, t) =>
+    fitOf(block, centred[t], weights[t], scores, spread.scaled(factors[t]).toRows(), grams[t], run),
   );
   return {
     method: "icluster",
@@ -207,6 +208,7 @@ async function centredBlock(
   factor: number,
   run: Run,
 ): Promise<CentredBlock> {
+  await run.checkpoint();
   const isStandardized = statistics.normalize === "standardize";
   const scale =
     view.scale?.map((own) => own * factor) ?? new Float64Array(squares.length).fill(factor);
@@ -218,20 +220,23 @@ async function centredBlock(
   };
 }
 
-function fitOf(
+async function fitOf(
   { source, featureIds, statistics }: NormalizedBlock,
   { squares }: CentredBlock,
   weights: Weights,
   scores: Matrix,
   toScores: number[][],
   gram: Matrix,
-): BlockFit {
+  run: Run,
+): Promise<BlockFit> {
   const loadings = new Matrix(featureIds.length, scores.columns);
   const noise = squares.map((own) => own / scores.rows);
-  for (const [i, row] of weights.rows.entries()) {
-    loadings.row(row).set(weights.values.row(i));
-    noise[row] = weights.noise[i];
-  }
+  await run.inPieces(weights.rows.length, 100, (first, end) => {
+    for (let i = first; i < end; i++) {
+      loadings.data.set(weights.values.row(i), weights.rows[i] * loadings.columns);
+      noise[weights.rows[i]] = weights.noise[i];
+    }
+  });
   // W's columns have unit length whatever the data's scale, so WZ is no measure of what is explained.
   const directions = scores
     .copy()

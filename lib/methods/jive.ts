@@ -18,9 +18,10 @@ import { preparationOptions } from "../dataset/options.js";
 import { times } from "../dataset/passes.js";
 import { type Core, coreOf, pseudoInverse } from "../linalg/core.js";
 import { eigenvalues, numericalRank } from "../linalg/eigen.js";
-
+import { scaled, squaredNorm, summed } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
-import { dot, inverseRoot, mean, range, sum } from "../linalg/vector.js";
+import { multiply } from "../linalg/multiply.js";
+import { inverseRoot, mean, range, sum } from "../linalg/vector.js";
 import {
   blockFit,
   byName,
@@ -111,7 +112,7 @@ const RESOLUTION = 1e-14;
 
 const FOOTPRINT: Footprint = {
   name: "JIVE",
-  values: (shape) => 8 * gramValues(shape) + shape.features * shape.components,
+  values: (shape) => 6 * gramValues(shape) + shape.features * shape.components,
 };
 
 /** Joint and individual variation explained: what all blocks share, and what each has alone. */
@@ -130,15 +131,15 @@ export async function jive(
   const study = await prepareStudy(dataset, { ...settings, components }, false, FOOTPRINT, run);
   const { blocks, names, sampleIds } = study;
 
-  const grams = await gramsOf(study);
+  const grams = await gramsOf(study, run);
   const norms = grams.map((gram) => Math.sqrt(sum(gram.diagonal())));
-  const unitGrams = grams.map((gram, t) => gram.scaled(norms[t] ** -2));
+  const unitGrams = await run.inTurn(grams, (gram, _, t) => scaled(gram, norms[t] ** -2, run));
   const cores = await run.quiet().map(unitGrams, async (gram, quiet, t) => {
     const { matrix, lift } = await coreOf(gram, quiet);
-    return { matrix, lift: lift.scaled(1 / norms[t]) };
+    return { matrix, lift: await scaled(lift, 1 / norms[t], run) };
   });
   const room = {
-    pooled: numericalRank(await eigenvalues(Matrix.sum(unitGrams), run.quiet())),
+    pooled: numericalRank(await eigenvalues(await summed(unitGrams, run), run.quiet())),
     ofBlocks: cores.map(({ matrix }) => matrix.rows),
     orthogonal: settings.orthogonal,
   };
@@ -156,7 +157,7 @@ export async function jive(
     settings,
     run.stage("alternating"),
   );
-  const { scores, coreLoadings } = factorsOf(split);
+  const { scores, coreLoadings } = await factorsOf(split, run.quiet());
   const shares = coreLoadings.map((own) => Array.from(own.columnSquares()));
   const explained = owners.map((_, k) => mean(shares.map((own) => own[k])));
   if (Math.min(...explained) < RESOLUTION) throw nothingLeft();
@@ -166,11 +167,18 @@ export async function jive(
     .stage("loadings")
     .inTurn(blocks, async ({ source, view, featureIds, statistics }, part, t) =>
       blockFit(featureIds, {
-        loadings: await times(view, cores[t].lift.times(coreLoadings[t]).scaled(norms[t]), part),
+        loadings: await times(
+          view,
+          (await multiply(cores[t].lift, coreLoadings[t], part.quiet())).scaled(norms[t]),
+          part,
+        ),
         varianceExplained: shares[t],
         predictor: predictorOf(source, statistics, toScores.scaled(norms[t] ** -2).toRows()),
       }),
     );
+  const splits = await run.inTurn(matrices, (core, _, t) =>
+    varianceSplit(core, split.joint[t].part, split.individual[t].part, run),
+  );
   const values = sampleIds.length * sum(blocks.map(({ featureIds }) => featureIds.length));
   return {
     method: "jive",
@@ -198,9 +206,7 @@ export async function jive(
     ],
     details: {
       owners,
-      varianceSplit: byName(blocks, (t) =>
-        varianceSplit(matrices[t], split.joint[t].part, split.individual[t].part),
-      ),
+      varianceSplit: byName(blocks, (t) => splits[t]),
       blockScales: byName(blocks, (t) => norms[t] * Math.sqrt(values)),
       singularValues: explained.map((share) => Math.sqrt((share * blocks.length) / values)),
       ...evidence,
@@ -248,13 +254,17 @@ async function chooseRanks(
 }
 
 /** Each core ≈ its loadings × scoresᵀ. Its loadings on another block's individual components are 0. */
-function factorsOf({ joint, individual }: Split): { scores: Matrix; coreLoadings: Matrix[] } {
+async function factorsOf(
+  { joint, individual }: Split,
+  run: Run,
+): Promise<{ scores: Matrix; coreLoadings: Matrix[] }> {
   const [shared, ...own] = [joint[0], ...individual].map(({ basis }) => withSigns(basis));
-  const coreLoadings = individual.map(({ part }, t) => {
-    const ofIndividual = own.map((basis, u) =>
-      u === t ? part.times(basis) : new Matrix(part.rows, basis.columns),
+  const coreLoadings = await run.inTurn(individual, async ({ part }, _, t) => {
+    const loadings = await multiply(part, own[t], run);
+    const ofIndividual = own.map(({ columns }, u) =>
+      u === t ? loadings : new Matrix(part.rows, columns),
     );
-    return Matrix.fromBlocks([[joint[t].part.times(shared), ...ofIndividual]]);
+    return Matrix.fromBlocks([[await multiply(joint[t].part, shared, run), ...ofIndividual]]);
   });
   return { scores: Matrix.fromBlocks([[shared, ...own]]), coreLoadings };
 }
@@ -269,15 +279,26 @@ async function scoringMap(
   scores: Matrix,
   run: Run,
 ): Promise<Matrix> {
-  const products = Matrix.sum(cores.map((core, t) => core.transposedTimes(loadings[t])));
+  const products = Matrix.sum(
+    await run.inTurn(cores, (core, _, t) => multiply(core, loadings[t], run, { transposeA: true })),
+  );
   const toUnit = products.columnSquares().map(inverseRoot);
   return (await pseudoInverse(products.scaleColumns(toUnit), run)).times(scores).scaleRows(toUnit);
 }
 
-function varianceSplit(core: Matrix, ofAll: Matrix, own: Matrix): VarianceSplit {
-  const parts = [ofAll, own, core.minus(ofAll).minus(own)];
-  const [joint, individual, residual] = parts.map(({ data }) => dot(data, data));
-  return { joint, individual, residual };
+async function varianceSplit(
+  core: Matrix,
+  joint: Matrix,
+  individual: Matrix,
+  run: Run,
+): Promise<VarianceSplit> {
+  return {
+    joint: await squaredNorm(core, run, (rowsOf) => rowsOf(joint)),
+    individual: await squaredNorm(core, run, (rowsOf) => rowsOf(individual)),
+    residual: await squaredNorm(core, run, (rowsOf) =>
+      rowsOf(core).minus(rowsOf(joint)).minus(rowsOf(individual)),
+    ),
+  };
 }
 
 function nothingLeft(): InputError {

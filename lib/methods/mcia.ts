@@ -212,7 +212,7 @@ function startingValues(seed: number): () => number {
 function footprintOf(explicit: boolean): Footprint {
   // For each block, a component takes about ten vectors over the samples, and the solver a hundred.
   const values = (shape: Shape): number =>
-    (explicit ? gramValues(shape) : 0) +
+    (explicit ? 1.3 * gramValues(shape) : 0) +
     shape.features * shape.components +
     shape.samples * (shape.blocks + 1) * (10 * shape.components + 100);
   return { name: "MCIA", values, side: ({ samples }) => (explicit ? samples : 0) };

@@ -12,6 +12,7 @@ import { pseudoInverse } from "../linalg/core.js";
 import { eigenvalues, numericalRank } from "../linalg/eigen.js";
 import { positiveInverse } from "../linalg/inverse.js";
 import type { Convergence } from "../linalg/iteration.js";
+import { fromBlocks } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
 import { pairProducts } from "../linalg/multiply.js";
 import { decreasingOrder, dot, inverseOrder, range, sum } from "../linalg/vector.js";
@@ -120,14 +121,15 @@ export async function parafac(
   const { rank, evidence, warnings } = await chooseRank(study, settings, run);
   assertFits(study, FOOTPRINT, rank, run);
 
-  const grams = await gramsOf(study);
+  const grams = await gramsOf(study, run);
   const views = blocks.map(({ view }) => view);
-  const g = Matrix.fromBlocks(
+  const g = await fromBlocks(
     await pairProducts(
       grams,
       (t, u, part) => crossProduct(views[t], views[u], part),
       run.stage("cross products"),
     ),
+    run,
   );
   if (settings.components) assertWithinRank(rank, numericalRank(await eigenvalues(g, run.quiet())));
   const totals = grams.map((gram) => sum(gram.diagonal()));

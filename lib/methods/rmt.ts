@@ -6,12 +6,12 @@ import { optionName, quoted } from "../core/words.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
 import { assertFits, gramValues } from "../dataset/footprint.js";
 import { complete } from "../dataset/missing.js";
-
 import { type Preparation, preparationOptions } from "../dataset/options.js";
 import { type Scatter, wholeMeans } from "../dataset/passes.js";
 import { type BlockScatters, blockScatters } from "../dataset/prepare.js";
 import { assertEnoughData, type InputReport, select } from "../dataset/selection.js";
 import { eigenvalues } from "../linalg/eigen.js";
+import { plusGram, summed } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
 import { mean, sum } from "../linalg/vector.js";
 import { byName, recordedOptions } from "./decomposition.js";
@@ -73,7 +73,7 @@ export async function rmt(dataset: Dataset, options: RmtOptions = {}): Promise<R
 
 /** Of all blocks stacked, with each feature standardised. */
 export async function jointSpectrum(scatters: BlockScatters, run: Run): Promise<Spectrum> {
-  const { within, features } = stacked(await scatters("standardize"));
+  const { within, features } = await stacked(await scatters("standardize"), run);
   return spectrumOf(within[0], features, run.quiet());
 }
 
@@ -98,7 +98,7 @@ export function spectraFrom(
 /** The spectrum of a block with its features centred and then its samples standardised. */
 export async function spectrumOf(scatter: Matrix, features: number, run: Run): Promise<Spectrum> {
   const [p, n] = [features, scatter.rows];
-  const values = await eigenvalues(sampleCorrelations(scatter, (p - 1) / p), run);
+  const values = await eigenvalues(await sampleCorrelations(scatter, (p - 1) / p, run), run);
   const variance = ((p - 1) * n) / (p * n - 1);
   const upperEdge = variance * (1 + Math.sqrt(n / p)) ** 2;
   return {
@@ -126,9 +126,12 @@ export function edgeWarnings(
 }
 
 /** H·S·H, with H the centring matrix, is the scatter of centred features. Scales it to `diagonal`. */
-function sampleCorrelations(scatter: Matrix, diagonal: number): Matrix {
+async function sampleCorrelations(scatter: Matrix, diagonal: number, run: Run): Promise<Matrix> {
   const { rows: n, data } = scatter;
-  const means = new Float64Array(n).map((_, i) => mean(scatter.row(i)));
+  const means = new Float64Array(n);
+  await run.inPieces(n, 4 * n, (first, end) => {
+    for (let i = first; i < end; i++) means[i] = mean(scatter.row(i));
+  });
   const overall = mean(means);
   const floor = ROUNDING * mean(scatter.diagonal());
   const scale = scatter.diagonal().map((x, i) => {
@@ -136,16 +139,21 @@ function sampleCorrelations(scatter: Matrix, diagonal: number): Matrix {
     return variance > floor ? Math.sqrt(diagonal / variance) : 0;
   });
   const result = new Float64Array(n * n);
-  for (let i = 0, at = 0; i < n; i++) {
-    for (let j = 0; j < n; j++, at++) {
-      result[at] = (data[at] - (means[i] + means[j]) + overall) * scale[i] * scale[j];
+  await run.inPieces(n, 8 * n, (first, end) => {
+    for (let i = first, at = first * n; i < end; i++) {
+      for (let j = 0; j < n; j++, at++) {
+        result[at] = (data[at] - (means[i] + means[j]) + overall) * scale[i] * scale[j];
+      }
     }
-  }
+  });
   return new Matrix(n, n, result);
 }
 
 /** The scatter of single blocks placed one above the other. */
-function stacked(parts: readonly Scatter[]): Pick<Scatter, "within" | "features"> {
+async function stacked(
+  parts: readonly Scatter[],
+  run: Run,
+): Promise<Pick<Scatter, "within" | "features">> {
   const counts = parts.map((part) => part.features);
   const features = sum(counts);
   const means = Matrix.fromRows(parts.map((part) => wholeMeans(part.means[0])));
@@ -153,9 +161,9 @@ function stacked(parts: readonly Scatter[]): Pick<Scatter, "within" | "features"
     .scaled(1 / features)
     .times(means);
   const gaps = means.map((x, t, j) => (x - overall.get(0, j)) * Math.sqrt(counts[t]));
-  const ofMeans = gaps.transposed().times(gaps);
-  return {
-    within: [Matrix.sum([ofMeans, ...parts.map(({ within }) => within[0])])],
-    features,
-  };
+  const pooled = await summed(
+    parts.map(({ within }) => within[0]),
+    run,
+  );
+  return { within: [await plusGram(pooled, gaps, 1, run)], features };
 }

@@ -24,11 +24,11 @@ export interface SparseStorage extends Layout {
 }
 
 /** A matrix where it lies. An array must be one that no other code can detach. */
-export type Storage =
+export type Storage<File = FileHandle> =
   | SparseStorage
   | (Layout &
       (
-        | { readonly file: FileHandle; readonly offset: number }
+        | { readonly file: File; readonly offset: number }
         | { readonly values: Float64Array | Float32Array }
       ));
 
@@ -141,6 +141,7 @@ export interface JobRequests {
     values: Float64Array;
   };
   matchLines: { wanted: Uint8Array; among: Uint8Array; positions: Int32Array };
+  sortLines: { text: Uint8Array; order: Int32Array };
   formatRows: { labels: readonly string[]; values: Float64Array; delimiter: string };
 }
 
@@ -166,6 +167,8 @@ export interface Addon extends Jobs {
   reserveThreads(request: { threads: number }): void;
   /** Duplicates the descriptor. */
   mapFile(request: { descriptor: number; name: string }): FileHandle;
+  /** It is valid while the handle is open. */
+  descriptorOf(request: { file: FileHandle }): number;
   closeFile(request: { file: FileHandle }): void;
   /** Swaps them in one step; false, with nothing done, where the file system cannot. */
   exchangePaths(request: { first: string; second: string }): boolean;
@@ -184,6 +187,8 @@ export interface Addon extends Jobs {
     leaders: Int32Array;
     powers: Float64Array;
   }): void;
+  /** Where each line starts, and then where the last one ends. */
+  lineStarts(request: { text: Uint8Array; starts: Int32Array }): void;
   countLines(request: { text: Uint8Array }): number;
   hasPlainLines(request: { text: Uint8Array }): boolean;
   /** Each is followed by a line feed. */

@@ -20,10 +20,12 @@ import { dataNotes, methodsParagraph } from "./provenance.js";
 const ASSOCIATIONS_SHOWN = 100;
 
 export async function fitPage(evidence: Evidence): Promise<Page> {
-  const { fit } = evidence.inquiry;
+  const { fit, run } = evidence.inquiry;
+  await run.checkpoint();
   const { title, remarks } = methods[fit.method];
   const findings = findingsOf(evidence);
   const drawn = drawnSamples(evidence);
+  await run.checkpoint();
   const names = Object.keys(fit.blocks);
   return {
     title: `${title(fit.options).replace(/^(?!iC)./, (first) => first.toUpperCase())} of ${names.length > 4 ? counted(names.length, "block") : listed(names)}`,

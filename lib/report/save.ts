@@ -63,6 +63,7 @@ export async function saveResult(
   const { associations, enrichment, gsea, inquiry } = evidence;
   const { topFeaturesOf } = await import("../interpret/features.js");
   const { rows: topFeatures } = await topFeaturesOf(inquiry, { top: TOP_FEATURES });
+  await run.checkpoint();
   const commentary: Commentary = {
     "top-features.tsv": rowsText(topFeatures),
     ...(associations?.rows.length && { "associations.tsv": rowsText(associations.rows) }),
@@ -140,6 +141,7 @@ async function interpret(
     import("./findings.js"),
   ]);
   const evidence = await gatherEvidence(fit, settings, isForgiving);
+  await evidence.inquiry.run.checkpoint();
   return { evidence, findings: findingsOf(evidence), warnings: evidence.warnings };
 }
 
@@ -149,6 +151,7 @@ async function pageOf(evidence: Evidence): Promise<Page> {
 
 async function reportText(evidence: Evidence): Promise<string> {
   const [{ documentOf }, page] = await Promise.all([import("./page.js"), pageOf(evidence)]);
+  await evidence.inquiry.run.checkpoint();
   return documentOf(page);
 }
 

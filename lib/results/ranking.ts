@@ -11,7 +11,7 @@ export const SIGNS = ["absolute", "positive", "negative"] as const;
 export type Sign = (typeof SIGNS)[number];
 
 const PILOT_ROWS = 31;
-const VALUES_AT_ONCE = 1 << 21;
+const VALUES_AT_ONCE = 1 << 20;
 
 export interface Ranking {
   /** Of the leading features, largest first. None has a loading of 0. */
@@ -52,7 +52,8 @@ export async function rankColumns(
     addon().columnExtremes({ ...request, first, end: Math.min(first + step, matrix.rows) });
   }
 
-  return range(matrix.columns).map((k) => {
+  return run.inTurn(range(matrix.columns), async (k) => {
+    await run.checkpoint();
     const rows = Array.from(leaders.subarray(k * places, (k + 1) * places)).filter(
       (row) => row >= 0,
     );

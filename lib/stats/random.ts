@@ -3,6 +3,7 @@ import { randomNormal } from "d3-random";
 import { uniformFloat64 } from "pure-rand/distribution/uniformFloat64";
 import { uniformInt } from "pure-rand/distribution/uniformInt";
 import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
+import type { Run } from "../core/run.js";
 import { allIndices } from "../linalg/vector.js";
 
 export interface Random {
@@ -57,18 +58,41 @@ export function derivedSeed(...keys: readonly (string | number)[]): number {
   return createHash("sha256").update(keys.join()).digest().readUInt32BE() >>> 1;
 }
 
-/** The indices that sort the IDs. Drawing in this order makes a seeded result independent of the files' order. */
+/** As `IdList.order`, for a few IDs. */
 export function idOrder(ids: readonly string[]): Int32Array {
   return allIndices(ids.length).sort((a, b) => (ids[a] < ids[b] ? -1 : 1));
 }
 
 /** A random permutation, which pairs the same IDs wherever `order` finds them. */
-export function permutation(order: Int32Array, { below }: Random): Int32Array {
+export function permutation(order: Int32Array, random: Random): Int32Array {
   const result = new Int32Array(order.length);
-  for (let i = 0; i < order.length; i++) {
+  shuffleIn(result, order, random, 0, order.length);
+  return result;
+}
+
+/** The same, of as many as a genome has features. */
+export async function longPermutation(
+  order: Int32Array,
+  random: Random,
+  run: Run,
+): Promise<Int32Array> {
+  const result = new Int32Array(order.length);
+  await run.inPieces(order.length, 64, (first, end) =>
+    shuffleIn(result, order, random, first, end),
+  );
+  return result;
+}
+
+function shuffleIn(
+  result: Int32Array,
+  order: Int32Array,
+  { below }: Random,
+  first: number,
+  end: number,
+): void {
+  for (let i = first; i < end; i++) {
     const other = order[below(i + 1)];
     result[order[i]] = result[other];
     result[other] = order[i];
   }
-  return result;
 }

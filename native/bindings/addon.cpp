@@ -26,6 +26,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   publish("reserveThreads", reserve);
   publish("mapFile", js::map_file);
   publish("exchangePaths", js::exchange_paths);
+  publish("descriptorOf", js::descriptor_of);
   publish("closeFile", js::close_file);
   publish("groupByRow", js::group_by_row);
   publish("mergeRepeats", js::merge_repeats);
@@ -48,9 +49,11 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   publish("jacobiSweep", js::jacobi_sweep);
   publish("columnExtremes", js::column_extremes);
   publish("blasInfo", js::blas_info);
+  publish("lineStarts", js::line_starts);
   publish("countLines", js::count_lines);
   publish("hasPlainLines", js::has_plain_lines);
   publish("matchLines", js::match_lines);
+  publish("sortLines", js::sort_lines);
   publish("splitCells", js::split_cells);
   publish("parseRows", js::parse_rows);
   publish("formatRows", js::format_rows);

@@ -15,6 +15,7 @@ namespace js {
 
 Napi::Value map_file(const Request& request);
 Napi::Value exchange_paths(const Request& request);
+Napi::Value descriptor_of(const Request& request);
 Napi::Value close_file(const Request& request);
 Napi::Value group_by_row(const Request& request);
 Napi::Value merge_repeats(const Request& request);
@@ -40,9 +41,11 @@ Napi::Value jacobi_sweep(const Request& request);
 Napi::Value column_extremes(const Request& request);
 Napi::Value blas_info(const Request& request);
 
+Napi::Value line_starts(const Request& request);
 Napi::Value count_lines(const Request& request);
 Napi::Value has_plain_lines(const Request& request);
 Napi::Value match_lines(const Request& request);
+Napi::Value sort_lines(const Request& request);
 Napi::Value split_cells(const Request& request);
 Napi::Value parse_rows(const Request& request);
 Napi::Value format_rows(const Request& request);

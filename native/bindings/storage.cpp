@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <memory>
 #include <string>
+#include <thread>
 
 #include "bindings/functions.h"
 #include "bindings/job.h"
@@ -98,8 +99,19 @@ Napi::Value js::exchange_paths(const Request& request) {
   return Napi::Boolean::New(request.env(), done);
 }
 
+Napi::Value js::descriptor_of(const Request& request) {
+  const FileHandle& file = handle_in(request);
+  require(file != nullptr, "an open file");
+  return Napi::Number::New(request.env(), file->descriptor());
+}
+
 Napi::Value js::close_file(const Request& request) {
-  handle_in(request).reset();
+  // To free a temporary file's pages takes the kernel about 0.1 s a gigabyte.
+  constexpr size_t kSlowToClose = size_t{64} << 20;
+  FileHandle file = std::move(handle_in(request));
+  if (file && file->size() >= kSlowToClose) {
+    std::thread([last = std::move(file)]() mutable { last.reset(); }).detach();
+  }
   return request.env().Undefined();
 }
 

@@ -55,6 +55,11 @@ Napi::Value js::count_lines(const Request& request) {
   return Napi::Number::New(request.env(), static_cast<double>(lines));
 }
 
+Napi::Value js::line_starts(const Request& request) {
+  tensomics::line_starts(text_in(request, "text"), request.integers("starts"));
+  return request.env().Undefined();
+}
+
 Napi::Value js::has_plain_lines(const Request& request) {
   return Napi::Boolean::New(request.env(), tensomics::has_plain_lines(text_in(request, "text")));
 }
@@ -65,6 +70,14 @@ Napi::Value js::match_lines(const Request& request) {
   const std::span<int32_t> positions = request.integers("positions");
   return start_job(request, independent_tasks(1, [=](size_t, const Cancellation& cancellation) {
                      tensomics::match_lines(wanted, among, positions, cancellation);
+                   }));
+}
+
+Napi::Value js::sort_lines(const Request& request) {
+  const std::string_view text = text_in(request, "text");
+  const std::span<int32_t> order = request.integers("order");
+  return start_job(request, independent_tasks(1, [=](size_t, const Cancellation& cancellation) {
+                     tensomics::sort_lines(text, order, cancellation);
                    }));
 }
 

@@ -17,6 +17,7 @@ class MappedFile {
   MappedFile& operator=(const MappedFile&) = delete;
 
   [[nodiscard]] size_t size() const { return stamp_.size; }
+  [[nodiscard]] int descriptor() const { return descriptor_; }
 
   // For long runs. Copying from the page cache is faster than mapping its pages and leaves
   // nothing resident.

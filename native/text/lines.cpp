@@ -1,5 +1,6 @@
 #include "text/lines.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <functional>
@@ -77,6 +78,15 @@ TENSOMICS_VECTORIZED size_t count_lines(std::string_view text) {
   return lines;
 }
 
+void line_starts(std::string_view text, std::span<int32_t> starts) {
+  require(text.size() <= INT32_MAX, "less than 2 GiB of IDs");
+  require(starts.size() == count_lines(text) + 1, "one start more than there are lines");
+  starts[0] = 0;
+  for (size_t line = 1; line < starts.size(); ++line) {
+    starts[line] = static_cast<int32_t>(text.find('\n', starts[line - 1]) + 1);
+  }
+}
+
 TENSOMICS_VECTORIZED bool has_plain_lines(std::string_view text) {
   const auto is_visible = [](unsigned char c) { return c > ' ' && c <= '~'; };
   uint8_t flawed = !text.empty() && !is_visible(text.front());
@@ -105,6 +115,22 @@ void match_lines(std::string_view wanted, std::string_view among, std::span<int3
                       [&](size_t index, std::string_view line, uint32_t hash) {
                         positions[index] = table.slot_of(line, hash);
                       });
+}
+
+void sort_lines(std::string_view text, std::span<int32_t> order, const Cancellation& cancellation) {
+  constexpr size_t kComparisonsPerCheck = 1 << 16;
+  require(order.size() == count_lines(text), "one place for each line");
+  std::vector<std::pair<std::string_view, int32_t>> lines(order.size());
+  for (size_t i = 0; i < lines.size(); ++i) {
+    lines[i] = {text.substr(0, text.find('\n')), static_cast<int32_t>(i)};
+    text.remove_prefix(lines[i].first.size() + 1);
+  }
+  size_t comparisons = 0;
+  std::sort(lines.begin(), lines.end(), [&](const auto& a, const auto& b) {
+    if (++comparisons % kComparisonsPerCheck == 0) cancellation.check();
+    return a < b;
+  });
+  for (size_t i = 0; i < lines.size(); ++i) order[i] = lines[i].second;
 }
 
 }  // namespace tensomics

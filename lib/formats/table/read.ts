@@ -33,7 +33,7 @@ export async function readTable(
   run: Run,
 ): Promise<LabeledMatrix> {
   const opening = new Opening(batches, file);
-  const { header, plan, samples, decimal } = await survey(opening, options);
+  const { header, plan, samples, decimal } = await survey(opening, options, run);
 
   const masker = new Masker(plan, options.detectionP);
   const texts = [plan.id, plan.qualifier].filter((j) => j !== undefined).sort((a, b) => a - b);
@@ -96,6 +96,7 @@ export async function readTable(
 async function survey(
   opening: Opening,
   options: ReadOptions,
+  run: Run,
 ): Promise<{ header: Heading; plan: ColumnPlan; samples: Labels; decimal: DecimalMark }> {
   const { file } = opening;
   const { preview, ...header } = await readHeader(opening, options);
@@ -104,6 +105,7 @@ async function survey(
     line: header.line,
     column: column + (header.lacksCorner ? 0 : 1),
   });
+  await run.checkpoint();
   const plan = planColumns({ ...header, preview, locate }, options);
   const samples = labelsFrom(plan.ids.map(fromCells), "sample", (j) => locate(plan.data[j]));
   const judged = plan.data.slice(0, COLUMNS_FOR_DECIMALS);
@@ -111,6 +113,7 @@ async function survey(
     line,
     cells: judged.map((j) => cells[j] ?? ""),
   }));
+  await run.checkpoint();
   const decimal = options.decimal ?? decimalOf(numbers, header.delimiter, file);
 
   return { header, plan, samples, decimal };

@@ -6,10 +6,12 @@ import { crossProduct, transposedTimes } from "../../dataset/products.js";
 import { heldIfSmall } from "../../dataset/shared-passes.js";
 import { coreOf } from "../../linalg/core.js";
 import { eigenvalues, numericalRank } from "../../linalg/eigen.js";
+import { byBands, pickedRows, transposed } from "../../linalg/large.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import { multiply, pairProducts } from "../../linalg/multiply.js";
 import { inverseRoot, sum } from "../../linalg/vector.js";
 import { pickRows, rowCount } from "../../native/storage.js";
+import { idOrder } from "../../stats/random.js";
 import { gramsOf, type Study } from "../multiblock/study.js";
 import { byCrossProducts, byPasses, type CrossProducts, type Matching } from "./matching.js";
 
@@ -31,7 +33,8 @@ export interface Solution {
 }
 
 export interface Form {
-  readonly observationIds: () => readonly string[];
+  /** The indices that sort the observations' IDs. */
+  readonly idOrder: () => Promise<Int32Array>;
   /** For each block, the length of the weights that a matching gives. */
   readonly variables: readonly number[];
   /** The most components. */
@@ -44,10 +47,10 @@ export interface Form {
 /** Without a penalty, the features can be rotated away: each block's core stands for it. */
 export async function matchedSamples(study: Study, isPenalized: boolean, run: Run): Promise<Form> {
   const quiet = run.quiet();
-  const grams = await gramsOf(study);
+  const grams = await gramsOf(study, run);
   const cores = await quiet.map(grams, coreOf);
   const lifts = cores.map(({ lift }) => lift);
-  const profiles = cores.map(({ matrix }) => matrix.transposed());
+  const profiles = await quiet.inTurn(cores, ({ matrix }) => transposed(matrix, quiet));
   const within = await quiet.inTurn(profiles, (own) =>
     multiply(own, own, quiet, { transposeA: true }),
   );
@@ -56,12 +59,14 @@ export async function matchedSamples(study: Study, isPenalized: boolean, run: Ru
   );
 
   return {
-    observationIds: () => study.sampleIds,
+    idOrder: async () => idOrder(study.sampleIds),
     variables: isPenalized ? views.map(rowCount) : lifts.map(({ columns }) => columns),
     rank: Math.min(...lifts.map(({ columns }) => columns)),
     async arrange(orders, part) {
-      const compute = (): Promise<CrossProducts> => {
-        const matched = profiles.map((own, t) => (orders[t] ? own.pickRows(orders[t]) : own));
+      const compute = async (): Promise<CrossProducts> => {
+        const matched = await quiet.inTurn(profiles, async (own, _, t) =>
+          orders[t] ? pickedRows(own, orders[t], quiet) : own,
+        );
         return pairProducts(
           within,
           (t, u, own) => multiply(matched[t], matched[u], own, { transposeA: true }),
@@ -94,15 +99,17 @@ export async function matchedFeatures(study: Study, run: Run): Promise<Form> {
   const views = await quiet.inTurn(study.blocks, ({ view }, _, t) =>
     heldIfSmall({ ...view, shift: wholeMeans(scatters[t].means[0]) }, quiet),
   );
-  const standardized = (product: Matrix, t: number, u: number): Matrix =>
-    product.copy().scaleRows(scales[t]).scaleColumns(scales[u]);
-  const within = grams.map((gram, t) => standardized(gram, t, t));
+  const standardized = (product: Matrix, t: number, u: number): Promise<Matrix> =>
+    byBands(product, quiet, (rowsOf, first) =>
+      rowsOf(product).copy().scaleRows(scales[t].subarray(first)).scaleColumns(scales[u]),
+    );
+  const within = await quiet.inTurn(grams, (gram, _, t) => standardized(gram, t, t));
   const ranks = await quiet.map(within, async (own) =>
     numericalRank(await eigenvalues(own, quiet)),
   );
 
   return {
-    observationIds: () => study.blocks[0].featureIds.toArray(),
+    idOrder: () => study.blocks[0].featureIds.order(run),
     variables: within.map(({ rows }) => rows),
     rank: Math.min(...ranks),
     async arrange(orders, part) {

@@ -6,7 +6,7 @@ import type { StoppingRule } from "../../linalg/iteration.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import { mean, range, sum } from "../../linalg/vector.js";
 import { standardDeviation } from "../../stats/descriptive.js";
-import { idOrder, permutation, seededRandom } from "../../stats/random.js";
+import { longPermutation, seededRandom } from "../../stats/random.js";
 import type { Form, Orders } from "./forms.js";
 import { Thresholder } from "./threshold.js";
 import { canonicalVectors, type Search, singularValues, startsOf } from "./vectors.js";
@@ -42,15 +42,22 @@ export interface Significance {
   readonly permutedCovariances: readonly (readonly number[])[];
 }
 
+type Draw = () => Promise<Orders>;
+
 /** Every block but the last is shuffled. Each draw is made when it is first needed. */
-export function mismatches(form: Form, count: number, seed: number): (() => Orders)[] {
-  const order = idOrder(form.observationIds());
+export async function mismatches(
+  form: Form,
+  count: number,
+  seed: number,
+  run: Run,
+): Promise<Draw[]> {
+  const order = await form.idOrder();
   const seeds = seededRandom(seed);
   return range(count)
     .map(() => seeds.below(2 ** 31))
     .map((own) => () => {
       const random = seededRandom(own);
-      return form.variables.slice(1).map(() => permutation(order, random));
+      return run.inTurn(form.variables.slice(1), () => longPermutation(order, random, run));
     });
 }
 
@@ -71,7 +78,7 @@ export function searchFor(
 export async function tune(
   form: Form,
   starts: readonly Matrix[],
-  draws: readonly (() => Orders)[],
+  draws: readonly Draw[],
   tolerance: number,
   run: Run,
 ): Promise<PenaltyTrial[]> {
@@ -88,7 +95,7 @@ export async function tune(
   );
   const arrangements = await run
     .part(0, 2)
-    .inTurn([() => [], ...draws], (draw, part) => form.arrange(draw(), part));
+    .inTurn([async () => [], ...draws], async (draw, part) => form.arrange(await draw(), part));
 
   const parts = run.part(1, 2).sideBySide(searches.length * arrangements.length);
   const tasks = searches.flatMap((search, s) =>
@@ -124,19 +131,19 @@ export async function testSignificance(
   form: Form,
   components: number,
   search: Search,
-  draws: readonly (() => Orders)[],
+  draws: readonly Draw[],
   run: Run,
 ): Promise<Significance> {
-  const all = [() => [], ...draws];
+  const all = [async () => [], ...draws];
   const brief = { ...search, maxIterations: Math.min(search.maxIterations, TEST_STEPS) };
   const closedForm = (): Promise<number[][]> =>
     run.map(all, async (draw, part) => {
-      const [[, c]] = await (await form.arrange(draw(), part)).crossProducts();
+      const [[, c]] = await (await form.arrange(await draw(), part)).crossProducts();
       return singularValues(c, components, part.quiet());
     });
   const iterated = (): Promise<number[][]> => {
     const tasks = run.sideBySide(all.length).map(async function* (part, a): Task<number[]> {
-      const { matching, crossProducts } = await form.arrange(all[a](), part.quiet());
+      const { matching, crossProducts } = await form.arrange(await all[a](), part.quiet());
       const starts = await startsOf(await crossProducts(), components, part.quiet());
       return (yield* canonicalVectors(matching, starts, brief, part)).map(
         ({ covariance }) => covariance,

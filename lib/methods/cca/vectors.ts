@@ -4,6 +4,7 @@ import type { Run } from "../../core/run.js";
 import type { SparseRows, Task } from "../../dataset/shared-passes.js";
 import { eigen, eigenvalues } from "../../linalg/eigen.js";
 import { type Convergence, StepCounter, type StoppingRule } from "../../linalg/iteration.js";
+import { fromBlocks } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { gram, multiply } from "../../linalg/multiply.js";
 import { inverseRoot, mean, pairsOf, range, sum } from "../../linalg/vector.js";
@@ -40,7 +41,7 @@ export async function startsOf(cross: CrossProducts, count: number, run: Run): P
   const between = cross.map((row, t) =>
     row.map((c, u) => (t === u ? new Matrix(c.rows, c.columns) : c)),
   );
-  const { vectors } = await eigen(Matrix.fromBlocks(between), run, count);
+  const { vectors } = await eigen(await fromBlocks(between, run), run, count);
   return vectors.splitRows(cross.map(([{ rows }]) => rows)).map((part) => part.transposed());
 }
 
@@ -83,6 +84,7 @@ async function* nextCanonical(
   async function* settle(t: number, direction: Matrix, bound: number): Task<number> {
     const before = weights[t];
     weights[t] = thresholder.apply(direction.data, bound);
+    await run.checkpoint();
     const moved = before ? distance(before, weights[t], direction.data) : 0;
     overlaps[t] = earlier.map((other) => sparseDot(other.weights[t], direction.data));
     images[t] = yield* matching.imageOf(t, direction, weights[t]);

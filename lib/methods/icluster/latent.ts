@@ -5,8 +5,10 @@ import { type SparseRows, type Task, toFeatures, toSamples } from "../../dataset
 import type { Eigen } from "../../linalg/eigen.js";
 import { positiveInverse, symmetricInverse } from "../../linalg/inverse.js";
 import { type Convergence, StepCounter, type StoppingRule } from "../../linalg/iteration.js";
+import { byBands, inBands } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { Momentum } from "../../linalg/momentum.js";
+import { multiply } from "../../linalg/multiply.js";
 import { gather, inverseRoot, largestGap, mean, sum } from "../../linalg/vector.js";
 import type { View } from "../../native/addon.js";
 
@@ -87,12 +89,15 @@ export async function* fitLatent(
 }
 
 /** M⁻¹ = (I + WᵀΨ⁻¹W)⁻¹. */
-export function spreadOf(
+export async function spreadOf(
   weights: readonly Weights[],
   run: Run,
-  precise: readonly Matrix[] = weights.map(overNoise),
+  known?: readonly Matrix[],
 ): Promise<Matrix> {
-  const information = weights.map(({ values }, t) => values.transposedTimes(precise[t]));
+  const precise = known ?? (await run.inTurn(weights, overNoise));
+  const information = await run.inTurn(weights, ({ values }, _, t) =>
+    multiply(values, precise[t], run, { transposeA: true }),
+  );
   return symmetricInverse(Matrix.sum([Matrix.identity(precise[0].columns), ...information]), run);
 }
 
@@ -102,7 +107,7 @@ async function* expectation(
   weights: readonly Weights[],
   run: Run,
 ): Task<Posterior> {
-  const precise = weights.map(overNoise);
+  const precise = await run.inTurn(weights, overNoise);
   const evidence: Matrix[] = [];
   for (const [t, { view }] of blocks.entries()) {
     evidence.push(yield* toSamples(view, { rows: weights[t].rows, values: precise[t] }));
@@ -124,46 +129,58 @@ export async function* maximization(
   const regression = (await symmetricInverse(bracket, run)).times(z);
   const kept: SparseRows[] = [];
   for (const [t, { view }] of blocks.entries()) {
-    kept.push(featuresAbove(yield* toFeatures(view, regression), lambdas[t]));
+    kept.push(await featuresAbove(yield* toFeatures(view, regression), lambdas[t], run));
   }
-  const shrunk = kept.map(({ values }, t) => softened(values, lambdas[t]));
+  const shrunk = await run.inTurn(kept, ({ values }, _, t) =>
+    byBands(values, run, (rowsOf) => softened(rowsOf(values), lambdas[t])),
+  );
   const squares = shrunk.map((w) => w.columnSquares());
   const toUnit = squares[0].map((_, j) => inverseRoot(sum(squares.map((own) => own[j]))));
   const leastSquares = positiveInverse(z.timesTransposed(z));
-  return kept.map(({ rows, values }, t) => {
-    const w = shrunk[t].scaleColumns(toUnit);
-    const b = values.times(bracket);
-    const [explained, atMost] = [w, b.times(leastSquares)].map((own) => own.rowProducts(b));
+  return run.inTurn(kept, async ({ rows, values }, _, t) => {
     const noise = gather(blocks[t].squares, rows);
-    for (let i = 0; i < noise.length; i++) {
-      const left = noise[i] - explained[i];
-      const least = Math.max(
-        LEAST_NOISE.ofResidual * (noise[i] - atMost[i]),
-        LEAST_NOISE.ofWhole * noise[i],
-      );
-      noise[i] = (isFloored ? Math.max(left, least) : left || least) / z.columns;
-    }
-    return { rows, values: w, noise };
+    await inBands(values, run, (rowsOf, first, count) => {
+      const w = rowsOf(shrunk[t]).scaleColumns(toUnit);
+      const b = rowsOf(values).times(bracket);
+      const [explained, atMost] = [w, b.times(leastSquares)].map((own) => own.rowProducts(b));
+      for (let i = 0; i < count; i++) {
+        const whole = noise[first + i];
+        const left = whole - explained[i];
+        const least = Math.max(
+          LEAST_NOISE.ofResidual * (whole - atMost[i]),
+          LEAST_NOISE.ofWhole * whole,
+        );
+        noise[first + i] = (isFloored ? Math.max(left, least) : left || least) / z.columns;
+      }
+    });
+    return { rows, values: shrunk[t], noise };
   });
 }
 
 /** From factors × features, the features with any entry beyond ±λ, as rows. */
-function featuresAbove(
+async function featuresAbove(
   { rows: factors, columns: features, data }: Matrix,
   lambda: number,
-): SparseRows {
+  run: Run,
+): Promise<SparseRows> {
   const found = new Int32Array(features + 1);
   let count = 0;
-  for (let f = 0; f < features; f++) {
-    let isAbove = 0;
-    for (let at = f; at < data.length; at += features) isAbove |= +(Math.abs(data[at]) > lambda);
-    found[count] = f;
-    count += isAbove;
-  }
+  await run.inPieces(features, 4 * factors, (first, end) => {
+    let own = count;
+    for (let f = first; f < end; f++) {
+      let isAbove = 0;
+      for (let at = f; at < data.length; at += features) isAbove |= +(Math.abs(data[at]) > lambda);
+      found[own] = f;
+      own += isAbove;
+    }
+    count = own;
+  });
   const values = new Matrix(count, factors);
-  for (let i = 0, out = 0; i < count; i++) {
-    for (let at = found[i]; at < data.length; at += features) values.data[out++] = data[at];
-  }
+  await run.inPieces(count, 8 * factors, (first, end) => {
+    for (let i = first, out = first * factors; i < end; i++) {
+      for (let at = found[i]; at < data.length; at += features) values.data[out++] = data[at];
+    }
+  });
   return { rows: found.slice(0, count), values };
 }
 
@@ -176,6 +193,10 @@ function softened(matrix: Matrix, lambda: number): Matrix {
   return result;
 }
 
-function overNoise({ values, noise }: Weights): Matrix {
-  return values.copy().scaleRows(noise.map((psi) => 1 / psi));
+function overNoise({ values, noise }: Weights, run: Run): Promise<Matrix> {
+  return byBands(values, run, (rowsOf, first, count) =>
+    rowsOf(values)
+      .copy()
+      .scaleRows(noise.subarray(first, first + count).map((psi) => 1 / psi)),
+  );
 }

@@ -2,10 +2,11 @@
 
 import type { Run } from "../../core/run.js";
 import { type Convergence, StepCounter, type StoppingRule } from "../../linalg/iteration.js";
+import { byBands, difference, squaredNorm } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { multiply } from "../../linalg/multiply.js";
 import { SubspaceTracker } from "../../linalg/subspace-tracker.js";
-import { dot, mean, squaredDistance, sum } from "../../linalg/vector.js";
+import { mean, squaredDistance, sum } from "../../linalg/vector.js";
 import { Pace } from "./pace.js";
 
 export interface Ranks {
@@ -65,16 +66,21 @@ export async function alternate(
     await steps.step(change);
 
     const projectors = orthogonal
-      ? individual.slice(1).map(({ basis }) => basis.timesTransposed(basis))
+      ? await quiet.inTurn(individual.slice(1), ({ basis }) =>
+          multiply(basis, basis, quiet, { transposeB: true }),
+        )
       : [];
     const latest = [...individual.map(({ part }) => part), ...projectors];
-    const residual = (): number =>
+    const residual = async (): Promise<number> =>
       mean(
-        cores
-          .map((core, t) => without(jointBasis, core.minus(individual[t].part)))
-          .map(({ data }) => dot(data, data)),
+        await quiet.inTurn(cores, (core, _, t) =>
+          squaredNorm(core, quiet, (rowsOf) =>
+            outside(jointBasis, rowsOf(core).minus(rowsOf(individual[t].part))),
+          ),
+        ),
       );
-    const next = pace?.ahead(latest, change, residual) ?? latest;
+    await quiet.checkpoint();
+    const next = (await pace?.ahead(latest, change, residual)) ?? latest;
     state = {
       parts: next.slice(0, cores.length),
       ...(orthogonal && { projectors: next.slice(cores.length) }),
@@ -83,7 +89,9 @@ export async function alternate(
 
   // New trackers, so that the bases come out as singular vectors.
   const { jointBasis, individual } = await round(cores, state, newTrackers(), quiet);
-  const joint = cores.map((core, t) => within(jointBasis, core.minus(state.parts[t])));
+  const joint = await quiet.inTurn(cores, async (core, _, t) =>
+    within(jointBasis, await difference(core, state.parts[t], quiet), quiet),
+  );
   return { joint, individual, ...steps.convergence };
 }
 
@@ -94,17 +102,18 @@ async function round(
   run: Run,
 ): Promise<{ jointBasis: Matrix; individual: Structure[] }> {
   const jointBasis = await ofJoint.basisOf(
-    cores.map((core, t) => core.minus(parts[t])),
+    await run.inTurn(cores, (core, _, t) => difference(core, parts[t], run)),
     run,
   );
   const individual: Structure[] = [];
   for (const [t, core] of cores.entries()) {
-    let own = without(jointBasis, core);
+    let own = await without(jointBasis, core, run);
     if (projectors) {
-      for (const { basis } of individual) own = without(basis, own);
-      for (const later of projectors.slice(t)) own = own.minus(await multiply(own, later, run));
+      for (const { basis } of individual) own = await without(basis, own, run);
+      for (const later of projectors.slice(t))
+        own = await difference(own, await multiply(own, later, run), run);
     }
-    individual.push(within(await ofBlocks[t].basisOf([own], run), own));
+    individual.push(await within(await ofBlocks[t].basisOf([own], run), own, run));
   }
   return { jointBasis, individual };
 }
@@ -113,16 +122,27 @@ async function round(
 function separated(individual: readonly Structure[], run: Run): Promise<Structure[]> {
   return run.map(individual, async ({ basis, part }, _, t) => {
     const others = individual.filter((_, u) => u !== t);
-    const own = others.reduce((rest, other) => without(other.basis, rest), part);
+    const own = await byBands(part, run, (rowsOf) =>
+      others.reduce((rest, other) => outside(other.basis, rest), rowsOf(part)),
+    );
     return { part: own, basis: await new SubspaceTracker(basis.columns).basisOf([own], run) };
   });
 }
 
-function within(basis: Matrix, matrix: Matrix): Structure {
-  return { basis, part: matrix.times(basis).timesTransposed(basis) };
+async function within(basis: Matrix, matrix: Matrix, run: Run): Promise<Structure> {
+  return {
+    basis,
+    part: await byBands(matrix, run, (rowsOf) =>
+      rowsOf(matrix).times(basis).timesTransposed(basis),
+    ),
+  };
 }
 
 /** The matrix's rows, less their share in the basis's span. */
-export function without(basis: Matrix, matrix: Matrix): Matrix {
-  return matrix.copy().addProduct(matrix.times(basis), basis.transposed(), -1);
+export function without(basis: Matrix, matrix: Matrix, run: Run): Promise<Matrix> {
+  return byBands(matrix, run, (rowsOf) => outside(basis, rowsOf(matrix)));
+}
+
+function outside(basis: Matrix, rows: Matrix): Matrix {
+  return rows.copy().addProduct(rows.times(basis), basis.transposed(), -1);
 }

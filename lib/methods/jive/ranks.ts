@@ -6,6 +6,7 @@ import { optionName, quoted } from "../../core/words.js";
 import { shuffledGrams } from "../../dataset/products.js";
 import type { Core } from "../../linalg/core.js";
 import { eigenvalues } from "../../linalg/eigen.js";
+import { difference, pickedRows, summed, transposed } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { gram, multiply } from "../../linalg/multiply.js";
 import { range, sum } from "../../linalg/vector.js";
@@ -113,8 +114,12 @@ export async function ranksByPermutation(
     if (JSON.stringify(ranks) === fitted) return { estimated, isStable: true };
     fitted = JSON.stringify(ranks);
     const split = await alternate(matrices, ranks, settings, run.quiet());
-    lessIndividual = matrices.map((core, t) => core.minus(split.individual[t].part));
-    lessJoint = matrices.map((core, t) => core.minus(split.joint[t].part));
+    lessIndividual = await run.inTurn(matrices, (core, _, t) =>
+      difference(core, split.individual[t].part, run),
+    );
+    lessJoint = await run.inTurn(matrices, (core, _, t) =>
+      difference(core, split.joint[t].part, run),
+    );
     jointBasis = split.joint[0].basis;
   }
   return { estimated, isStable: false };
@@ -130,13 +135,13 @@ async function jointRank(
 ): Promise<number> {
   const grams = await run.quiet().inTurn(blocks, gram);
   const draws = range(permutations).map(() => grams.map(() => permutation(order, random)));
-  const nulls = await run.map(draws, (shuffles, part) => {
-    const shuffled = grams.map((own, t) =>
-      own.pickRows(shuffles[t]).transposed().pickRows(shuffles[t]),
+  const nulls = await run.map(draws, async (shuffles, part) => {
+    const shuffled = await run.inTurn(grams, async (own, _, t) =>
+      pickedRows(await transposed(await pickedRows(own, shuffles[t], run), run), shuffles[t], run),
     );
-    return eigenvalues(Matrix.sum(shuffled), part);
+    return eigenvalues(await summed(shuffled, run), part);
   });
-  return leadingAbove(await eigenvalues(Matrix.sum(grams), run.quiet()), nulls);
+  return leadingAbove(await eigenvalues(await summed(grams, run), run.quiet()), nulls);
 }
 
 /**
@@ -162,10 +167,8 @@ async function individualRank(
   const nulls = await run.inTurn(batches, async (count, part) => {
     const grams = await shuffledGrams(view, toResidual, count, random.below(2 ** 31), part);
     return quiet.map(grams, async (own) => {
-      const values = await eigenvalues(
-        without(jointBasis, without(jointBasis, own).transposed()),
-        quiet,
-      );
+      const halfway = await transposed(await without(jointBasis, own, quiet), quiet);
+      const values = await eigenvalues(await without(jointBasis, halfway, quiet), quiet);
       const restored = sum(own.diagonal()) / sum(values) || 0;
       return values.map((value) => value * restored);
     });

@@ -6,6 +6,7 @@ import { optionName, quoted } from "../../core/words.js";
 import type { NormalizedBlock } from "../../dataset/normalize.js";
 import { valuesTooLarge } from "../../dataset/passes.js";
 import { gramOf, gramTimes, sumOfSquares } from "../../dataset/products.js";
+import { plusGram } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { OperatorSum, type Solver } from "../../linalg/operator-sum.js";
 import { dot, sum } from "../../linalg/vector.js";
@@ -47,13 +48,13 @@ export async function blockGram(
   };
 }
 
-function spectrumOfGram(
+async function spectrumOfGram(
   { gram, columnSums }: { gram: Matrix; columnSums: Float64Array },
   features: number,
   run: Run,
 ): Promise<Spectrum> {
   const sums = Matrix.fromRows([columnSums]);
-  return spectrumOf(gram.copy().addProduct(sums.transposed(), sums, -1 / features), features, run);
+  return spectrumOf(await plusGram(gram, sums, -1 / features, run), features, run);
 }
 
 export function assertVaries(

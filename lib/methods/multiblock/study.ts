@@ -54,8 +54,8 @@ export async function prepareStudy(
 }
 
 /** For each normalised block X, XᵀX. */
-export async function gramsOf({ scatters, normalize }: Study): Promise<Matrix[]> {
-  return (await scatters(normalize)).map(uncentred);
+export async function gramsOf({ scatters, normalize }: Study, run: Run): Promise<Matrix[]> {
+  return run.inTurn(await scatters(normalize), uncentred);
 }
 
 export interface RankEvidence {

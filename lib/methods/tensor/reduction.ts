@@ -10,7 +10,8 @@ import { project, type Scatter } from "../../dataset/passes.js";
 import { type PreparedBlock, prepareWithScatter } from "../../dataset/prepare.js";
 import { type SelectedBlock, type Selection, select } from "../../dataset/selection.js";
 import { eigen, numericalRank } from "../../linalg/eigen.js";
-import { Matrix } from "../../linalg/matrix.js";
+import { summed } from "../../linalg/large.js";
+import type { Matrix } from "../../linalg/matrix.js";
 import { range, sum } from "../../linalg/vector.js";
 import { withSigns } from "../decomposition.js";
 import { edgeWarnings, type Spectrum, spectrumOf } from "../rmt.js";
@@ -73,7 +74,7 @@ export async function reduce(
 
   assertFits(prepared, footprint, Math.min(components, prepared.sampleIds.length), run);
 
-  const pooled = Matrix.sum(scatter.within);
+  const pooled = await summed(scatter.within, run);
   const entries = blocks.length * pooled.rows;
   const scatters = [...axes.map((_, m) => scatterAlong(axes, m, scatter.between)), pooled];
   const kept = [...ranks, Math.min(components, pooled.rows)];

@@ -1,6 +1,6 @@
 import type { Run } from "../../core/run.js";
 import { allIndices, sum } from "../../linalg/vector.js";
-import { permutation, type Random } from "../random.js";
+import { longPermutation, type Random } from "../random.js";
 
 /** Ranks count from 0, at the largest statistic. */
 export interface Ranking {
@@ -17,8 +17,7 @@ export async function rankGenes(
   run: Run,
 ): Promise<Ranking> {
   const count = statistics.length;
-  await run.checkpoint();
-  const shuffled = permutation(allIndices(count), random);
+  const shuffled = await longPermutation(allIndices(count), random, run);
   await run.checkpoint();
   const rising = statistics.toSorted();
   const genes = new Int32Array(count);

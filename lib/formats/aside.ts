@@ -1,0 +1,66 @@
+/*
+ * The libraries for Parquet and HDF5 decode in steps that can take seconds, and cannot be stopped. So
+ * these files are read on a thread of their own.
+ */
+
+import { on } from "node:events";
+import { Worker } from "node:worker_threads";
+import { InputError, type Place, TensomicsError } from "../core/errors.js";
+import type { Run } from "../core/run.js";
+import { mapFile } from "../native/storage.js";
+import type { Message, Order, SentLabels, SentMatrix } from "./aside-worker.js";
+import { IdList } from "./id-list.js";
+import type { LabeledMatrix, Labels } from "./labeled-matrix.js";
+import type { ReadOptions } from "./read-options.js";
+
+export async function readAside(
+  format: Order["format"],
+  file: string,
+  options: ReadOptions,
+  run: Run,
+): Promise<LabeledMatrix[]> {
+  const { signal, threads, budget } = run;
+  signal?.throwIfAborted();
+  const workerData: Order = { format, file, options, controls: { threads, maxMemory: budget } };
+  const worker = new Worker(new URL("../../dist/formats/aside-worker.js", import.meta.url), {
+    workerData,
+    execArgv: [],
+  });
+  try {
+    for await (const [message] of on(worker, "message", { signal }) as AsyncIterable<[Message]>) {
+      if ("matrices" in message) return message.matrices.map((matrix) => received(matrix, file));
+      if ("fraction" in message) run.report(message.fraction);
+      else {
+        const { code, problem, remedy, place, isOfInput } = message;
+        throw new (isOfInput ? InputError : TensomicsError)(code, problem, remedy, place);
+      }
+    }
+    return [];
+  } catch (error) {
+    signal?.throwIfAborted();
+    throw error;
+  } finally {
+    // Its descriptors go with it, so it lives until they are duplicated.
+    await run.orAbort(worker.terminate());
+  }
+}
+
+function received(
+  { storage, features, samples, ...rest }: SentMatrix,
+  file: string,
+): LabeledMatrix {
+  const labelsOf = ({ text, lines, columns }: SentLabels): Labels => ({
+    ids: IdList.fromLines(text),
+    locate: (i): Place => ({
+      file,
+      ...(lines[i] > 0 && { line: lines[i] }),
+      ...(columns[i] > 0 && { column: columns[i] }),
+    }),
+  });
+  return {
+    ...rest,
+    storage: "file" in storage ? { ...storage, file: mapFile(storage.file, file) } : storage,
+    features: labelsOf(features),
+    samples: labelsOf(samples),
+  };
+}
