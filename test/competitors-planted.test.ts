@@ -88,12 +88,12 @@ describe("JIVE", () => {
     expect(fast.convergence.iterations).toBeLessThan(plain.convergence.iterations / 2);
   });
 
-  test("momentum that runs away is given up, from where it began", () => {
+  test("momentum that runs away is given up, from where it began", async () => {
     const pace = new Pace(false, 2);
     const at = (x) => [Matrix.fromRows([[x]])];
-    const points = [1, 2, 3, 4, 5, 6, 7, 8].map(
-      (x) => pace.ahead(at(x), 0.5, () => (x === 7 ? 0.9 : 0.3))[0].data[0],
-    );
+    const points = [];
+    for (const x of [1, 2, 3, 4, 5, 6, 7, 8])
+      points.push((await pace.ahead(at(x), 0.5, async () => (x === 7 ? 0.9 : 0.3)))[0].data[0]);
     expect(points).toEqual([1, 2, 3, 4, 5, 6.25, 5, 8]);
   });
 

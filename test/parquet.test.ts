@@ -42,3 +42,10 @@ describe("Parquet", () => {
     });
   });
 });
+
+test("an abort ends the thread that decodes", async () => {
+  const file = fileURLToPath(new URL("fixtures/parquet/pandas.parquet", import.meta.url));
+  await expect(read(file, { signal: AbortSignal.timeout(5) })).rejects.toMatchObject({
+    name: "TimeoutError",
+  });
+});

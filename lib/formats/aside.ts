@@ -41,7 +41,7 @@ export async function readAside(
     throw error;
   } finally {
     // Its descriptors go with it, so it lives until they are duplicated.
-    await run.orAbort(worker.terminate());
+    await worker.terminate();
   }
 }
 
