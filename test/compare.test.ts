@@ -4,7 +4,16 @@ import { describe, expect, test } from "vitest";
 import { fitContender } from "../lib/evaluate/contenders.js";
 import { recoveryOf } from "../lib/evaluate/sensitivity.js";
 import { IdList } from "../lib/formats/id-list.js";
-import { compare, openDataset, saveComparison, simulate, tica, topFeatures } from "../lib/index.js";
+import {
+  cca,
+  compare,
+  Matrix,
+  openDataset,
+  saveComparison,
+  simulate,
+  tica,
+  topFeatures,
+} from "../lib/index.js";
 import { describeWithBrowser, drawAll, openPage } from "./support/browser.js";
 import { cli, describeWithShared, readJson, scratch, shared } from "./support/files.js";
 import {
@@ -12,6 +21,7 @@ import {
   expectClose,
   ids,
   mapBlocks,
+  mapValues,
   pick,
   planted,
   randomRows,
@@ -133,6 +143,31 @@ describe("a comparison", () => {
   });
 });
 
+test("every method is scored out of the same known features", async () => {
+  const partial = {
+    ...inputs,
+    b2: pick(inputs.b2, range(inputs.b2.featureIds.length).slice(5), range(40)),
+  };
+  const { fits } = await analyze(compare, partial, {
+    methods: ["tpca", "mcia"],
+    truth: ids("f", 20),
+  });
+  expect(fits.map(({ recovery }) => recovery.known)).toEqual([20, 20]);
+});
+
+test("CCA of three blocks' matched features does not repeat their mean profile", async () => {
+  const three = mapBlocks(planted({ blocks: 3 }).inputs, (block) =>
+    mapValues(block, (x, i) => x + 100 * Math.sin(i)),
+  );
+  const { blocks } = await analyze(cca, three, {
+    match: "features",
+    components: 3,
+    permutations: 0,
+  });
+  for (const { scores } of Object.values(blocks))
+    expectClose(scores.transposedTimes(scores), Matrix.identity(3), 1e-6);
+});
+
 test("the union takes only the enriched components", async () => {
   // Ten features are known. The components' leading ten hold 6, 4 others, and 1 of them.
   const leading = (rows) =>
@@ -146,6 +181,7 @@ test("the union takes only the enriched components", async () => {
     ].map(leading),
   });
   const { known, best, curve } = await recoveryOf(fit, IdList.of([...ids("f", 10), "absent"]), {
+    known: 10,
     sources: false,
   });
   expect([known, best, curve.length]).toEqual([10, { component: "C1", block: "a" }, 10]);

@@ -1,6 +1,13 @@
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, createWriteStream, existsSync, readdirSync, truncateSync } from "node:fs";
+import {
+  appendFileSync,
+  createWriteStream,
+  existsSync,
+  readdirSync,
+  renameSync,
+  truncateSync,
+} from "node:fs";
 import { createInterface } from "node:readline";
 
 import { describe, expect, test } from "vitest";
@@ -226,4 +233,25 @@ describe("a host that", () => {
       console.log([...outcomes].join());`;
     expectOutput(body, "DATASET_CLOSED", { FOLDER: scratch()("synthetic") });
   });
+});
+
+test("a result that is replaced while it is loaded is never mixed with the next", async () => {
+  const [folder, fits] = [
+    scratch()("out"),
+    [
+      await analyze(tpca, inputs, { components: 2 }),
+      await analyze(tica, inputs, { components: 2 }),
+    ],
+  ];
+  await saveResult(fits[0], folder, { report: false });
+  let replaced = 0;
+  // Between the scores and the loadings.
+  const onProgress = ({ fraction }) => {
+    if (fraction === 0 && replaced++ === 0) {
+      renameSync(folder, `${folder}.first`);
+      renameSync(`${folder}.second`, folder);
+    }
+  };
+  await saveResult(fits[1], `${folder}.second`, { report: false });
+  expect(await loadResult(folder, { onProgress })).toEqual(fits[1]);
 });

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { scratch, write } from "./support/files.js";
+import { expectOutput } from "./support/host.js";
 import { ids, range } from "./support/matrices.js";
 import { read } from "./support/read.js";
 
@@ -47,5 +48,19 @@ test("an abort ends the thread that decodes", async () => {
   const file = fileURLToPath(new URL("fixtures/parquet/pandas.parquet", import.meta.url));
   await expect(read(file, { signal: AbortSignal.timeout(5) })).rejects.toMatchObject({
     name: "TimeoutError",
+  });
+});
+
+test.runIf(process.platform === "linux")("aborts at any moment leave no descriptor open", () => {
+  const body = `
+    const open = (signal) => tensomics.openDataset({ a: process.env.FILE }, { signal }).then((data) => data.close(), () => {});
+    const count = () => fs.readdirSync("/proc/self/fd").length;
+    const began = performance.now();
+    await open();
+    const [time, before] = [performance.now() - began, count()];
+    for (let i = 1; i < 12; i++) await open(AbortSignal.timeout(Math.round((time * i) / 12)));
+    process.on("exit", () => console.log(count() - before));`;
+  expectOutput(body, 0, {
+    FILE: fileURLToPath(new URL("fixtures/parquet/groups.parquet", import.meta.url)),
   });
 });

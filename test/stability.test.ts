@@ -7,6 +7,7 @@ import {
   loadResult,
   mcia,
   parafac,
+  simulate,
   stability,
   tica,
   tpca,
@@ -83,6 +84,13 @@ describe.each(["features", "samples"])("in halves of the %s", (resample) => {
     );
     expectClose((await measure(...options, gappy)).stability.scores, scores, 0.02);
   });
+});
+
+test("a planted source scores high where the rank leaves out its equal", async () => {
+  const { blocks } = await simulate({ noise: 1 });
+  const measure = async (dataset) =>
+    stability(await tica(dataset, { algorithm: "jade", components: 2 }), dataset);
+  expect(Math.min(...(await analyze(measure, blocks)).stability.scores)).toBeGreaterThan(0.8);
 });
 
 test("a fit of other data is refused", async () => {

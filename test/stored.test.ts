@@ -101,6 +101,7 @@ describe("a result is refused, with the file that is at fault,", () => {
       /format 2, and this version reads 1\. Upgrade/,
     ],
     [{ method: "umap" }, /field method/],
+    [{ convergence: { converged: true, iterations: 777 } }, /result.json: It has been changed/],
     [{ details: { clusters: "3" } }, /field details.clusters/],
     [{ varianceExplained: [] }, /field varianceExplained/],
     [{ clustering: { labels: [1], centers: [] } }, /field clustering/],

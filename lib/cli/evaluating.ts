@@ -81,8 +81,8 @@ const simulateCommand: CommandSpec = {
     const [a, b] = filesOf(record).filter((file) => /^[ab]\.\w+$/.test(file));
     const text = (): string =>
       `Wrote two synthetic blocks of ${counted(features, "feature")} × ${counted(samples, "sample")} to ${out}, with noise ${noise}.\n` +
-      `truth.txt lists the ${2 * drivers} features of their joint source, and samples.tsv the samples of each source.\n\n` +
-      `Try: tensomics compare a=${join(out, a)} b=${join(out, b)} --samples ${join(out, "samples.tsv")} --truth ${join(out, "truth.txt")} --out comparison`;
+      `truth.txt lists the ${2 * drivers} features of their joint source, truth.a.txt those in a, and samples.tsv the samples of each source.\n\n` +
+      `Try: tensomics compare a=${join(out, a)} b=${join(out, b)} --samples ${join(out, "samples.tsv")} --truth ${join(out, "truth.a.txt")} --out comparison`;
     return { json: { out, ...record }, text };
   },
 };

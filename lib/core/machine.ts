@@ -73,7 +73,8 @@ function tightest(
   return least;
 }
 
-function freeAddresses(): number {
+/** In bytes: what `ulimit -v` leaves. */
+export function freeAddresses(): number {
   addressLimit ??= Number(
     /^Max address space +(\d+)/m.exec(textOf("/proc/self/limits"))?.[1] ?? Infinity,
   );

@@ -1,6 +1,7 @@
-import { rmSync } from "node:fs";
-import { mkdir, mkdtemp, open, readdir, rename, rm, rmdir, writeFile } from "node:fs/promises";
+import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { open, readdir, rename, rm, rmdir, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
+import { codeOf } from "./errors.js";
 import { inheritPermissions, writing } from "./files.js";
 
 let active = 0;
@@ -23,12 +24,12 @@ export function isStaging(): boolean {
 export function withStaging<T>(target: string, build: (staging: string) => Promise<T>): Promise<T> {
   const parent = resolve(dirname(target));
   let staging: string | undefined;
-  let created: string | undefined;
+  const created: string[] = [];
   return writing(target, async () => {
     active++;
     try {
-      created = await mkdir(parent, { recursive: true });
-      staging = await mkdtemp(join(parent, `.${basename(target).slice(0, 50)}.part-`));
+      makeFolder(parent, created);
+      staging = mkdtempSync(join(parent, `.${basename(target).slice(0, 50)}.part-`));
       // `process.exit()` runs no `finally`.
       if (folders.add(staging).size === 1) process.on("exit", removeFolders);
       return await build(staging);
@@ -36,12 +37,22 @@ export function withStaging<T>(target: string, build: (staging: string) => Promi
       if (staging) await rm(staging, { recursive: true, force: true });
       if (folders.delete(staging ?? "") && folders.size === 0) process.off("exit", removeFolders);
       // After a failure the new parents are empty, and only then can they be removed.
-      for (let path = parent; created && path.startsWith(created); path = dirname(path)) {
-        await rmdir(path).catch(() => {});
-      }
+      for (const path of created.reverse()) await rmdir(path).catch(() => {});
       active--;
     }
   });
+}
+
+/** With its parents, each of which it adds to `created`. Node's recursive `mkdir` never ends under /proc. */
+function makeFolder(path: string, created: string[]): void {
+  if (existsSync(path)) return;
+  makeFolder(dirname(path), created);
+  try {
+    mkdirSync(path);
+    created.push(path);
+  } catch (error) {
+    if (codeOf(error) !== "EEXIST") throw error;
+  }
 }
 
 /** The file appears whole or not at all. */

@@ -70,9 +70,9 @@ export async function compare(dataset: Dataset, options: CompareOptions = {}): P
   const { resamples, sources, seed } = settings;
   const run = Run.start(settings);
   const design = designOf(dataset.phenotypes.map(withoutIdentifiers), dataset.sampleIds, settings);
-  const { truth, absent } = settings.truth
+  const { truth, known, absent } = settings.truth
     ? await truthOf(settings.truth, dataset, run)
-    : { truth: undefined, absent: [] };
+    : { truth: undefined, known: 0, absent: [] };
   if (resamples && !truth) {
     throw new InputError(
       "INVALID_OPTION",
@@ -81,8 +81,8 @@ export async function compare(dataset: Dataset, options: CompareOptions = {}): P
     );
   }
   const draw = resamples && truth && (await backgrounds(dataset, truth, settings.background, run));
-  const recover = (fit: Decomposition, known: IdList): Promise<Recovery> =>
-    recoveryOf(fit, known, { sources, ...run.controls });
+  const recover = (fit: Decomposition, ids: IdList): Promise<Recovery> =>
+    recoveryOf(fit, ids, { known, sources, ...run.controls });
 
   const describe = async (
     method: MethodName,
@@ -191,7 +191,7 @@ async function truthOf(
   given: string | readonly string[],
   dataset: Dataset,
   run: Run,
-): Promise<{ truth: IdList; absent: Warning[] }> {
+): Promise<{ truth: IdList; known: number; absent: Warning[] }> {
   const file = typeof given === "string" ? given : undefined;
   const truth = IdList.of(
     file
@@ -207,12 +207,13 @@ async function truthOf(
     throw noneShared(
       sides,
       truth,
-      `Give ${optionName("truth")} a file of the features' IDs.`,
+      `Give ${optionName("truth")} a file of the features' IDs${file ? "" : ", by a path that exists"}.`,
       file,
     );
   if (isUnnamed)
     return {
       truth,
+      known: found.size,
       absent: [
         {
           code: "JOINED_BY_POSITION",
@@ -222,5 +223,9 @@ async function truthOf(
     };
   const missing = truth.toArray().filter((_, entry) => !found.has(entry));
   const message = `No block has ${grouped(missing.length)} of the ${counted(truth.length, "known feature")} (${examples(missing)}). Sensitivity is a share of the rest.`;
-  return { truth, absent: missing.length > 0 ? [{ code: "LISTED_ABSENT", message }] : [] };
+  return {
+    truth,
+    known: found.size,
+    absent: missing.length > 0 ? [{ code: "LISTED_ABSENT", message }] : [],
+  };
 }

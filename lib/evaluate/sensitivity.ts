@@ -28,7 +28,7 @@ export interface Sensitivity {
 }
 
 export interface Recovery {
-  /** Of the known features, those that were analysed. */
+  /** Of the known features, those that any block has. It is the same for every method, whichever of them it could use. */
   readonly known: number;
   /** That of `max` at the last point. */
   readonly best: { readonly component: string; readonly block: string };
@@ -39,7 +39,7 @@ export interface Recovery {
 export async function recoveryOf(
   fit: Decomposition,
   truth: IdList,
-  { sources, ...controls }: RunOptions & { sources: boolean },
+  { known, sources, ...controls }: RunOptions & { known: number; sources: boolean },
 ): Promise<Recovery> {
   const inquiry = await Inquiry.open(fit, {
     only: keptComponents(fit),
@@ -53,7 +53,7 @@ export async function recoveryOf(
     await findListed(truth, ids, "feature", (row, entry) => entries.set(row, entry), inquiry.run);
     return { entries, isSelected: new Int32Array(ids.length) };
   });
-  const known = new Set(listed.flatMap(({ entries }) => [...entries.values()])).size;
+
   const listOf = (block: Weights): (typeof listed)[number] => listed[inquiry.blocks.indexOf(block)];
   const profiles = (await inquiry.profiles(Math.max(1, known))).filter(
     ({ ranking }) => ranking.rows.length > 0,

@@ -20,6 +20,7 @@ import { type StabilityOptions, stabilityOptions } from "./options.js";
 
 /** A block of fewer features goes whole into both halves. */
 const FEWEST_TO_SPLIT = 8;
+const SPARE_COMPONENTS = 2;
 
 /** The fit, with its `stability`. The dataset must be the one that it was fitted to. */
 export async function stability<Fit extends Decomposition>(
@@ -44,6 +45,10 @@ export async function stability<Fit extends Decomposition>(
     ...run.controls,
   };
   resolveOptions(schema, refitting);
+  // Where the rank cuts between two sources of like size, the halves could otherwise keep different ones.
+  const spare = ["tpca", "tica"].includes(fit.method) && {
+    components: fit.componentNames.length + SPARE_COMPONENTS,
+  };
 
   const reference = resample === "samples" ? await withOwnLoadings(fit, run) : fit;
 
@@ -51,9 +56,14 @@ export async function stability<Fit extends Decomposition>(
     const [first, second] = await part.inTurn(
       await halve(derivedSeed(seed, split)),
       async (half, own) => {
-        const refit = await decompose(half, refitting).catch((error: unknown) => {
-          throw error instanceof InputError ? ofHalf(error, resample) : error;
-        });
+        const refit = await decompose(half, { ...refitting, ...spare })
+          .catch((error: unknown) => {
+            if (!spare || !(error instanceof InputError)) throw error;
+            return decompose(half, refitting);
+          })
+          .catch((error: unknown) => {
+            throw error instanceof InputError ? ofHalf(error, resample) : error;
+          });
         own.report(1);
         return { refit, counterparts: pairUp(await likeness(reference, refit, fit, own.quiet())) };
       },

@@ -32,11 +32,18 @@ export type SentMatrix = Omit<LabeledMatrix, "storage" | "features" | "samples">
 };
 
 export type Message =
+  | { readonly isLoaded: true }
   | { readonly fraction: number }
   | { readonly matrices: readonly SentMatrix[] }
   | (Pick<TensomicsError, "code" | "problem" | "remedy" | "place"> & {
       readonly isOfInput: boolean;
     });
+
+// Node's types leave it out.
+declare const WebAssembly: {
+  Memory: { prototype: { buffer: ArrayBuffer; grow(pages: number): number } };
+};
+const WASM_PAGE_BYTES = 1 << 16;
 
 const { format, file, options, controls }: Order = workerData;
 
@@ -44,10 +51,27 @@ function send(message: Message, moved: ArrayBuffer[] = []): void {
   parentPort?.postMessage(message, moved);
 }
 
-async function read(run: Run): Promise<LabeledMatrix[]> {
-  if (format === "hdf5") return (await import("./hdf5/read.js")).readHdf5(file, options, run);
+/** All that this thread opens asynchronously, it opens here. */
+async function loadReader(): Promise<(run: Run) => Promise<LabeledMatrix[]>> {
+  if (format === "hdf5") {
+    const { readHdf5 } = await import("./hdf5/read.js");
+    return (run) => readHdf5(file, options, run);
+  }
   const [{ readParquet }, handle] = [await import("./parquet.js"), await open(file)];
-  return [await readParquet(handle, file, options, run).finally(() => handle.close())];
+  return async (run) => [
+    await readParquet(handle, file, options, run).finally(() => handle.close()),
+  ];
+}
+
+/** A damaged file can make its decoder ask for gigabytes. Each thread has a prototype of its own. */
+function capWasmMemory(bytes: number): void {
+  const { prototype } = WebAssembly.Memory;
+  const { grow } = prototype;
+  prototype.grow = function (pages: number): number {
+    if (this.buffer.byteLength + pages * WASM_PAGE_BYTES > bytes)
+      throw new RangeError("Out of memory");
+    return grow.call(this, pages);
+  };
 }
 
 function sentLabels({ ids, locate }: Labels): SentLabels {
@@ -70,6 +94,9 @@ function sent({ storage, features, samples, ...rest }: LabeledMatrix): SentMatri
 
 try {
   const run = Run.start({ ...controls, onProgress: ({ fraction }) => send({ fraction }) });
+  capWasmMemory(run.budget / 2);
+  const read = await reading(file, loadReader);
+  send({ isLoaded: true });
   const matrices = await reading(file, () => read(run.stage("reading")));
   const arrays = matrices.flatMap(({ storage }) =>
     Object.values(storage).filter(ArrayBuffer.isView),

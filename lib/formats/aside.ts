@@ -3,15 +3,20 @@
  * these files are read on a thread of their own.
  */
 
-import { on } from "node:events";
+import { on, once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { InputError, type Place, TensomicsError } from "../core/errors.js";
+import { freeAddresses } from "../core/machine.js";
 import type { Run } from "../core/run.js";
+import { inBytes } from "../core/words.js";
 import { mapFile } from "../native/storage.js";
 import type { Message, Order, SentLabels, SentMatrix } from "./aside-worker.js";
 import { IdList } from "./id-list.js";
 import type { LabeledMatrix, Labels } from "./labeled-matrix.js";
 import type { ReadOptions } from "./read-options.js";
+
+/** V8 reserves 10 GiB for a WebAssembly memory, and ends the process if it cannot place a thread's heap. */
+const ADDRESS_BYTES = 12e9;
 
 export async function readAside(
   format: Order["format"],
@@ -21,16 +26,30 @@ export async function readAside(
 ): Promise<LabeledMatrix[]> {
   const { signal, threads, budget } = run;
   signal?.throwIfAborted();
+  if (freeAddresses() < ADDRESS_BYTES) {
+    throw new InputError(
+      "LIMIT_EXCEEDED",
+      `This format's library reserves ${inBytes(ADDRESS_BYTES)} of addresses, more than \`ulimit -v\` leaves.`,
+      "Raise that limit, or convert the file to .npy elsewhere.",
+      { file },
+    );
+  }
   const workerData: Order = { format, file, options, controls: { threads, maxMemory: budget } };
   const worker = new Worker(new URL("../../dist/formats/aside-worker.js", import.meta.url), {
     workerData,
     execArgv: [],
   });
+  let isLoaded = false;
+  const loaded = once(worker, "message")
+    .catch(() => {})
+    .then(() => {
+      isLoaded = true;
+    });
   try {
     for await (const [message] of on(worker, "message", { signal }) as AsyncIterable<[Message]>) {
       if ("matrices" in message) return message.matrices.map((matrix) => received(matrix, file));
       if ("fraction" in message) run.report(message.fraction);
-      else {
+      else if ("code" in message) {
         const { code, problem, remedy, place, isOfInput } = message;
         throw new (isOfInput ? InputError : TensomicsError)(code, problem, remedy, place);
       }
@@ -40,8 +59,9 @@ export async function readAside(
     signal?.throwIfAborted();
     throw error;
   } finally {
-    // Its descriptors go with it, so it lives until they are duplicated.
-    await worker.terminate();
+    // Its descriptors go with it, but one that it is still opening would be lost for good.
+    const ended = loaded.then(() => worker.terminate());
+    if (isLoaded) await ended;
   }
 }
 

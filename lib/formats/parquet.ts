@@ -74,7 +74,7 @@ export async function readParquet(
   const plan = planColumns(columns, { ...options, idColumn, detectionP: undefined });
   const [ids] = await cellsOf([plan.id], rows);
   const features = labelsFrom(
-    ids.map((id) => `${id ?? ""}`),
+    Array.from(ids, (id) => `${id ?? ""}`),
     "feature",
     (i) => ({ file, line: i + 1 }),
   );

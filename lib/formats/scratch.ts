@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { open, unlink } from "node:fs/promises";
+import { close, openSync, unlinkSync, write } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { writing } from "../core/files.js";
 import type { FileHandle } from "../native/addon.js";
 import { mapFile } from "../native/storage.js";
@@ -17,23 +18,24 @@ export async function scratchFile(
   name: string,
   fill: (append: Append) => Promise<void>,
 ): Promise<FileHandle> {
-  const handle = await inScratchFolder(async () => {
+  const descriptor = await inScratchFolder(async () => {
     const path = join(tmpdir(), `tensomics-${randomUUID()}`);
-    const created = await open(path, "wx+", 0o600);
-    await unlink(path);
+    // Without a pause, in which the thread could be ended.
+    const created = openSync(path, "wx+", 0o600);
+    unlinkSync(path);
     return created;
   });
   try {
     await fill((values) =>
       inScratchFolder(async () => {
         for (let done = 0; done < values.byteLength; ) {
-          done += (await handle.write(values, done)).bytesWritten;
+          done += (await promisify(write)(descriptor, values, done)).bytesWritten;
         }
       }),
     );
-    return mapFile(handle.fd, name);
+    return mapFile(descriptor, name);
   } finally {
-    await handle.close();
+    await promisify(close)(descriptor);
   }
 }
 

@@ -178,7 +178,7 @@ function agreementOf({ fits, agreement: { groups, overall } }: Comparison): Cont
   };
   const hasPhenotypes = fits.some(({ associations }) => associations.length > 0);
   return [
-    html`<p>Each row is one source of variation. In brackets is each component's absolute correlation with the row's unbracketed one.${shown.length < groups.length && ` These are the first ${shown.length} of ${groups.length}.`}</p>`,
+    html`<p>Each row is a group of components that agree; a source that the methods cut differently can fill two. In brackets is each component's absolute correlation with the row's unbracketed one, or for a mean profile its cosine.${shown.length < groups.length && ` These are the first ${shown.length} of ${groups.length}.`}</p>`,
     table(
       ["Found by", ...(hasPhenotypes ? ["Best phenotype"] : []), ...methods],
       shown.map((group) => [

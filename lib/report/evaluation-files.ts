@@ -41,10 +41,13 @@ export async function writeSimulation(
       await writeIdList(idListPath(file, "sample"), IdList.of(sampleIds));
       return writeNpy(file, matrix, part);
     });
+  const joint = Object.entries(truth[0].blocks);
+  const listOf = (ids: readonly string[]): string => tableText(ids.map((id) => [id]));
   const carriers = truth.map(({ samples }) => new Set(samples));
   await writeTexts(folder, {
-    "truth.txt": tableText(
-      Object.values(truth[0].blocks).flatMap(({ features }) => features.map((id) => [id])),
+    "truth.txt": listOf(joint.flatMap(([, { features }]) => features)),
+    ...Object.fromEntries(
+      joint.map(([name, { features }]) => [`truth.${name}.txt`, listOf(features)]),
     ),
     "samples.tsv": tableText([
       ["sample", ...truth.map(({ name }) => name)],

@@ -37,9 +37,9 @@ export function dataNotes(
         grouped(samples),
       ]),
     ),
-    losses.length === 0
+    losses.length === 0 && !more.some(({ code }) => RETOLD.includes(code))
       ? html`<p>No sample or feature was dropped, and no value was imputed.</p>`
-      : bullets(losses),
+      : losses.length > 0 && bullets(losses),
     warnings.length > 0 &&
       html`<h3>Warnings</h3>${bullets(warnings.map((warning) => fit.inputs.reduce((own, { file }) => withoutFolder(own, file), warning).message))}`,
   ];

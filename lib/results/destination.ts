@@ -1,6 +1,7 @@
 /* Where a result may go, and how it takes an older one's place without losing anything else. */
 
-import { lstat, mkdir, readdir, realpath, rename, rm, rmdir } from "node:fs/promises";
+import { lstatSync, mkdirSync, readdirSync, renameSync, type Stats } from "node:fs";
+import { lstat, mkdir, readdir, realpath, rename } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { codeOf, InputError } from "../core/errors.js";
 import { ifPresent, inheritPermissions, writing } from "../core/files.js";
@@ -101,40 +102,40 @@ async function moveIntoPlace(
   await inheritPermissions(built, path);
   // A rename replaces an empty folder, and fails if someone has filled it since the check.
   if (!older) return rename(built, path);
-  await swap(built, path, aside);
-  for (const file of older) await rm(join(aside, file), { force: true });
-  // A folder of ours is now empty, unless the user has put something in it.
-  for (const folder of new Set(older.map(dirname))) {
-    if (folder !== ".") await rmdir(join(aside, folder)).catch(() => {});
-  }
-  await carryOver(aside, path);
+  // Without a pause, in which the host could exit while the user's own files are aside.
+  swap(built, path, aside);
+  carryOver(aside, path, older);
+  renameSync(aside, built);
 }
 
 /** In one step, so that the path holds a whole result whenever the process is killed. NFS needs two. */
-async function swap(built: string, path: string, aside: string): Promise<void> {
-  await rename(built, aside);
+function swap(built: string, path: string, aside: string): void {
+  renameSync(built, aside);
   if (addon().exchangePaths({ first: aside, second: path })) return;
-  await rename(aside, built);
-  await rename(path, aside);
+  renameSync(aside, built);
+  renameSync(path, aside);
   try {
-    await rename(built, path);
+    renameSync(built, path);
   } catch (error) {
-    await rename(aside, path);
+    renameSync(aside, path);
     throw error;
   }
 }
 
 /** Moves what the user had added to the older result into the new one, and overwrites nothing. */
-async function carryOver(from: string, to: string): Promise<void> {
-  for (const entry of await readdir(from, { withFileTypes: true })) {
-    const source = join(from, entry.name);
-    let target = join(to, entry.name);
-    if (entry.isDirectory() && (await ifPresent(lstat(target)))?.isDirectory()) {
-      await carryOver(source, target);
+function carryOver(from: string, to: string, ours: readonly string[], within = ""): void {
+  const statusOf = (path: string): Stats | undefined => lstatSync(path, { throwIfNoEntry: false });
+  for (const entry of readdirSync(join(from, within), { withFileTypes: true })) {
+    const name = join(within, entry.name);
+    if (!entry.isDirectory() && ours.includes(name)) continue;
+    let target = join(to, name);
+    const isShared = ours.some((file) => dirname(file) === name) || statusOf(target)?.isDirectory();
+    if (entry.isDirectory() && isShared) {
+      carryOver(from, to, ours, name);
       continue;
     }
-    while (await ifPresent(lstat(target))) target += ".old";
-    await rename(source, target);
+    while (statusOf(target)) target += ".old";
+    mkdirSync(dirname(target), { recursive: true });
+    renameSync(join(from, name), target);
   }
-  await rmdir(from);
 }

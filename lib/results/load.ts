@@ -1,7 +1,8 @@
-import { readFile } from "node:fs/promises";
+import { readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { assertFitsBudget } from "../core/budget.js";
-import { reading } from "../core/files.js";
+import { InputError } from "../core/errors.js";
+import { ifPresent, reading } from "../core/files.js";
 import { resolveOptions } from "../core/options.js";
 import { Run, type RunOptions, runOptions } from "../core/run.js";
 import type { IdList } from "../formats/id-list.js";
@@ -27,13 +28,36 @@ import {
 } from "./manifest.js";
 import { readPhenotypeTable } from "./phenotype-table.js";
 
+const ATTEMPTS = 5;
+
 /** Reads a result folder back into the decomposition that was saved. */
 export async function loadResult<Details = unknown>(
   folder: string,
   options: RunOptions = {},
 ): Promise<Decomposition<Details>> {
   const run = Run.start(resolveOptions(runOptions, options));
-  const manifest = await readManifest(folder);
+  // A save may put another folder in its place at any moment, and the files of two fits must not be mixed.
+  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+    const before = await identityOf(folder);
+    const read = readResult<Details>(folder, run);
+    await read.catch(() => {});
+    if ((await identityOf(folder)) === before) return read;
+  }
+  throw new InputError(
+    "INPUT_CHANGED",
+    "It was replaced again and again while it was read.",
+    "Wait until it is saved.",
+    { file: folder },
+  );
+}
+
+async function identityOf(folder: string): Promise<string> {
+  const status = await reading(folder, () => ifPresent(stat(folder, { bigint: true })));
+  return `${status?.ino} ${status?.ctimeNs}`;
+}
+
+async function readResult<Details>(folder: string, run: Run): Promise<Decomposition<Details>> {
+  const manifest = await readManifest(folder, { isVerified: true });
   const { method, componentNames, varianceExplained, inputs, convergence, warnings } = manifest;
 
   const sizes = {

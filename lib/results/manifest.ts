@@ -2,6 +2,7 @@
 
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { crc32 } from "node:zlib";
 import * as v from "valibot";
 import { InputError } from "../core/errors.js";
 import { ifPresent, reading } from "../core/files.js";
@@ -117,14 +118,10 @@ export const manifestSchema = v.object({
 
 export type Manifest = v.InferOutput<typeof manifestSchema>;
 
-export function manifestOf(
-  fit: Decomposition,
-  files: readonly string[] = [],
-  checksums: object = {},
-): Manifest {
+export function manifestOf(fit: Decomposition, files: readonly string[] = []): Manifest {
   return v.parse(manifestSchema, {
     ...fit,
-    checksums,
+    checksums: {},
     tables: TABLES.filter((name) => files.includes(name)),
     format: FORMAT,
     formatVersion: FORMAT_VERSION,
@@ -175,7 +172,12 @@ export function damaged(file: string, problem: string): InputError {
   });
 }
 
-export async function readManifest(folder: string): Promise<Manifest> {
+/** Of its content, so that its spacing does not matter. */
+export function ownChecksum(manifest: object): number {
+  return crc32(JSON.stringify({ ...manifest, checksums: undefined }));
+}
+
+export async function readManifest(folder: string, { isVerified = false } = {}): Promise<Manifest> {
   const file = join(folder, FILES.manifest);
   const text = await reading(file, () => ifPresent(readFile(file, "utf8")));
   const json = v.safeParse(v.pipe(v.string(), v.parseJson()), text).output;
@@ -189,8 +191,10 @@ export async function readManifest(folder: string): Promise<Manifest> {
   }
   const manifest = v.safeParse(manifestSchema, json);
   const wrong = manifest.success ? misfitIn(manifest.output) : v.getDotPath(manifest.issues[0]);
-  if (manifest.success && !wrong) return manifest.output;
-  throw damaged(file, `Its field ${wrong} is absent or wrong.`);
+  if (!manifest.success || wrong) throw damaged(file, `Its field ${wrong} is absent or wrong.`);
+  if (isVerified && manifest.output.checksums[FILES.manifest] !== ownChecksum(json))
+    throw damaged(file, "It has been changed since it was saved.");
+  return manifest.output;
 }
 
 /** The first field that does not suit the others. */

@@ -13,6 +13,7 @@ import {
   blockFiles,
   FILES,
   manifestOf,
+  ownChecksum,
   readManifest,
   storedFiles,
   type TableName,
@@ -67,11 +68,12 @@ export function writeFit(
     };
     for (const [name, text] of Object.entries(texts)) await writeFile(join(built, name), text);
     await writeBlocks(fit, built, stage);
-    const checksums = await checksumsOf(built, storedFiles(manifestOf(fit)), run);
-    await writeJson(
-      join(built, FILES.manifest),
-      manifestOf(fit, Object.keys(commentary), checksums),
-    );
+    const manifest = manifestOf(fit, Object.keys(commentary));
+    const checksums = {
+      [FILES.manifest]: ownChecksum(manifest),
+      ...(await checksumsOf(built, storedFiles(manifest), run)),
+    };
+    await writeJson(join(built, FILES.manifest), { ...manifest, checksums });
   });
 }
 

@@ -12,10 +12,10 @@ const STANDARD_STREAMS = 3;
 const DEADLINE_MS = 30_000;
 
 const guarded = createContext();
+const factory = new URL("hdf5_util.js", import.meta.resolve("h5wasm/node"));
+const create: (settings: object) => Promise<Library> = (await import(factory.href)).default;
 
 export async function withLibrary<T>(use: (library: Library) => Promise<T>): Promise<T> {
-  const factory = new URL("hdf5_util.js", import.meta.resolve("h5wasm/node"));
-  const create: (settings: object) => Promise<Library> = (await import(factory.href)).default;
   const library = await create({ noInitialRun: true, print() {}, printErr() {} });
   // Without it, a failed read prints to stderr and returns whatever was in memory.
   library.activate_throwing_error_handler();

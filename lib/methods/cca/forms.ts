@@ -37,6 +37,8 @@ export interface Form {
   readonly idOrder: () => Promise<Int32Array>;
   /** For each block, the length of the weights that a matching gives. */
   readonly variables: readonly number[];
+  /** Whether deflation must project: with three blocks, what it leaves of a mean profile outweighs every other component. */
+  readonly projects: boolean;
   /** The most components. */
   readonly rank: number;
   arrange(orders: Orders, run: Run): Promise<Arrangement>;
@@ -59,6 +61,7 @@ export async function matchedSamples(study: Study, isPenalized: boolean, run: Ru
   );
 
   return {
+    projects: false,
     idOrder: async () => idOrder(study.sampleIds),
     variables: isPenalized ? views.map(rowCount) : lifts.map(({ columns }) => columns),
     rank: Math.min(...lifts.map(({ columns }) => columns)),
@@ -109,6 +112,7 @@ export async function matchedFeatures(study: Study, run: Run): Promise<Form> {
   );
 
   return {
+    projects: grams.length > 2,
     idOrder: () => study.blocks[0].featureIds.order(run),
     variables: within.map(({ rows }) => rows),
     rank: Math.min(...ranks),

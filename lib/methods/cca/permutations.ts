@@ -71,7 +71,13 @@ export function searchFor(
   const bounds = penalties.map((penalty, t) =>
     penalty < 1 ? penalty * Math.sqrt(form.variables[t]) : Infinity,
   );
-  return { tolerance: rule.tolerance, maxIterations: rule.maxIterations, bounds, thresholder };
+  return {
+    tolerance: rule.tolerance,
+    maxIterations: rule.maxIterations,
+    bounds,
+    thresholder,
+    projects: form.projects,
+  };
 }
 
 /** Every fit begins from `starts`, the observed data's. */

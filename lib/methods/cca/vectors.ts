@@ -27,6 +27,8 @@ export interface Search extends StoppingRule {
   /** For each block, the most L1 norm of its weights. */
   readonly bounds: readonly number[];
   readonly thresholder: Thresholder;
+  /** Deflation also keeps each block's weights away from its earlier ones. */
+  readonly projects: boolean;
 }
 
 /**
@@ -71,7 +73,7 @@ async function* nextCanonical(
   matching: Matching,
   start: readonly Matrix[],
   earlier: readonly Canonical[],
-  { bounds, thresholder, ...rule }: Search,
+  { bounds, thresholder, projects, ...rule }: Search,
   run: Run,
 ): Task<Canonical> {
   const blocks = range(start.length);
@@ -104,6 +106,8 @@ async function* nextCanonical(
         );
         addSparse(direction.data, other.weights[t], -share);
       }
+      for (const { weights } of projects ? earlier : [])
+        addSparse(direction.data, weights[t], -sparseDot(weights[t], direction.data));
       moves.push(yield* settle(t, direction, bounds[t]));
     }
     await steps.step(Math.max(...moves.slice(1)));

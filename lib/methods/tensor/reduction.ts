@@ -160,7 +160,7 @@ function warningsFor(
       message: `${quoted(name)} holds ${percent(share)} of the variance, so it sets the components. To weigh the blocks equally, set ${optionName("normalize")} to "standardize".`,
     });
   }
-  if (features < within[0].rows) {
+  if (features < within[0].rows && blocks.every(({ report }) => report.deselectedFeatures === 0)) {
     warnings.push({
       code: "FEWER_FEATURES_THAN_SAMPLES",
       message: `Rows were read as ${counted(features, "feature")} and columns as ${counted(within[0].rows, "sample")}. If your samples are in rows, transpose the input.`,

@@ -3,6 +3,7 @@
 import { ALL_METHODS } from "../../evaluate/options.js";
 import { COLORS, category, SHAPES, type Spec } from "../figure.js";
 
+const METHOD_COLORS = [...COLORS.slice(0, 7), "#888888", "#882255"];
 const DASHES = [
   [1, 0],
   [6, 3],
@@ -17,7 +18,7 @@ export function byMethod(
   const channel = (range: readonly unknown[]): Spec =>
     category("method", null, methods, { scale: { range } });
   return {
-    color: channel(places.map((place) => COLORS[place % 7])),
+    color: channel(places.map((place) => METHOD_COLORS[place])),
     shape: channel(places.map((place) => SHAPES[(place + Math.floor(place / 7)) % SHAPES.length])),
     strokeDash: {
       ...channel(places.map((place) => DASHES[place % 3])),
