@@ -248,7 +248,7 @@ describe("CCA", () => {
     expect(Math.min(...details.covariances)).toBeGreaterThan(0);
   });
 
-  test("the threshold is that of a bisection", () => {
+  test("the threshold is that of a bisection", async () => {
     const thresholder = new Thresholder(200);
     for (const seed of range(200)) {
       const a = randomRows(1, 2 + (seed % 199), seed)[0].map((x) => x ** (1 + 2 * (seed % 2)));
@@ -263,7 +263,7 @@ describe("CCA", () => {
         [low, high] = total(unitAt(middle).map(Math.abs)) > bound ? [middle, high] : [low, middle];
       }
       const actual = Float64Array.from(a);
-      thresholder.apply(actual, bound);
+      await thresholder.apply(actual, bound, Run.start({}));
       expectClose(actual, unitAt(high), 1e-10);
     }
   });
@@ -272,9 +272,9 @@ describe("CCA", () => {
     [[3, -5, 4, 0], 0.5, [0, -1, 0, 0]],
     [[2, -2, 1, 2, 2], 1.2, [0.5, -0.5, 0, 0.5, 0.5]],
     [[0, 0], 1.2, [0, 0]],
-  ])("it takes %j under %d to %j", (a, bound, expected) => {
+  ])("it takes %j under %d to %j", async (a, bound, expected) => {
     const actual = Float64Array.from(a);
-    const { rows } = new Thresholder(5).apply(actual, bound);
+    const { rows } = await new Thresholder(5).apply(actual, bound, Run.start({}));
     expect([...actual]).toEqual(expected.map((x) => expect.closeTo(x, 14)));
     expect(rows.length).toBe(expected.filter(Boolean).length);
   });

@@ -120,6 +120,7 @@ async function sideBySide(
     await run.checkpoint();
     for (let i = 0; i < rows.length; i++) places[rows[i]] = 1;
   }
+  await run.checkpoint();
   const union = indicesWhere(height, (row) => places[row] === 1);
   for (let i = 0; i < union.length; i++) places[union[i]] = i;
 

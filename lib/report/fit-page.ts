@@ -24,7 +24,10 @@ export async function fitPage(evidence: Evidence): Promise<Page> {
   await run.checkpoint();
   const { title, remarks } = methods[fit.method];
   const findings = findingsOf(evidence);
+  await run.checkpoint();
   const drawn = drawnSamples(evidence);
+  await run.checkpoint();
+  const variance = [spectraOf(fit), show(variancePlot(fit))];
   await run.checkpoint();
   const names = Object.keys(fit.blocks);
   return {
@@ -34,7 +37,7 @@ export async function fitPage(evidence: Evidence): Promise<Page> {
     sections: [
       { title: "Findings", content: findingsList(evidence, findings) },
       { title: "The data", content: dataNotes(fit, evidence.warnings) },
-      { title: "Variance", content: [spectraOf(fit), show(variancePlot(fit))] },
+      { title: "Variance", content: variance },
       {
         title: "Samples",
         content: [

@@ -1,6 +1,10 @@
+import type { Run } from "../../core/run.js";
 import type { SparseRows } from "../../dataset/shared-passes.js";
 import { Matrix } from "../../linalg/matrix.js";
-import { inverseRoot } from "../../linalg/vector.js";
+import { dot, inverseRoot } from "../../linalg/vector.js";
+
+/** Of an entry, in nanoseconds, before its loop is compiled. */
+const COST = 20;
 
 /** Finds unit vectors under a bound on their L1 norm. It holds scratch memory for one of `size` entries. */
 export class Thresholder {
@@ -13,24 +17,29 @@ export class Thresholder {
   }
 
   /** The unit u with ‖u‖₁ ≤ bound that maximises uᵀa: soft(a, δ), rescaled. It also overwrites `a`. */
-  apply(a: Float64Array, bound: number): SparseRows {
+  async apply(a: Float64Array, bound: number, run: Run): Promise<SparseRows> {
     const { magnitudes, places } = this;
-    for (let i = 0; i < a.length; i++) {
-      magnitudes[i] = Math.abs(a[i]);
-      places[i] = i;
-    }
+    await run.inPieces(a.length, COST, (first, end) => {
+      for (let i = first; i < end; i++) {
+        magnitudes[i] = Math.abs(a[i]);
+        places[i] = i;
+      }
+    });
     const { count, delta } = this.survivors(a.length, bound);
-    let squares = 0;
-    for (let i = 0; i < count; i++) squares += (magnitudes[i] - delta) ** 2;
-    const toUnit = inverseRoot(squares);
-
     const rows = places.slice(0, count);
     const values = new Matrix(count, 1);
     const { data } = values;
-    for (let i = 0; i < count; i++)
-      data[i] = Math.sign(a[rows[i]]) * (magnitudes[i] - delta) * toUnit;
+    await run.inPieces(count, COST, (first, end) => {
+      for (let i = first; i < end; i++) data[i] = Math.sign(a[rows[i]]) * (magnitudes[i] - delta);
+    });
+    const toUnit = inverseRoot(dot(data, data));
     a.fill(0);
-    for (let i = 0; i < count; i++) a[rows[i]] = data[i];
+    await run.inPieces(count, COST, (first, end) => {
+      for (let i = first; i < end; i++) {
+        data[i] *= toUnit;
+        a[rows[i]] = data[i];
+      }
+    });
     return { rows, values };
   }
 

@@ -85,8 +85,7 @@ async function* nextCanonical(
   /** Gives the L1 distance moved. */
   async function* settle(t: number, direction: Matrix, bound: number): Task<number> {
     const before = weights[t];
-    weights[t] = thresholder.apply(direction.data, bound);
-    await run.checkpoint();
+    weights[t] = await thresholder.apply(direction.data, bound, run);
     const moved = before ? distance(before, weights[t], direction.data) : 0;
     overlaps[t] = earlier.map((other) => sparseDot(other.weights[t], direction.data));
     images[t] = yield* matching.imageOf(t, direction, weights[t]);
