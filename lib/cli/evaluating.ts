@@ -41,7 +41,7 @@ const compareCommand: CommandSpec = {
       ...controls,
     });
     const { comparisonFindings, methodWarnings, overviewRows } = await import(
-      "../report/comparison-page.js"
+      "../report/comparison-findings.js"
     );
     const sentences = [
       ...comparisonFindings(comparison),
