@@ -48,8 +48,10 @@ class Standings {
         columns_(extremes.origins.size()),
         places_(extremes.leaders.size() / columns_),
         leaders_(columns_),
-        lower_(columns_, extremes.sign > 0 ? -kInfinity : 0),
-        upper_(columns_, extremes.sign < 0 ? kInfinity : 0) {}
+        // NOLINTBEGIN(bugprone-narrowing-conversions): it takes infinity for a loss
+        lower_(columns_, extremes.sign > 0 ? -kInfinity : 0.0),
+        upper_(columns_, extremes.sign < 0 ? kInfinity : 0.0) {}
+  // NOLINTEND(bugprone-narrowing-conversions)
 
   void resume(const MatrixView& matrix) {
     for (size_t k = 0; k < columns_; ++k) {
