@@ -1,5 +1,5 @@
-import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
-import { open, readdir, rename, rm, rmdir, writeFile } from "node:fs/promises";
+import { existsSync, mkdirSync, mkdtempSync, rmdirSync, rmSync } from "node:fs";
+import { open, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { codeOf } from "./errors.js";
 import { inheritPermissions, writing } from "./files.js";
@@ -37,7 +37,7 @@ export function withStaging<T>(target: string, build: (staging: string) => Promi
       if (staging) await rm(staging, { recursive: true, force: true });
       if (folders.delete(staging ?? "") && folders.size === 0) process.off("exit", removeFolders);
       // After a failure the new parents are empty, and only then can they be removed.
-      for (const path of created.reverse()) await rmdir(path).catch(() => {});
+      removeEmpty(created.reverse());
       active--;
     }
   });
@@ -52,6 +52,15 @@ function makeFolder(path: string, created: string[]): void {
     created.push(path);
   } catch (error) {
     if (codeOf(error) !== "EEXIST") throw error;
+  }
+}
+
+/** Without a pause, in which another save could count on one of them. */
+function removeEmpty(paths: readonly string[]): void {
+  try {
+    for (const path of paths) rmdirSync(path);
+  } catch {
+    // It holds something, and so do its parents.
   }
 }
 
