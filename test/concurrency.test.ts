@@ -87,8 +87,14 @@ describe.runIf(process.platform === "linux" && !isSanitized)("a thousand analyse
       const before = await usage();
       for (let i = 0; i < 1000; i++) await analyze(i);
       const after = await usage();
+      // What the allocator keeps for a while comes and goes. A leak stays.
+      for (let round = 0; round < 3; round++) {
+        for (let i = 0; i < 21; i++) await analyze(i);
+        after.resident = Math.min(after.resident, (await usage()).resident);
+      }
       const allowed = { heap: 2, arrays: 0.5, resident: 15, mappings: 0, descriptors: 0, threads: 0 };
       console.log(Object.keys(allowed).filter((name) => after[name] - before[name] > allowed[name]).map((name) => \`\${name}: \${before[name]} to \${after[name]}\`).join() || "flat");`;
-    expectOutput(body, "flat", { FOLDER: scratch()() });
+    // Left to itself, glibc holds on to up to 64 MB that has been freed.
+    expectOutput(body, "flat", { FOLDER: scratch()(), MALLOC_TRIM_THRESHOLD_: "1048576" });
   });
 });
