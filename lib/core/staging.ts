@@ -4,7 +4,6 @@ import { basename, dirname, join, resolve } from "node:path";
 import { codeOf } from "./errors.js";
 import { inheritPermissions, writing } from "./files.js";
 
-let active = 0;
 const folders = new Set<string>();
 let lastFlush: Promise<unknown> = Promise.resolve();
 
@@ -14,7 +13,7 @@ function removeFolders(): void {
 
 /** Whether ending the process now would leave a staging folder behind. */
 export function isStaging(): boolean {
-  return active > 0;
+  return folders.size > 0;
 }
 
 /**
@@ -26,7 +25,6 @@ export function withStaging<T>(target: string, build: (staging: string) => Promi
   let staging: string | undefined;
   const created: string[] = [];
   return writing(target, async () => {
-    active++;
     try {
       makeFolder(parent, created);
       staging = mkdtempSync(join(parent, `.${basename(target).slice(0, 50)}.part-`));
@@ -38,7 +36,6 @@ export function withStaging<T>(target: string, build: (staging: string) => Promi
       if (folders.delete(staging ?? "") && folders.size === 0) process.off("exit", removeFolders);
       // After a failure the new parents are empty, and only then can they be removed.
       removeEmpty(created.reverse());
-      active--;
     }
   });
 }

@@ -1,7 +1,5 @@
 import { codeOf } from "../core/errors.js";
-
 import type { Run } from "../core/run.js";
-
 import { type CompleteBlock, complete } from "./missing.js";
 import { type NormalizedBlock, normalized } from "./normalize.js";
 import type { Preparation } from "./options.js";

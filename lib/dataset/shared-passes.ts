@@ -132,13 +132,8 @@ async function sideBySide(
   await inBands(whole, run, (rowsOf, first, count) => {
     rowsOf(whole).data.fill(0);
     let offset = 0;
-    for (const [
-      p,
-      {
-        rows,
-        values: { columns, data },
-      },
-    ] of parts.entries()) {
+    for (const [p, { rows, values }] of parts.entries()) {
+      const { columns, data } = values;
       let i = taken[p];
       for (; i < rows.length && places[rows[i]] < first + count; i++) {
         const at = places[rows[i]] * width + offset;

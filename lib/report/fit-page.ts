@@ -12,19 +12,18 @@ import { blockWeightPlot, spectra, stabilityPlot, variancePlot } from "./figures
 import { associationHeatMap } from "./figures/phenotypes.js";
 import { drawnSamples } from "./figures/samples.js";
 import { blockScorePlot, scorePlot } from "./figures/scores.js";
-import { type Finding, findingsOf } from "./findings.js";
+import type { Finding } from "./findings.js";
 import { bullets, type Content, folded, html, show, sideBySide, table } from "./markup.js";
 import type { Page } from "./page.js";
 import { dataNotes, methodsParagraph } from "./provenance.js";
 
 const ASSOCIATIONS_SHOWN = 100;
 
-export async function fitPage(evidence: Evidence): Promise<Page> {
+export async function fitPage(evidence: Evidence, findings: readonly Finding[]): Promise<Page> {
   const { fit, run } = evidence.inquiry;
   await run.checkpoint();
   const { title, remarks } = methods[fit.method];
-  const findings = findingsOf(evidence);
-  await run.checkpoint();
+
   const drawn = drawnSamples(evidence);
   await run.checkpoint();
   const variance = [spectraOf(fit), show(variancePlot(fit))];

@@ -69,7 +69,7 @@ export async function saveResult(
     ...(associations?.rows.length && { "associations.tsv": rowsText(associations.rows) }),
     ...(enrichment && { "enrichment.tsv": rowsText(worthKeeping(enrichment.rows)) }),
     ...(gsea && { "gsea.tsv": rowsText(worthKeeping(gsea.rows)) }),
-    ...(report && { [FILES.report]: await reportText(evidence) }),
+    ...(report && { [FILES.report]: await reportText(evidence, reported.findings) }),
   };
   await writeFit(result, commentary, folder, settings.force, run);
   return { ...reported, topFeatures, files: Object.keys(commentary) };
@@ -90,7 +90,7 @@ export async function writeReport(
   await writing(file, () => assertFileReplaceable(file, settings.force, []));
   await assertWritable(file);
   const { evidence, ...reported } = await interpret(fit, settings, false);
-  await replaceFile(file, await reportText(evidence));
+  await replaceFile(file, await reportText(evidence, reported.findings));
   return reported;
 }
 
@@ -104,7 +104,7 @@ export async function saveFigures(
   await assertWritable(join(folder, "figure"));
   const { evidence, ...reported } = await interpret(fit, settings, false);
   const files = await writeFigures(
-    await pageOf(evidence),
+    await pageOf(evidence, reported.findings),
     folder,
     settings.force,
     evidence.inquiry.run,
@@ -145,12 +145,15 @@ async function interpret(
   return { evidence, findings: findingsOf(evidence), warnings: evidence.warnings };
 }
 
-async function pageOf(evidence: Evidence): Promise<Page> {
-  return (await import("./fit-page.js")).fitPage(evidence);
+async function pageOf(evidence: Evidence, findings: readonly Finding[]): Promise<Page> {
+  return (await import("./fit-page.js")).fitPage(evidence, findings);
 }
 
-async function reportText(evidence: Evidence): Promise<string> {
-  const [{ documentOf }, page] = await Promise.all([import("./page.js"), pageOf(evidence)]);
+async function reportText(evidence: Evidence, findings: readonly Finding[]): Promise<string> {
+  const [{ documentOf }, page] = await Promise.all([
+    import("./page.js"),
+    pageOf(evidence, findings),
+  ]);
   await evidence.inquiry.run.checkpoint();
   return documentOf(page);
 }
