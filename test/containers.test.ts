@@ -246,9 +246,17 @@ describe("any HDF5 file", () => {
       const [file, good] = [write(scratch()("x"), damaged()), unpacked("chunked.h5ad")];
       const before = readdirSync("/proc/self/fd").length;
       await expect(read(file)).rejects.toThrow(/damaged/);
-      const controller = new AbortController();
-      const onProgress = ({ fraction }) => fraction >= 0.5 && controller.abort();
-      await expect(read(good, { signal: controller.signal, onProgress })).rejects.toThrow(/abort/);
+      // The thread goes on while the host is busy, and so is ended at another point each time.
+      for (let busyMs = 0; busyMs < 3; busyMs += 0.25) {
+        const controller = new AbortController();
+        const onProgress = ({ fraction }) => {
+          if (fraction < 0.5) return;
+          controller.abort();
+          Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, busyMs);
+        };
+        const options = { signal: controller.signal, onProgress };
+        await expect(read(good, options)).rejects.toThrow(/abort/);
+      }
       expect(readdirSync("/proc/self/fd")).toHaveLength(before);
     },
   );

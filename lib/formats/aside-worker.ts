@@ -1,6 +1,5 @@
 /* The thread of aside.ts: reads one file, and sends its blocks. */
 
-import { open } from "node:fs/promises";
 import { parentPort, workerData } from "node:worker_threads";
 import { InputError, TensomicsError } from "../core/errors.js";
 import { reading } from "../core/files.js";
@@ -57,10 +56,8 @@ async function loadReader(): Promise<(run: Run) => Promise<LabeledMatrix[]>> {
     const { readHdf5 } = await import("./hdf5/read.js");
     return (run) => readHdf5(file, options, run);
   }
-  const [{ readParquet }, handle] = [await import("./parquet.js"), await open(file)];
-  return async (run) => [
-    await readParquet(handle, file, options, run).finally(() => handle.close()),
-  ];
+  const { readParquet } = await import("./parquet.js");
+  return async (run) => [await readParquet(file, options, run)];
 }
 
 /** A damaged file can make its decoder ask for gigabytes. Each thread has a prototype of its own. */

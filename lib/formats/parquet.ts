@@ -1,4 +1,4 @@
-import type { FileHandle } from "node:fs/promises";
+import { fstatSync, openSync, readSync } from "node:fs";
 import {
   type AsyncBuffer,
   type FileMetaData,
@@ -37,12 +37,11 @@ interface Source {
 
 /** A table like any other, but stored column by column, as its values then are. */
 export async function readParquet(
-  handle: FileHandle,
   file: string,
   options: ReadOptions,
   run: Run,
 ): Promise<LabeledMatrix> {
-  const buffer = await bufferOf(handle);
+  const buffer = bufferOf(file);
   const source = {
     file: buffer,
     metadata: await decoding(file, () => parquetMetadataAsync(buffer)),
@@ -118,13 +117,15 @@ export async function readParquet(
   return oriented(matrix, names[plan.id], options.orientation, { file });
 }
 
-async function bufferOf(handle: FileHandle): Promise<AsyncBuffer> {
-  const { size } = await handle.stat();
+/** The descriptor closes with this thread. A `FileHandle` could outlive it, if it is ended mid-close. */
+function bufferOf(file: string): AsyncBuffer {
+  const descriptor = openSync(file, "r");
+  const { size } = fstatSync(descriptor);
   return {
     byteLength: size,
-    async slice(start, end = size) {
+    slice(start, end = size) {
       const bytes = new Uint8Array(Math.min(end, size) - start);
-      await handle.read(bytes, 0, bytes.length, start);
+      readSync(descriptor, bytes, 0, bytes.length, start);
       return bytes.buffer;
     },
   };

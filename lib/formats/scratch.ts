@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { close, openSync, unlinkSync, write } from "node:fs";
+import { closeSync, ftruncate, openSync, unlinkSync, write } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -34,8 +34,13 @@ export async function scratchFile(
       }),
     );
     return mapFile(descriptor, name);
+  } catch (error) {
+    // Closing would free the pages too, but stall the event loop for 0.1 s a gigabyte.
+    await promisify(ftruncate)(descriptor);
+    throw error;
   } finally {
-    await promisify(close)(descriptor);
+    // An asynchronous close is lost if the thread is ended meanwhile.
+    closeSync(descriptor);
   }
 }
 
