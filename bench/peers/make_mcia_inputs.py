@@ -1,6 +1,6 @@
 """Writes the synthetic MCIA inputs that make_inputs.py has no command for, with its models.
 
-usage: make_mcia_inputs.py {filtered,wide} DIR
+usage: make_mcia_inputs.py {filtered,wide,layers} DIR
 """
 
 import sys
@@ -26,7 +26,15 @@ def wide(out):
     np.save(out / "type2.npy", np.load(out / "type2.npy")[:20000])
 
 
+def layers(out):
+    """Four blocks with the sizes of a TCGA cohort's mRNA, copy number, miRNA and proteins."""
+    sizes = 20531, 24776, 1046, 187
+    ewas(out, len(sizes), 517, max(sizes))
+    for t, size in enumerate(sizes):
+        np.save(out / f"type{t + 1}.npy", np.load(out / f"type{t + 1}.npy")[:size])
+
+
 if __name__ == "__main__":
     folder = Path(sys.argv[2])
     folder.mkdir(parents=True, exist_ok=True)
-    {"filtered": filtered, "wide": wide}[sys.argv[1]](folder)
+    {"filtered": filtered, "wide": wide, "layers": layers}[sys.argv[1]](folder)

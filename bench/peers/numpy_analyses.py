@@ -1,4 +1,7 @@
-"""Times an analysis of a saved result in NumPy and SciPy. usage: numpy_analyses.py KIND RESULT"""
+"""Times an analysis of a saved result in NumPy, SciPy or scikit-learn.
+
+usage: numpy_analyses.py {drivers,phenotypes,ward,kmeans} RESULT ANNOTATIONS
+"""
 
 import json
 import sys
@@ -6,7 +9,9 @@ import time
 from pathlib import Path
 
 import numpy as np
+from scipy import stats
 from scipy.cluster import hierarchy
+from sklearn.cluster import KMeans
 
 
 def drivers(blocks, most=500):
@@ -33,12 +38,30 @@ def ward(scores):
     return int(np.bincount(labels).max())
 
 
+def kmeans(scores):
+    """Until no point moves, as ours. Its starts are its own, so there is nothing to compare."""
+    KMeans(5, n_init=20, tol=0, random_state=0).fit(scores)
+
+
+def phenotypes(scores):
+    p_values = []
+    for trait in np.loadtxt(Path(sys.argv[3]) / "samples.tsv", str, skiprows=1).T[1:]:
+        if trait[0].startswith("g"):
+            groups = [scores[trait == level] for level in np.unique(trait)]
+            test = stats.mannwhitneyu if len(groups) == 2 else stats.kruskal
+            p_values.append(test(*groups).pvalue)
+        else:
+            p_values.append(stats.pearsonr(scores, trait.astype(float)[:, None]).pvalue)
+    return len(stats.false_discovery_control(np.ravel(p_values)))
+
+
 if __name__ == "__main__":
-    result = Path(sys.argv[2])
-    if sys.argv[1] == "drivers":
-        analysis, data = drivers, [np.load(file) for file in result.glob("loadings/*.npy")]
+    kind, result = sys.argv[1], Path(sys.argv[2])
+    if kind == "drivers":
+        data = [np.load(file) for file in result.glob("loadings/*.npy")]
     else:
-        analysis, data = ward, np.loadtxt(result / "scores.tsv", skiprows=1)[:, 1:]
+        data = np.loadtxt(result / "scores.tsv", str, skiprows=1)[:, 1:].astype(float)
+    analysis = {"drivers": drivers, "phenotypes": phenotypes, "ward": ward, "kmeans": kmeans}[kind]
     began = time.perf_counter()
     found = analysis(data)
     print(json.dumps({"seconds": time.perf_counter() - began, "found": found}))

@@ -1,7 +1,26 @@
 /* JIVE, PARAFAC, iCluster and CCA. A peer takes minutes, so it runs once, between our runs. */
 
-import { filesOf, generated, genome, type Input, python, small } from "./cases.js";
-import { type Call, median, type Timing, timeCli, timeLibrary, timingOf } from "./timing.js";
+import { floorOf, flopsOf } from "../floor.js";
+import { filesOf, generated, genome, type Input, small } from "../inputs.js";
+import {
+  asRatio,
+  inSeconds,
+  type Measurement,
+  type Settings,
+  type Suite,
+  suiteOf,
+} from "../suite.js";
+import {
+  type Call,
+  inTurns,
+  median,
+  peakOf,
+  type Timing,
+  timeCli,
+  timeLibrary,
+  timePython,
+  timeR,
+} from "../timing.js";
 
 interface Case extends Call {
   readonly input: Input;
@@ -16,7 +35,7 @@ const simulation = (noise: number): Case => ({
 });
 const MOST_RUNS = 5;
 
-export const competitorCases: Readonly<Record<string, Case>> = {
+const cases: Readonly<Record<string, Case>> = {
   "small-jive": { method: "jive", input: small, peer: "r.jive" },
   "small-jive-free": {
     method: "jive",
@@ -54,26 +73,12 @@ export const competitorCases: Readonly<Record<string, Case>> = {
   "genome-scca": { method: "cca", options: { penalty: 0.1, components: 3 }, input: genome },
 };
 
-export const competitorHeader: readonly string[] = [
-  "Case",
-  "Shape",
-  "Components",
-  "Library, s",
-  "Peak MB",
-  "CLI, s",
-  "Peer",
-  "Peer, s",
-  "Ratio",
-  "Our objective",
-  "Peer's",
-];
+export const competitors: Suite = suiteOf(cases, measure);
 
-export async function measureCompetitor(
-  name: string,
-  runs: number,
-  withR: boolean,
-): Promise<string[]> {
-  const { input, peer, ...call } = competitorCases[name];
+async function measure(
+  { input, peer, ...call }: Case,
+  { runs, withR, machine }: Settings,
+): Promise<Measurement> {
   const files = await filesOf(input);
   const first = timeLibrary(call, files);
   // The peer is handed the ranks that we found, and is not charged for them.
@@ -82,26 +87,32 @@ export async function measureCompetitor(
     ...files,
   ];
   let theirs: Timing | undefined;
-  if (peer === "TensorLy") theirs = timingOf(python, "bench/peers/tensorly_parafac.py", ...job);
-  else if (peer && withR) theirs = timingOf("Rscript", "bench/peers/competitors.R", peer, ...job);
+  if (peer === "TensorLy") theirs = timePython("tensorly_parafac", ...job);
+  else if (peer && withR) theirs = timeR("competitors", peer, ...job);
 
-  const turns = Array.from({ length: first.seconds > 5 ? 1 : Math.min(runs, MOST_RUNS) });
-  const timings = turns.map(() => timeLibrary(call, files));
-  const ours = median(timings.map(({ seconds }) => seconds));
-  return [
-    name,
-    input.shape,
-    `${first.components}`,
-    ours.toFixed(3),
-    Math.max(...timings.map(({ megabytes }) => megabytes ?? 0)).toFixed(0),
-    median(turns.map(() => timeCli(call, files))).toFixed(2),
-    ...(peer && theirs
-      ? [
-          peer,
-          theirs.seconds.toFixed(1),
-          `${(theirs.seconds / ours).toFixed(0)}×`,
-          ...[first, theirs].map(({ objective }) => `${objective?.toPrecision(8)}`),
-        ]
-      : ["", "", "", "", ""]),
-  ];
+  const [own, cli] = inTurns(
+    first.seconds > 5 ? 1 : Math.min(runs, MOST_RUNS),
+    () => timeLibrary(call, files),
+    () => timeCli(call, files),
+  );
+  const ours = median(own);
+  const floor = floorOf(machine, files, input.sizes && flopsOf(input.sizes, first.components));
+  return {
+    seconds: { ours, peer: theirs?.seconds, floor: input === genome ? floor : undefined },
+    cells: {
+      Shape: input.shape,
+      Components: `${first.components}`,
+      "Library, s": inSeconds(ours),
+
+      "Peak MB": peakOf(own),
+      "CLI, s": inSeconds(median(cli)),
+      ...(theirs && {
+        Peer: `${peer}`,
+        "Peer, s": inSeconds(theirs.seconds),
+        Ratio: asRatio(theirs.seconds / ours),
+        "Our objective": `${first.objective?.toPrecision(8)}`,
+        "Peer's": `${theirs.objective?.toPrecision(8)}`,
+      }),
+    },
+  };
 }

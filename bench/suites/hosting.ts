@@ -1,10 +1,11 @@
 /* What eight analyses at once do to their host. Each reads its files, fits, and saves with a report. */
 
 import { execFileSync } from "node:child_process";
-import { filesOf, type Input, namedGenome, tissues } from "./cases.js";
-import type { Job, Watch } from "./host.js";
-import { inputOf } from "./readers.js";
-import { median } from "./timing.js";
+import { filesOf, type Input, namedGenome, tissues } from "../inputs.js";
+import { type Measurement, type Settings, type Suite, suiteOf } from "../suite.js";
+import type { Job, Watch } from "../timed/host.js";
+import { median } from "../timing.js";
+import { readerCases } from "./readers.js";
 
 interface Case {
   readonly work: string;
@@ -12,33 +13,33 @@ interface Case {
 }
 
 const ABORTS = 12;
-const cohort = tissues(2, 1000, 5000, 8);
+const cohort = tissues([2, 1000, 5000], 8);
 
-export const hostCases: Readonly<Record<string, Case>> = {
+const cases: Readonly<Record<string, Case>> = {
   "host-genome": {
     work: "447,259 probes from .npy, text, gzip, Parquet and .h5ad; and 41 million Matrix Market entries",
     jobs: [
-      { method: "rmt", input: inputOf("read-gzip") },
+      { method: "rmt", input: readerCases["read-gzip"].input },
       {
         method: "tpca",
-        input: inputOf("read-table"),
+        input: readerCases["read-table"].input,
         options: { components: 5, mostVariable: 100_000 },
       },
       {
         method: "tica",
-        input: inputOf("read-h5ad"),
+        input: readerCases["read-h5ad"].input,
         options: { components: 8, algorithm: "jade" },
       },
       {
         method: "mcia",
-        input: inputOf("read-market"),
+        input: readerCases["read-market"].input,
         options: { components: 1, maxIterations: 30 },
       },
       { method: "jive", input: namedGenome },
       { method: "parafac", input: namedGenome },
       {
         method: "icluster",
-        input: inputOf("read-parquet"),
+        input: readerCases["read-parquet"].input,
         options: { clusters: 3, maxIterations: 5 },
       },
       {
@@ -56,35 +57,26 @@ export const hostCases: Readonly<Record<string, Case>> = {
   },
 };
 
-export const hostHeader: readonly string[] = [
-  "Case",
-  "Work",
-  "All eight, s",
-  "Longest stall, ms",
-  "Slowest abort, ms",
-  "Host's slowest file read, ms",
-  "Small fit beside them (alone), ms",
-];
+export const hosting: Suite = suiteOf(cases, measure);
 
-export async function measureHost(name: string, runs: number): Promise<string[]> {
-  const { work } = hostCases[name];
+async function measure(spec: Case, { runs }: Settings): Promise<Measurement> {
   const jobs: Job[] = [];
-  for (const { input, ...job } of hostCases[name].jobs)
-    jobs.push({ ...job, files: await filesOf(input) });
+  for (const { input, ...job } of spec.jobs) jobs.push({ ...job, files: await filesOf(input) });
   const watches = Array.from({ length: Math.min(runs, 3) }, (_, run): Watch => {
-    const args = ["build/bench/host.js", `${run === 0 ? ABORTS : 0}`, JSON.stringify(jobs)];
+    const args = ["build/bench/timed/host.js", `${run === 0 ? ABORTS : 0}`, JSON.stringify(jobs)];
     return JSON.parse(execFileSync(process.execPath, args, { encoding: "utf8" }));
   });
   const worst = (key: keyof Watch): string =>
     Math.max(...watches.map((own) => own[key])).toFixed(0);
   const usual = (key: keyof Watch): string => median(watches.map((own) => own[key])).toFixed(0);
-  return [
-    name,
-    work,
-    usual("seconds"),
-    worst("stall"),
-    worst("abort"),
-    worst("fileRead"),
-    `${usual("smallBeside")} (${usual("smallAlone")})`,
-  ];
+  return {
+    cells: {
+      Work: spec.work,
+      "All eight, s": usual("seconds"),
+      "Longest stall, ms": worst("stall"),
+      "Slowest abort, ms": worst("abort"),
+      "Host's slowest file read, ms": worst("fileRead"),
+      "Small fit beside them (alone), ms": `${usual("smallBeside")} (${usual("smallAlone")})`,
+    },
+  };
 }

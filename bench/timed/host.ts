@@ -20,8 +20,8 @@ import {
   tica,
   tpca,
 } from "tensomics";
-import { workFolder } from "./cases.js";
-import { median } from "./timing.js";
+import { workFolder } from "../inputs.js";
+import { median } from "../timing.js";
 
 const methods = { rmt, tpca, tica, mcia, jive, parafac, icluster, cca };
 

@@ -1,0 +1,107 @@
+/* The inputs. Each is written on first use, and kept. */
+
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { convert } from "tensomics";
+
+export interface Sizes {
+  readonly blocks: number;
+  readonly samples: number;
+  /** Of each block. */
+  readonly features: number;
+}
+
+export interface Input {
+  /** In words; it also names the folder. */
+  readonly shape: string;
+  readonly write: (folder: string) => unknown;
+  /** If its blocks are dense and of one size. */
+  readonly sizes?: Sizes;
+  /** What it needs that the project does not hold. */
+  readonly needs?: string;
+}
+
+export type Tissues = Input & { readonly sizes: Sizes };
+
+export const workFolder = "build/bench-data";
+export const python: string = process.env.PYTHON ?? "python3";
+
+function runScript(script: string, ...args: readonly (string | number)[]): void {
+  execFileSync(python, [`bench/peers/${script}.py`, ...args.map(String)]);
+}
+
+export function generated(shape: string, script: string, kind: string, ...sizes: number[]): Input {
+  return { shape, write: (folder) => runScript(script, kind, folder, ...sizes) };
+}
+
+export function tissues(
+  [blocks, samples, features]: readonly [number, number, number],
+  sources: number,
+  type: "float64" | "float32" = "float64",
+): Tissues {
+  const sizes = [blocks, samples, features].map((size) => size.toLocaleString("en")).join(" × ");
+  const [shape, kind] = type === "float64" ? [sizes, "ewas"] : [`${sizes}, float32`, "ewas32"];
+  return {
+    ...generated(shape, "make_inputs", kind, blocks, samples, features, sources),
+    sizes: { blocks, samples, features },
+  };
+}
+
+const FORMS = {
+  ids: "with IDs",
+  shuffled: "IDs in another order in each block",
+  missing: "1% missing",
+  fortran: "Fortran order",
+};
+
+/** The same values, as users also have them. */
+export function reshaped<Base extends Input>(base: Base, form: keyof typeof FORMS): Base {
+  return {
+    ...base,
+    shape: `${base.shape}, ${FORMS[form]}`,
+    write: async (folder: string) => runScript("reshape", form, folder, ...(await filesOf(base))),
+  };
+}
+
+export function cells(count: number): Input {
+  const shape = `${count.toLocaleString("en")} × (33,538 sparse + 32)`;
+  return generated(shape, "make_inputs", "cells", count);
+}
+
+export const genome: Tissues = tissues([2, 152, 447_259], 26);
+export const namedGenome: Tissues = reshaped(genome, "ids");
+export const small: Tissues = tissues([2, 152, 10_062], 26);
+
+const nci60Folder = join(process.env.TENSOMICS_SHARED ?? "../shared", "data/nci60");
+export const nci60: Input = {
+  shape: "21 × (12,895 + 537 + 7,016)",
+  needs: nci60Folder,
+  async write(folder) {
+    for (const name of ["mrna", "mirna", "prot"]) {
+      await convert(join(nci60Folder, `${name}.tsv.gz`), join(folder, `${name}.npy`));
+    }
+  },
+};
+
+export async function folderOf({ shape, write }: Input): Promise<string> {
+  const folder = join(workFolder, shape.replaceAll(",", "").replace(/\W+/g, "-"));
+  const stamp = join(folder, "complete");
+  if (!existsSync(stamp)) {
+    rmSync(folder, { recursive: true, force: true });
+    mkdirSync(folder, { recursive: true });
+    await write(folder);
+    writeFileSync(stamp, "");
+    // Writing back to disk would otherwise compete with the first runs.
+    execFileSync("sync");
+  }
+  return folder;
+}
+
+/** Its blocks. */
+export async function filesOf(input: Input): Promise<string[]> {
+  const folder = await folderOf(input);
+  return readdirSync(folder)
+    .filter((name) => /\.np[yz]$|^table\./.test(name))
+    .map((name) => join(folder, name));
+}

@@ -1,0 +1,65 @@
+/* Measurements as Markdown, and the manual's page on performance. */
+
+import { readFileSync, writeFileSync } from "node:fs";
+import { chartOf } from "./chart.js";
+import { asPercent, asRatio, inSeconds, type Machine, type Measurement } from "./suite.js";
+
+export type Rows = readonly (Measurement & { readonly name: string })[];
+
+const PAGE = "docs/performance.md";
+const CHART = "docs/figures/speed.svg";
+const WORST = 10;
+
+function markdown(rows: readonly Readonly<Record<string, string>>[]): string {
+  const [fullest] = rows.toSorted((a, b) => Object.keys(b).length - Object.keys(a).length);
+  const titles = Object.keys(fullest);
+  return [titles, titles.map(() => "---"), ...rows.map((row) => titles.map((t) => row[t] ?? ""))]
+    .map((cells) => `| ${cells.join(" | ")} |`)
+    .join("\n");
+}
+
+export function tableOf(rows: Rows): string {
+  return markdown(rows.map(({ name, cells }) => ({ Case: name, ...cells })));
+}
+
+/** Two rankings side by side, each with its worst first. */
+export function gapsTable(rows: Rows): string {
+  const ranked = (against: "peer" | "floor"): { name: string; ours: number; share: number }[] =>
+    rows
+      .flatMap(({ name, seconds }) =>
+        seconds?.[against]
+          ? [{ name, ours: seconds.ours, share: seconds[against] / seconds.ours }]
+          : [],
+      )
+      .sort((a, b) => a.share - b.share);
+  const [byPeer, byFloor] = [ranked("peer"), ranked("floor")];
+  const named = (gap?: { name: string; ours: number }): string =>
+    gap ? `${gap.name} (${inSeconds(gap.ours)} s)` : "";
+  return markdown(
+    Array.from({ length: WORST }, (_, i) => ({
+      "Least ahead of its fastest peer": named(byPeer[i]),
+      Ratio: byPeer[i] ? asRatio(byPeer[i].share) : "",
+      "Furthest from its floor": named(byFloor[i]),
+      "Of floor": byFloor[i] ? asPercent(byFloor[i].share) : "",
+    })),
+  );
+}
+
+/** Replaces what stands between `<!-- NAME -->` and `<!-- end -->`. The prose around it stays. */
+export async function writePage(
+  machine: Machine,
+  tables: Readonly<Record<string, Rows>>,
+): Promise<void> {
+  const measured = Object.entries(tables).filter(([, rows]) => rows.length > 0);
+  const parts: Record<string, string> = {
+    machine: machine.description,
+    gaps: gapsTable(Object.values(tables).flat()),
+    ...Object.fromEntries(measured.map(([title, rows]) => [title, tableOf(rows)])),
+  };
+  const page = readFileSync(PAGE, "utf8").replace(
+    /<!-- (\w+) -->\n.*?<!-- end -->/gs,
+    (old, name) => (parts[name] ? `<!-- ${name} -->\n\n${parts[name]}\n\n<!-- end -->` : old),
+  );
+  writeFileSync(PAGE, page);
+  writeFileSync(CHART, await chartOf(tables));
+}

@@ -1,0 +1,68 @@
+/* One call of the library, in a process of its own. usage: fit.js CALL FILE..., with CALL in JSON */
+
+import { readFileSync } from "node:fs";
+import {
+  type CcaDetails,
+  cca,
+  type Decomposition,
+  type IclusterDetails,
+  icluster,
+  type JiveDetails,
+  jive,
+  mcia,
+  openDataset,
+  type ParafacDetails,
+  parafac,
+  rmt,
+  tica,
+  tpca,
+} from "tensomics";
+import { type Call, median } from "../timing.js";
+import { watchPasses } from "./passes.js";
+
+const [call, ...files] = process.argv.slice(2);
+const { method, options, repeats = 0 }: Call = JSON.parse(call);
+
+const methods = { rmt, tpca, tica, mcia, jive, parafac, icluster, cca };
+
+type Fit = Partial<Pick<Decomposition, "scores" | "details" | "options"> & { dimension: number }>;
+
+const total = (values: readonly number[]): number => values.reduce((a, b) => a + b);
+const objectives: Record<string, (details: never) => number> = {
+  jive: ({ varianceSplit }: JiveDetails) =>
+    1 - total(Object.values(varianceSplit).map(({ residual }) => residual)) / files.length,
+  parafac: ({ rSquared }: ParafacDetails) => rSquared,
+  cca: ({ covariances }: CcaDetails) => total(covariances),
+  icluster: ({ pod }: IclusterDetails) => 1 - pod,
+};
+
+async function timed(): Promise<{ seconds: number; fit?: Fit }> {
+  const began = performance.now();
+  const dataset = await openDataset(Object.fromEntries(files.map((file, t) => [`b${t}`, file])));
+  const fit =
+    method === "open" ? undefined : await methods[method as keyof typeof methods](dataset, options);
+  const seconds = (performance.now() - began) / 1000;
+  dataset.close();
+  return { seconds, fit };
+}
+
+const inPasses = options?.threads === 1 ? await watchPasses() : undefined;
+const { seconds, fit } = await timed();
+const later: number[] = [];
+while (later.length < repeats) later.push((await timed()).seconds);
+
+// On Linux, maxRSS starts from the parent's size.
+const kibibytes =
+  process.platform === "linux"
+    ? Number(/VmHWM:\s*(\d+)/.exec(readFileSync("/proc/self/status", "utf8"))?.[1])
+    : process.resourceUsage().maxRSS;
+console.log(
+  JSON.stringify({
+    seconds: repeats > 0 ? median(later) : seconds,
+    megabytes: (kibibytes * 1024) / 1e6,
+    components: fit?.scores?.columns ?? fit?.dimension,
+    objective: objectives[method]?.(fit?.details as never),
+    options: fit?.options,
+    inPasses: inPasses?.(),
+  }),
+);
