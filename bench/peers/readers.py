@@ -21,7 +21,8 @@ def by_polars(file):
 
 
 def by_scipy(file):
-    return (sparse.load_npz if file.endswith(".npz") else scipy.io.mmread)(file).tocsr()
+    is_npz = file.endswith(".npz")
+    return (sparse.load_npz(file) if is_npz else scipy.io.mmread(file, spmatrix=False)).tocsr()
 
 
 def by_h5py(file):
