@@ -6,9 +6,9 @@ import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { Run } from "../lib/core/run.js";
 import { BLOCK_NAME } from "../lib/dataset/open.js";
-import { partNames } from "../lib/formats/cell-ranger.js";
+import { partNames } from "../lib/formats/feature-types.js";
 import { readHdf5 } from "../lib/formats/hdf5/read.js";
-import { assertNotRData } from "../lib/formats/r-data.js";
+import { isRData } from "../lib/formats/r-data.js";
 import { InputError, Matrix, openDataset } from "../lib/index.js";
 import { closeStorage, readView } from "../lib/native/storage.js";
 import { node, readJson, root, scratch, write } from "./support/files.js";
@@ -315,14 +315,14 @@ describe("R's own files", () => {
     },
   );
 
-  test("zstd is known by its magic and the name together", () => {
-    const start = Uint8Array.of(0x28, 0xb5, 0x2f, 0xfd, 0);
-    expect(() => assertNotRData(start, "x.rds")).toThrow(/readRDS/);
-    assertNotRData(start, "x.tsv.zst");
+  test("zstd is known by its magic and the name together", async () => {
+    const start = Buffer.of(0x28, 0xb5, 0x2f, 0xfd, 0);
+    await expect(read(write(scratch()("x.rds"), start))).rejects.toThrow(/readRDS/);
+    expect(isRData(start.toString("latin1"), "x.tsv.zst")).toBe(false);
   });
 
   test.each(["X\n", "X\ng1 1\n", "A\n3\n4\n5\n", "B\n2\t1\n", "RDX2\ng1\t1\n", "BZh9\tS1\n", ""])(
     "the text %j is not taken for one",
-    (text) => expect(() => assertNotRData(Buffer.from(text), "x.rds")).not.toThrow(),
+    (text) => expect(isRData(text, "x.rds")).toBe(false),
   );
 });

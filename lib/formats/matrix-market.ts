@@ -2,10 +2,12 @@ import { InputError, type Place, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { grouped, quoted } from "../core/words.js";
 import { allocate } from "../native/storage.js";
-import { readAnnotation, splitByType } from "./cell-ranger.js";
+import { readAnnotation } from "./cell-ranger.js";
+import { ofTypes, splitByType } from "./feature-types.js";
 import type { LabeledMatrix } from "./labeled-matrix.js";
 import { type LineBatch, noFinalNewline, prepend } from "./line-batches.js";
 import { parsedBatches } from "./parsed-batches.js";
+import type { ReadOptions } from "./read-options.js";
 import {
   assertEntriesFit,
   type Entries,
@@ -14,8 +16,6 @@ import {
   type Shape,
   type Values,
 } from "./sparse.js";
-
-const BANNER = /^(\uFEFF)?%%MatrixMarket/i;
 
 const LARGEST_COUNT = 2 ** 20 - 1;
 
@@ -28,27 +28,25 @@ interface Header {
   readonly bytes: number;
 }
 
-export function isMatrixMarket({ bytes }: LineBatch): boolean {
-  return BANNER.test(bytes.toString("utf8", 0, 20));
-}
-
 /** One block for each type of feature, if Cell Ranger's lists lie beside the file. */
 export async function readMatrixMarket(
-  first: LineBatch,
-  rest: AsyncIterable<LineBatch>,
+  batches: AsyncGenerator<LineBatch>,
   file: string,
+  { featureTypes }: ReadOptions,
   run: Run,
 ): Promise<LabeledMatrix[]> {
+  const first: LineBatch = (await batches.next()).value;
   const header = parseHeader(first, file);
   assertEntriesFit(header.entries, { file }, run);
   const annotation = await readAnnotation(file, header.shape, run);
-  const body = prepend({ ...first, bytes: first.bytes.subarray(header.bytes) }, rest);
+  const body = prepend({ ...first, bytes: first.bytes.subarray(header.bytes) }, batches);
   const { warnings, ...entries } = await readEntries(body, header, annotation.rowOf, file, run);
   const storage = await fromEntries(entries, header.shape, { file }, run);
-  return splitByType(storage, annotation, "Matrix Market").map((part, i) => ({
+  const blocks = splitByType(storage, annotation, "Matrix Market").map((part, i) => ({
     ...part,
     warnings: i > 0 ? [] : warnings,
   }));
+  return ofTypes(blocks, featureTypes, file);
 }
 
 function parseHeader({ bytes, newline }: LineBatch, file: string): Header {

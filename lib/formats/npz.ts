@@ -10,6 +10,7 @@ import { allocate } from "../native/storage.js";
 import { readIdLists } from "./id-files.js";
 import type { LabeledMatrix } from "./labeled-matrix.js";
 import { parseNpyHeader } from "./npy.js";
+import type { ReadOptions } from "./read-options.js";
 import {
   assertEntriesFit,
   describeSparse,
@@ -40,7 +41,12 @@ const ARRAY_TYPES = {
 
 type NumericArray = InstanceType<(typeof ARRAY_TYPES)[keyof typeof ARRAY_TYPES]>;
 
-export async function readNpz(handle: FileHandle, file: string, run: Run): Promise<LabeledMatrix> {
+export async function readNpz(
+  handle: FileHandle,
+  file: string,
+  _options: ReadOptions,
+  run: Run,
+): Promise<LabeledMatrix> {
   const place = { file };
   const array = await openArchive(handle, file, run);
   const indices = async (name: string): Promise<Int32Array> => {

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { InputError } from "../core/errors.js";
 import { quoted } from "../core/words.js";
-import { bufferOver } from "./text.js";
+import type { LineBatch } from "./line-batches.js";
 
 /**
  * In hexadecimal, as two of the three forms are not text: "X\n" or "B\n", then version 2 or 3 as an
@@ -16,10 +16,18 @@ const COMPRESSED = /^(fd377a585a00|425a683\d314159265359|28b52ffd)/;
 
 const AS_TABLE = 'sep = "\\t", quote = FALSE, col.names = NA';
 
-/** `start` is the first 32 bytes or more, gunzipped. */
-export function assertNotRData(start: Uint8Array, file: string): void {
-  const kind = kindOf(bufferOver(start).subarray(0, 32), file);
-  if (!kind) return;
+/** `start` has a character for each byte. */
+export function isRData(start: string, file: string): boolean {
+  return kindOf(Buffer.from(start, "latin1"), file) !== undefined;
+}
+
+/** Gives the line of R that exports it. */
+export async function refuseRData(
+  batches: AsyncGenerator<LineBatch>,
+  file: string,
+): Promise<never> {
+  const { bytes }: LineBatch = (await batches.next()).value;
+  const kind = kindOf(bytes.subarray(0, 32), file);
   // JSON's escapes are all R's too. R may run in another folder.
   const path = resolve(file);
   const line =

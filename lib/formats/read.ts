@@ -1,77 +1,18 @@
+import type { Stats } from "node:fs";
 import { type FileHandle, open, stat } from "node:fs/promises";
 import type { Readable } from "node:stream";
 import { InputError } from "../core/errors.js";
 import { reading } from "../core/files.js";
 import type { Run } from "../core/run.js";
 import { closeStorage } from "../native/storage.js";
-
-import { matrixFileIn, ofTypes } from "./cell-ranger.js";
-import { assertNotHdf5, HDF5_START_BYTES, isHdf5 } from "./hdf5/signature.js";
 import type { LabeledMatrix } from "./labeled-matrix.js";
-import { lineBatches, prepend } from "./line-batches.js";
-import { isMatrixMarket, readMatrixMarket } from "./matrix-market.js";
-import { NPY_MAGIC, readNpy } from "./npy.js";
-import { assertNotRData } from "./r-data.js";
 import type { ReadOption, ReadOptions } from "./read-options.js";
+import { BINARY_FORMATS, type Format, START_BYTES, TABLE, TEXT_FORMATS } from "./registry.js";
 
 export const STANDARD_INPUT = "-";
 
 /** A block, and the options that its format has a use for. */
 export type ReadMatrix = LabeledMatrix & { readonly takes: readonly ReadOption[] };
-
-interface Format {
-  readonly recognizes: (start: Buffer) => boolean;
-  /** Every format takes an `orientation` that it agrees with. */
-  readonly takes: readonly ReadOption[];
-  readonly read: (
-    handle: FileHandle,
-    file: string,
-    options: ReadOptions,
-    run: Run,
-  ) => Promise<LabeledMatrix | LabeledMatrix[]>;
-}
-
-const OF_COLUMNS: readonly ReadOption[] = ["idColumn", "ignoreColumns", "dataColumns", "measure"];
-const OF_TABLES: readonly ReadOption[] = [
-  ...OF_COLUMNS,
-  "layout",
-  "delimiter",
-  "decimal",
-  "headerLine",
-  "detectionP",
-];
-
-const startsWith =
-  (magic: string) =>
-  (start: Buffer): boolean =>
-    start.toString("latin1").startsWith(magic);
-
-/** Any other file is read as text. A format's libraries load only when a file needs them. */
-const BINARY_FORMATS: readonly Format[] = [
-  {
-    recognizes: startsWith(NPY_MAGIC.toString("latin1")),
-    takes: [],
-    read: (handle, file, { orientation }) => readNpy(handle, file, orientation),
-  },
-  {
-    recognizes: startsWith("PK\x03\x04"),
-    takes: [],
-    read: async (handle, file, _, run) => (await import("./npz.js")).readNpz(handle, file, run),
-  },
-  {
-    recognizes: startsWith("PAR1"),
-    takes: OF_COLUMNS,
-    read: async (_, ...rest) => (await import("./aside.js")).readAside("parquet", ...rest),
-  },
-  {
-    recognizes: isHdf5,
-    takes: ["featureTypes", "layer"],
-    async read(_, file, options, run) {
-      const matrices = await (await import("./aside.js")).readAside("hdf5", file, options, run);
-      return matrices.map((matrix) => ({ ...matrix, choices: { layer: options.layer ?? "X" } }));
-    },
-  },
-];
 
 /** The blocks in a file or a Cell Ranger folder. The format is told from the content, not the name. */
 export async function readMatrices(
@@ -83,26 +24,22 @@ export async function readMatrices(
     return reading("standard input", () => readText(process.stdin, "standard input", options, run));
   }
   const status = await reading(path, () => stat(path));
-  const file = status.isDirectory() ? await reading(path, () => matrixFileIn(path)) : path;
+  const file = status.isDirectory()
+    ? await reading(path, async () => (await import("./cell-ranger.js")).matrixFileIn(path))
+    : path;
   return reading(file, async () => {
     const handle = await open(file);
     const before = await handle.stat();
     let matrices: ReadMatrix[] = [];
     try {
-      const start = Buffer.alloc(HDF5_START_BYTES);
       // A pipe can be read only once, and never mapped.
-      if (status.isFile()) await handle.read(start, { position: 0 });
-      const format = BINARY_FORMATS.find(({ recognizes }) => recognizes(start));
-      matrices = format
-        ? [await format.read(handle, file, options, run)]
-            .flat()
-            .map((matrix) => ({ ...matrix, takes: format.takes }))
-        : await readText(handle, file, options, run);
+      const binary = before.isFile() ? await readBinary(handle, file, options, run) : undefined;
+      matrices = binary ?? (await readText(handle, file, options, run));
       await assertUnchanged(handle, before, file);
       return matrices;
     } catch (error) {
       for (const { storage } of matrices) closeStorage(storage);
-      // That would be the cause of any fault in its content.
+      // A change on disk explains any fault in the content, and so is reported in its place.
       await assertUnchanged(handle, before, file);
       throw error;
     } finally {
@@ -112,11 +49,7 @@ export async function readMatrices(
   });
 }
 
-async function assertUnchanged(
-  handle: FileHandle,
-  before: Awaited<ReturnType<typeof stat>>,
-  file: string,
-): Promise<void> {
+async function assertUnchanged(handle: FileHandle, before: Stats, file: string): Promise<void> {
   if (!before.isFile()) return;
   const { size, mtimeMs } = await handle.stat();
   if (size === before.size && mtimeMs === before.mtimeMs) return;
@@ -128,30 +61,56 @@ async function assertUnchanged(
   );
 }
 
+/** Undefined if the file has none of the binary formats. */
+async function readBinary(
+  handle: FileHandle,
+  file: string,
+  options: ReadOptions,
+  run: Run,
+): Promise<ReadMatrix[] | undefined> {
+  const { buffer, bytesRead } = await handle.read(Buffer.alloc(START_BYTES), { position: 0 });
+  const name = await recognize(BINARY_FORMATS, buffer.subarray(0, bytesRead), file);
+  if (!name) return undefined;
+  const format = BINARY_FORMATS[name];
+  if ("load" in format) {
+    const read = await format.load();
+    return taking(format.takes, await read(handle, file, options, run));
+  }
+  const { readOnThread } = await import("./on-thread.js");
+  return taking(format.takes, await readOnThread(name, file, options, run));
+}
+
 async function readText(
   input: FileHandle | Readable,
   file: string,
   options: ReadOptions,
   run: Run,
 ): Promise<ReadMatrix[]> {
+  const { lineBatches, prepend } = await import("./line-batches.js");
   const batches = lineBatches(input, file, run);
   try {
     const first = (await batches.next()).value ?? { bytes: Buffer.alloc(0), newline: "\n" };
-    assertNotRData(first.bytes, file);
-    assertNotHdf5(first.bytes, file);
-    if (isMatrixMarket(first)) {
-      const matrices = ofTypes(
-        await readMatrixMarket(first, batches, file, run),
-        options.featureTypes,
-        file,
-      );
-      return matrices.map((matrix) => ({ ...matrix, takes: ["featureTypes"] }));
-    }
-    const { readTable } = await import("./table/read.js");
-    return [
-      { ...(await readTable(prepend(first, batches), file, options, run)), takes: OF_TABLES },
-    ];
+    const name = await recognize(TEXT_FORMATS, first.bytes, file);
+    const format = name ? TEXT_FORMATS[name] : TABLE;
+    const read = await format.load();
+    return taking(format.takes, await read(prepend(first, batches), file, options, run));
   } finally {
     await batches.return(undefined);
   }
+}
+
+/** The name of the first format that knows these bytes as its start. */
+async function recognize(
+  formats: Readonly<Record<string, Format>>,
+  bytes: Buffer,
+  file: string,
+): Promise<string | undefined> {
+  const start = bytes.toString("latin1", 0, START_BYTES);
+  for (const [name, { recognizes }] of Object.entries(formats))
+    if (await recognizes(start, file)) return name;
+  return undefined;
+}
+
+function taking(takes: Format["takes"], blocks: LabeledMatrix | LabeledMatrix[]): ReadMatrix[] {
+  return [blocks].flat().map((block) => ({ ...block, takes }));
 }

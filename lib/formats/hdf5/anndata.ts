@@ -3,7 +3,7 @@
 import type { Warning } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { examples, optionName, quoted } from "../../core/words.js";
-import { type Annotation, groupByType, ofTypes } from "../cell-ranger.js";
+import { type Annotation, groupByType, ofTypes } from "../feature-types.js";
 import { type LabeledMatrix, labelsFrom } from "../labeled-matrix.js";
 import type { Shape } from "../sparse.js";
 import {

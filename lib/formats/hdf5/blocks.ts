@@ -5,7 +5,7 @@ import type { Run } from "../../core/run.js";
 import { counted, quoted } from "../../core/words.js";
 import type { SparseStorage } from "../../native/addon.js";
 import { closeStorage } from "../../native/storage.js";
-import { type Annotation, ofTypes, partNames, splitByType } from "../cell-ranger.js";
+import { type Annotation, ofTypes, partNames, splitByType } from "../feature-types.js";
 import { type Axis, assertWithinLimit, type LabeledMatrix } from "../labeled-matrix.js";
 import { type Compressed, fromCompressed, type Shape, withRowsAt } from "../sparse.js";
 import { type Hdf5File, WRITE_AGAIN } from "./file.js";

@@ -27,14 +27,19 @@ const OTHER_LAYOUTS = [
 ];
 
 /** The blocks of an AnnData, MuData or 10x file, told apart by content, less the types not wanted. */
-export function readHdf5(file: string, options: Hdf5Options, run: Run): Promise<LabeledMatrix[]> {
-  return Hdf5File.using(file, (opened) => {
+export async function readHdf5(
+  file: string,
+  options: Hdf5Options,
+  run: Run,
+): Promise<LabeledMatrix[]> {
+  const blocks = await Hdf5File.using(file, (opened) => {
     // MuData has an obs and a var too.
     if (opened.isGroup("/mod")) return readMuData(opened, options, run);
     if (opened.has("/obs") && opened.has("/var")) return readAnnData(opened, options, run);
     if (isTenX(opened)) return readTenX(opened, options, run);
     throw otherLayout(opened);
   });
+  return blocks.map((block) => ({ ...block, choices: { layer: options.layer ?? "X" } }));
 }
 
 function otherLayout(file: Hdf5File): InputError {

@@ -1,7 +1,7 @@
 /* Cell Ranger's .h5: features × cells as CSC, in /matrix from version 3 and in a group a genome before. */
 
 import type { Run } from "../../core/run.js";
-import { groupByType, ofTypes } from "../cell-ranger.js";
+import { groupByType, ofTypes } from "../feature-types.js";
 import { type Axis, type LabeledMatrix, labelsFrom } from "../labeled-matrix.js";
 import {
   assertOneEach,

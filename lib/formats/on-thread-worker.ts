@@ -1,4 +1,4 @@
-/* The thread of aside.ts: reads one file, and sends its blocks. */
+/* The thread of on-thread.ts: reads one file, and sends its blocks. */
 
 import { parentPort, workerData } from "node:worker_threads";
 import { InputError, TensomicsError } from "../core/errors.js";
@@ -8,9 +8,10 @@ import type { Storage } from "../native/addon.js";
 import { addon } from "../native/load.js";
 import type { LabeledMatrix, Labels } from "./labeled-matrix.js";
 import type { ReadOptions } from "./read-options.js";
+import { BINARY_FORMATS, type ThreadFormat } from "./registry.js";
 
-export interface Order {
-  readonly format: "parquet" | "hdf5";
+export interface Request {
+  readonly format: string;
   readonly file: string;
   readonly options: ReadOptions;
   readonly controls: RunOptions;
@@ -44,23 +45,13 @@ declare const WebAssembly: {
 };
 const WASM_PAGE_BYTES = 1 << 16;
 
-const { format, file, options, controls }: Order = workerData;
+const { format, file, options, controls }: Request = workerData;
 
 function send(message: Message, moved: ArrayBuffer[] = []): void {
   parentPort?.postMessage(message, moved);
 }
 
-/** All that this thread opens asynchronously, it opens here. */
-async function loadReader(): Promise<(run: Run) => Promise<LabeledMatrix[]>> {
-  if (format === "hdf5") {
-    const { readHdf5 } = await import("./hdf5/read.js");
-    return (run) => readHdf5(file, options, run);
-  }
-  const { readParquet } = await import("./parquet.js");
-  return async (run) => [await readParquet(file, options, run)];
-}
-
-/** A damaged file can make its decoder ask for gigabytes. Each thread has a prototype of its own. */
+/** A damaged file can make its decoder ask for gigabytes. The patch reaches only this thread. */
 function capWasmMemory(bytes: number): void {
   const { prototype } = WebAssembly.Memory;
   const { grow } = prototype;
@@ -92,9 +83,10 @@ function sent({ storage, features, samples, ...rest }: LabeledMatrix): SentMatri
 try {
   const run = Run.start({ ...controls, onProgress: ({ fraction }) => send({ fraction }) });
   capWasmMemory(run.budget / 2);
-  const read = await reading(file, loadReader);
+  const read = await reading(file, (BINARY_FORMATS[format] as ThreadFormat).loadOnThread);
+  // Importing opens files asynchronously, so the thread is not ended before this message.
   send({ isLoaded: true });
-  const matrices = await reading(file, () => read(run.stage("reading")));
+  const matrices = [await reading(file, () => read(file, options, run.stage("reading")))].flat();
   const arrays = matrices.flatMap(({ storage }) =>
     Object.values(storage).filter(ArrayBuffer.isView),
   );

@@ -8,16 +8,16 @@ import {
 } from "hyparquet";
 import { compressors } from "hyparquet-compressors";
 import * as v from "valibot";
-import { InputError, type Place, TensomicsError } from "../core/errors.js";
-import type { Run } from "../core/run.js";
-import { optionName, quoted } from "../core/words.js";
-import { range } from "../linalg/vector.js";
-import { assertWithinLimit, type LabeledMatrix, labelsFrom } from "./labeled-matrix.js";
-import type { ReadOptions } from "./read-options.js";
-import { scratchFile } from "./scratch.js";
-import { holdsIntegers } from "./table/cell-kinds.js";
-import { type Columns, planColumns } from "./table/columns.js";
-import { oriented } from "./table/orientation.js";
+import { InputError, type Place, TensomicsError } from "../../core/errors.js";
+import type { Run } from "../../core/run.js";
+import { optionName, quoted } from "../../core/words.js";
+import { range } from "../../linalg/vector.js";
+import { assertWithinLimit, type LabeledMatrix, labelsFrom } from "../labeled-matrix.js";
+import type { ReadOptions } from "../read-options.js";
+import { scratchFile } from "../scratch.js";
+import { holdsIntegers } from "../table/cell-kinds.js";
+import { type Columns, planColumns } from "../table/columns.js";
+import { oriented } from "../table/orientation.js";
 
 /** Columns are decoded together up to this many, and this many values. */
 const BATCH = { columns: 2000, values: 1 << 20 };

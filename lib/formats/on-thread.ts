@@ -1,7 +1,4 @@
-/*
- * The libraries for Parquet and HDF5 decode in steps that can take seconds, and cannot be stopped. So
- * these files are read on a thread of their own.
- */
+/* Reads a file on a worker thread, for a library whose steps can take seconds and cannot be stopped. */
 
 import { on, once } from "node:events";
 import { Worker } from "node:worker_threads";
@@ -10,16 +7,17 @@ import { freeAddresses } from "../core/machine.js";
 import type { Run } from "../core/run.js";
 import { inBytes } from "../core/words.js";
 import { mapFile } from "../native/storage.js";
-import type { Message, Order, SentLabels, SentMatrix } from "./aside-worker.js";
 import { IdList } from "./id-list.js";
 import type { LabeledMatrix, Labels } from "./labeled-matrix.js";
+import type { Message, Request, SentLabels, SentMatrix } from "./on-thread-worker.js";
 import type { ReadOptions } from "./read-options.js";
 
 /** V8 reserves 10 GiB for a WebAssembly memory, and ends the process if it cannot place a thread's heap. */
 const ADDRESS_BYTES = 12e9;
 
-export async function readAside(
-  format: Order["format"],
+/** `format` is a key of `BINARY_FORMATS`. */
+export async function readOnThread(
+  format: string,
   file: string,
   options: ReadOptions,
   run: Run,
@@ -34,8 +32,8 @@ export async function readAside(
       { file },
     );
   }
-  const workerData: Order = { format, file, options, controls: { threads, maxMemory: budget } };
-  const worker = new Worker(new URL("../../dist/formats/aside-worker.js", import.meta.url), {
+  const workerData: Request = { format, file, options, controls: { threads, maxMemory: budget } };
+  const worker = new Worker(new URL("../../dist/formats/on-thread-worker.js", import.meta.url), {
     workerData,
     execArgv: [],
   });
