@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
+import { codecsWithin } from "../lib/formats/parquet/codecs.js";
 import { scratch, write } from "./support/files.js";
 import { expectOutput } from "./support/host.js";
 import { ids, range } from "./support/matrices.js";
@@ -19,9 +20,12 @@ describe("Parquet", () => {
     sampleIds: ids("S", 3),
   };
 
-  test.each(["pandas", "samples-in-rows", "polars", "groups", "filtered"])("%s", async (name) => {
-    expect(await read(fixture(name))).toEqual(expected);
-  });
+  test.each(["pandas", "samples-in-rows", "polars", "groups", "filtered", "codecs"])(
+    "%s",
+    async (name) => {
+      expect(await read(fixture(name))).toEqual(expected);
+    },
+  );
 
   test("64-bit integers and nulls", async () => {
     expect((await read(fixture("int"))).values).toEqual([
@@ -42,6 +46,21 @@ describe("Parquet", () => {
       code: "NOT_A_NUMBER",
     });
   });
+
+  test("a repeated column is refused, even with a rule for replicates", async () => {
+    await expect(read(fixture("repeated"), { replicates: "mean" })).rejects.toMatchObject({
+      code: "DUPLICATE_ID",
+      place: { column: 3 },
+    });
+  });
+
+  test.each(["ZSTD", "GZIP", "BROTLI", "SNAPPY", "LZ4_RAW"])(
+    "%s takes no memory for a page that declares too much",
+    (codec) => {
+      for (const length of [-1, 2 ** 31 - 1])
+        expect(() => codecsWithin(1e9)[codec](Uint8Array.of(1), length)).toThrow(/memory budget/);
+    },
+  );
 });
 
 test("an abort ends the thread that decodes", async () => {

@@ -11,9 +11,10 @@ import { IdList } from "./id-list.js";
 import type { LabeledMatrix, Labels } from "./labeled-matrix.js";
 import type { Message, Request, SentLabels, SentMatrix } from "./on-thread-worker.js";
 import type { ReadOptions } from "./read-options.js";
+import { BINARY_FORMATS, type ThreadFormat } from "./registry.js";
 
 /** V8 reserves 10 GiB for a WebAssembly memory, and ends the process if it cannot place a thread's heap. */
-const ADDRESS_BYTES = 12e9;
+const ADDRESS_BYTES = { wasmMemory: 11e9, thread: 1e9 };
 
 /** `format` is a key of `BINARY_FORMATS`. */
 export async function readOnThread(
@@ -24,10 +25,12 @@ export async function readOnThread(
 ): Promise<LabeledMatrix[]> {
   const { signal, threads, budget } = run;
   signal?.throwIfAborted();
-  if (freeAddresses() < ADDRESS_BYTES) {
+  const { wasmMemories } = BINARY_FORMATS[format] as ThreadFormat;
+  const addresses = ADDRESS_BYTES.thread + wasmMemories * ADDRESS_BYTES.wasmMemory;
+  if (freeAddresses() < addresses) {
     throw new InputError(
       "LIMIT_EXCEEDED",
-      `This format's library reserves ${inBytes(ADDRESS_BYTES)} of addresses, more than \`ulimit -v\` leaves.`,
+      `This format's library reserves ${inBytes(addresses)} of addresses, more than \`ulimit -v\` leaves.`,
       "Raise that limit, or convert the file to .npy elsewhere.",
       { file },
     );

@@ -33,6 +33,8 @@ interface BinaryFormat extends Format {
  */
 export interface ThreadFormat extends Format {
   readonly loadOnThread: () => Promise<(file: string, options: ReadOptions, run: Run) => Blocks>;
+  /** How many WebAssembly memories its libraries make, each of which reserves addresses. */
+  readonly wasmMemories: number;
 }
 
 interface TextFormat extends Format {
@@ -60,11 +62,13 @@ export const BINARY_FORMATS: Readonly<Record<string, BinaryFormat | ThreadFormat
     recognizes: (start) => start.startsWith("PAR1"),
     takes: COLUMN_OPTIONS,
     loadOnThread: async () => (await import("./parquet/read.js")).readParquet,
+    wasmMemories: 2,
   },
   hdf5: {
     recognizes: isHdf5,
     takes: ["featureTypes", "layer"],
     loadOnThread: async () => (await import("./hdf5/read.js")).readHdf5,
+    wasmMemories: 1,
   },
 };
 

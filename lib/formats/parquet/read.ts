@@ -1,23 +1,21 @@
-import { fstatSync, openSync, readSync } from "node:fs";
-import {
-  type AsyncBuffer,
-  type FileMetaData,
-  parquetMetadataAsync,
-  parquetRead,
-  parquetSchema,
-} from "hyparquet";
-import { compressors } from "hyparquet-compressors";
+import type { FileMetaData } from "hyparquet";
 import * as v from "valibot";
-import { InputError, type Place, TensomicsError } from "../../core/errors.js";
+import { InputError, type Place } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { optionName, quoted } from "../../core/words.js";
 import { range } from "../../linalg/vector.js";
-import { assertWithinLimit, type LabeledMatrix, labelsFrom } from "../labeled-matrix.js";
+import {
+  assertWithinLimit,
+  type LabeledMatrix,
+  type Labels,
+  labelsFrom,
+} from "../labeled-matrix.js";
 import type { ReadOptions } from "../read-options.js";
-import { scratchFile } from "../scratch.js";
+import { type Append, scratchFile } from "../scratch.js";
 import { holdsIntegers } from "../table/cell-kinds.js";
 import { type Columns, planColumns } from "../table/columns.js";
 import { oriented } from "../table/orientation.js";
+import { type Page, ParquetFile } from "./file.js";
 
 /** Columns are decoded together up to this many, and this many values. */
 const BATCH = { columns: 2000, values: 1 << 20 };
@@ -30,73 +28,29 @@ const pandasNote = v.pipe(
   v.object({ index_columns: v.array(v.unknown()) }),
 );
 
-interface Source {
-  readonly file: AsyncBuffer;
-  readonly metadata: FileMetaData;
-}
-
 /** A table like any other, but stored column by column, as its values then are. */
 export async function readParquet(
   file: string,
   options: ReadOptions,
   run: Run,
 ): Promise<LabeledMatrix> {
-  const buffer = bufferOf(file);
-  const source = {
-    file: buffer,
-    metadata: await decoding(file, () => parquetMetadataAsync(buffer)),
-  };
-  const names = parquetSchema(source.metadata).children.map(({ element }) => element.name);
-  const rows = Number(source.metadata.num_rows);
+  const parquet = await ParquetFile.open(file, run);
+  const { columnNames: names, metadata } = parquet;
+  const rows = Number(metadata.num_rows);
   if (rows === 0)
     throw new InputError("EMPTY_INPUT", "It has no rows.", "Check the export.", { file });
   assertWithinLimit(rows, "feature", { file });
-  const cellsOf = (columns: readonly number[], count: number): Promise<unknown[][]> =>
-    decoding(file, () =>
-      readColumns(
-        source,
-        columns.map((j) => names[j]),
-        count,
-      ),
-    );
 
-  const sides = range(names.length).filter(
-    (j) => j < PREVIEW.columns || j >= names.length - PREVIEW.columns,
-  );
-  const preview = range(Math.min(rows, PREVIEW.rows)).map(() => ({ cells: [] as string[] }));
-  for (const [at, own] of (await cellsOf(sides, preview.length)).entries()) {
-    for (const [i, { cells }] of preview.entries()) cells[sides[at]] = `${own[i] ?? ""}`;
-  }
   const locate = (column: number): Place => ({ file, column: column + 1 });
-  const columns = { names, preview, locate };
-  const idColumn = options.idColumn ?? pandasIndex(source.metadata, columns);
+  const columns = { names, preview: await previewOf(parquet, rows), locate };
+  const idColumn = options.idColumn ?? pandasIndex(metadata, columns);
   const plan = planColumns(columns, { ...options, idColumn, detectionP: undefined });
-  const [ids] = await cellsOf([plan.id], rows);
-  const features = labelsFrom(
-    Array.from(ids, (id) => `${id ?? ""}`),
-    "feature",
-    (i) => ({ file, line: i + 1 }),
+  assertNamedOnce(columns, [plan.id, ...plan.data]);
+  const [ids] = await parquet.texts([plan.id], rows);
+  const features = labelsFrom(ids, "feature", (i) => ({ file, line: i + 1 }));
+  const stored = await scratchFile(file, (append) =>
+    copyColumns(parquet, plan.data, features, append, run),
   );
-
-  const width = Math.max(1, Math.min(BATCH.columns, Math.floor(BATCH.values / rows)));
-  const stored = await scratchFile(file, async (append) => {
-    for (let first = 0; first < plan.data.length; first += width) {
-      const columns = plan.data.slice(first, first + width);
-      const values = new Float64Array(columns.length * rows);
-      for (const [at, cells] of (await cellsOf(columns, rows)).entries()) {
-        const bad = copyNumbers(cells, values.subarray(at * rows));
-        if (bad >= 0)
-          throw notANumber(cells[bad], {
-            file,
-            feature: features.ids.at(bad),
-            sample: names[columns[at]],
-          });
-      }
-      await append(values);
-      run.report((first + columns.length) / plan.data.length);
-      await run.checkpoint();
-    }
-  });
   const matrix = {
     storage: {
       rows,
@@ -117,35 +71,55 @@ export async function readParquet(
   return oriented(matrix, names[plan.id], options.orientation, { file });
 }
 
-/** The descriptor closes with this thread. A `FileHandle` could outlive it, if it is ended mid-close. */
-function bufferOf(file: string): AsyncBuffer {
-  const descriptor = openSync(file, "r");
-  const { size } = fstatSync(descriptor);
-  return {
-    byteLength: size,
-    slice(start, end = size) {
-      const bytes = new Uint8Array(Math.min(end, size) - start);
-      readSync(descriptor, bytes, 0, bytes.length, start);
-      return bytes.buffer;
-    },
-  };
+async function previewOf(parquet: ParquetFile, rows: number): Promise<Columns["preview"]> {
+  const width = parquet.columnNames.length;
+  const sides = range(width).filter((j) => j < PREVIEW.columns || j >= width - PREVIEW.columns);
+  const preview = range(Math.min(rows, PREVIEW.rows)).map(() => ({ cells: [] as string[] }));
+  for (const [at, texts] of (await parquet.texts(sides, preview.length)).entries()) {
+    for (const [i, { cells }] of preview.entries()) cells[sides[at]] = texts[i];
+  }
+  return preview;
 }
 
-/** The first `count` cells of each. */
-async function readColumns(source: Source, columns: string[], count: number): Promise<unknown[][]> {
-  const found = new Map(columns.map((name) => [name, new Array(count)]));
-  await parquetRead({
-    ...source,
-    columns,
-    compressors,
-    rowEnd: count,
-    onChunk({ columnName, columnData, rowStart }) {
-      const cells = found.get(columnName) ?? [];
-      for (let i = 0; i < columnData.length && rowStart + i < count; i++)
-        cells[rowStart + i] = columnData[i];
-    },
-  });
-  return [...found.values()];
+/** The library finds a column by its name, and so cannot read the second of two. */
+function assertNamedOnce({ names, locate }: Columns, used: readonly number[]): void {
+  const firsts = new Map(names.map((name, j): [string, number] => [name, j]).reverse());
+  const repeat = used.find((j) => firsts.get(names[j]) !== j);
+  if (repeat === undefined) return;
+  const problem = `Two columns are named ${quoted(names[repeat])}.`;
+  throw new InputError("DUPLICATE_ID", problem, "Rename or remove one of the two.", locate(repeat));
+}
+
+/** Each batch of columns is written while the next is decoded. */
+async function copyColumns(
+  parquet: ParquetFile,
+  data: readonly number[],
+  { ids }: Labels,
+  append: Append,
+  run: Run,
+): Promise<void> {
+  const rows = ids.length;
+  const width = Math.max(1, Math.min(BATCH.columns, Math.floor(BATCH.values / rows)));
+  const values = new Float64Array(Math.min(width, data.length) * rows);
+  let written = Promise.resolve();
+  for (let first = 0; first < data.length; first += width) {
+    const batch = data.slice(first, first + width);
+    const decoded = parquet.pages(batch, rows);
+    // Neither may fail while the other still runs.
+    await Promise.allSettled([decoded, written]);
+    await written;
+    for (const [at, pages] of (await decoded).entries()) {
+      for (const { firstRow, cells } of pages) {
+        const bad = copyNumbers(cells, values.subarray(at * rows + firstRow));
+        if (bad < 0) continue;
+        const [feature, sample] = [ids.at(firstRow + bad), parquet.columnNames[batch[at]]];
+        throw notANumber(cells[bad], { file: parquet.name, feature, sample });
+      }
+    }
+    run.report((first + batch.length) / data.length);
+    written = append(values.subarray(0, batch.length * rows));
+  }
+  await written;
 }
 
 /** pandas writes its index last, and notes its name. Whole numbers without one only number the rows. */
@@ -162,7 +136,11 @@ function pandasIndex(
 }
 
 /** Returns the first cell that is no finite number or gap, or −1. */
-function copyNumbers(cells: readonly unknown[], out: Float64Array): number {
+function copyNumbers(cells: Page["cells"], out: Float64Array): number {
+  if (cells instanceof Float64Array || cells instanceof Float32Array) {
+    out.set(cells);
+    if (!cells.includes(Infinity) && !cells.includes(-Infinity)) return -1;
+  }
   for (let i = 0; i < cells.length; i++) {
     const cell = cells[i] === null ? Number.NaN : cells[i];
     if (typeof cell !== "number" && typeof cell !== "bigint") return i;
@@ -182,18 +160,4 @@ function notANumber(cell: unknown, place: Place): InputError {
     remedy,
     place,
   );
-}
-
-async function decoding<T>(file: string, action: () => Promise<T>): Promise<T> {
-  try {
-    return await action();
-  } catch (error) {
-    if (error instanceof TensomicsError || (error as NodeJS.ErrnoException).syscall) throw error;
-    throw new InputError(
-      "TRUNCATED_FILE",
-      `Its Parquet data is cut short or damaged (${(error as Error).message}).`,
-      "Copy or write the file again.",
-      { file },
-    );
-  }
 }
