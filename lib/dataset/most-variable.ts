@@ -1,6 +1,6 @@
 import quickselect from "quickselect";
 import type { Run } from "../core/run.js";
-import { indicesWhere, pick, sum } from "../linalg/vector.js";
+import { pick, sum } from "../linalg/vector.js";
 import { pickRows } from "../native/storage.js";
 import type { CompleteBlock } from "./missing.js";
 
@@ -11,7 +11,9 @@ export async function withMostVariance(
   sharesFeatures: boolean,
   run: Run,
 ): Promise<CompleteBlock[]> {
-  const common = sharesFeatures ? await largest(pooledShares(blocks), count, run) : undefined;
+  const common = sharesFeatures
+    ? await largest(await pooledShares(blocks, run), count, run)
+    : undefined;
   return run.inTurn(blocks, async (block) => {
     const { featureIds, view, report, means, squares, lowest } = block;
     if (featureIds.length <= count) return block;
@@ -32,11 +34,14 @@ export async function withMostVariance(
   });
 }
 
-function pooledShares(blocks: readonly CompleteBlock[]): Float64Array {
+/** Each feature's share of its block's variance, summed over the blocks. */
+async function pooledShares(blocks: readonly CompleteBlock[], run: Run): Promise<Float64Array> {
   const shares = new Float64Array(blocks[0].squares.length);
   for (const { squares } of blocks) {
     const total = sum(squares) || 1;
-    for (let i = 0; i < shares.length; i++) shares[i] += squares[i] / total;
+    await run.inPieces(shares.length, 10, (first, end) => {
+      for (let i = first; i < end; i++) shares[i] += squares[i] / total;
+    });
   }
   return shares;
 }
@@ -51,8 +56,11 @@ async function largest(values: Float64Array, count: number, run: Run): Promise<I
   const least = parted[first];
   let ties = 0;
   for (let i = first; i < parted.length; i++) ties += +(parted[i] === least);
-  return indicesWhere(
-    values.length,
-    (i) => values[i] > least || (values[i] === least && ties-- > 0),
-  );
+  const kept = new Int32Array(parted.length - first);
+  let found = 0;
+  await run.inPieces(values.length, 10, (start, end) => {
+    for (let i = start; i < end; i++)
+      if (values[i] > least || (values[i] === least && ties-- > 0)) kept[found++] = i;
+  });
+  return kept.subarray(0, found);
 }

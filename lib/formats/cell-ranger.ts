@@ -46,6 +46,7 @@ export async function readAnnotation(
     columns,
     run,
   );
+  await run.checkpoint();
   return { samples, ...groupByType(features.labels, features.types) };
 }
 
@@ -64,14 +65,18 @@ async function readListing(
   if (!sibling) return { labels: await readLabelsBeside(matrixFile, axis, count) };
 
   const file = join(dirname(matrixFile), sibling);
-  const rows = (await readWholeText(file, run))
-    .split("\n")
-    .map((text, i) => ({ line: i + 1, cells: text.split("\t").map((cell) => cell.trim()) }))
-    .filter(({ cells }) => cells.some(Boolean));
-  assertIdCount(rows.length, count, axis, { file });
-  const ids = rows.map(({ cells }) => cells[0]);
-  return {
-    labels: labelsFrom(ids, axis, (i) => ({ file, line: rows[i].line })),
-    types: rows.map(({ cells }) => cells[2] ?? ""),
-  };
+  const texts = (await readWholeText(file, run)).split("\n");
+  const [ids, types, lines]: [string[], string[], number[]] = [[], [], []];
+  await run.inPieces(texts.length, 500, (first, end) => {
+    for (let i = first; i < end; i++) {
+      if (!texts[i].trim()) continue;
+      const [id, , type = ""] = texts[i].split("\t");
+      ids.push(id);
+      types.push(type.trim());
+      lines.push(i + 1);
+    }
+  });
+  assertIdCount(ids.length, count, axis, { file });
+  await run.checkpoint();
+  return { labels: labelsFrom(ids, axis, (i) => ({ file, line: lines[i] })), types };
 }

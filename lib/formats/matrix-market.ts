@@ -1,6 +1,7 @@
 import { InputError, type Place, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { grouped, quoted } from "../core/words.js";
+import { copyInto } from "../linalg/copy.js";
 import { allocate } from "../native/storage.js";
 import { readAnnotation } from "./cell-ranger.js";
 import { ofTypes, splitByType } from "./feature-types.js";
@@ -17,6 +18,7 @@ import {
   type Values,
 } from "./sparse.js";
 
+/** Sixteen of these still add up exactly in float32. */
 const LARGEST_COUNT = 2 ** 20 - 1;
 
 interface Header {
@@ -89,7 +91,6 @@ async function readEntries(
   const [rows, columns] = [integers(declared), integers(declared)];
   // Counts, and sums of a few, are exact in half the memory.
   let values: Values = new Float32Array(allocate(4 * declared));
-  let areCounts = true;
   const step = isPattern ? 2 : 3;
   const syntax = {
     delimiter: " ",
@@ -102,23 +103,26 @@ async function readEntries(
 
   for await (const batch of parsedBatches(batches, syntax, headerLines + 1, run)) {
     const { values: numbers, rowLines, firstLine, fault } = batch;
-    for (let k = 0; k < rowLines.length; k++, count++) {
-      const i = numbers[k * step] - 1;
-      const j = numbers[k * step + 1] - 1;
-      if (!(i >>> 0 === i && i < height && j >>> 0 === j && j < width)) {
-        const problem = `Entry (${i + 1}, ${j + 1}) is outside the ${height} × ${width} matrix.`;
-        throw badEntry(problem, { file, line: firstLine + rowLines[k] });
-      }
-      rows[count] = rowOf[i];
-      columns[count] = j;
-      const value = isPattern ? 1 : numbers[k * step + 2];
-      if (areCounts && (value & LARGEST_COUNT) !== value) {
-        const doubles = new Float64Array(allocate(8 * declared));
-        doubles.set(values.subarray(0, count));
-        [values, areCounts] = [doubles, false];
-      }
-      values[count] = value;
+    if (!isPattern && values instanceof Float32Array && !holdsCounts(numbers)) {
+      const doubles = new Float64Array(allocate(8 * declared));
+      const held = values.subarray(0, count);
+      await copyInto(doubles.subarray(0, held.length), held, { file }, run);
+      values = doubles;
     }
+    await run.inPieces(rowLines.length, 50, (first, end) => {
+      for (let k = first; k < end; k++) {
+        const i = numbers[k * step] - 1;
+        const j = numbers[k * step + 1] - 1;
+        if (!(i >>> 0 === i && i < height && j >>> 0 === j && j < width)) {
+          const problem = `Entry (${i + 1}, ${j + 1}) is outside the ${height} × ${width} matrix.`;
+          throw badEntry(problem, { file, line: firstLine + rowLines[k] });
+        }
+        rows[count + k] = rowOf[i];
+        columns[count + k] = j;
+        values[count + k] = isPattern ? 1 : numbers[k * step + 2];
+      }
+    });
+    count += rowLines.length;
     if (fault) {
       const problem = fault.cell
         ? `${quoted(fault.cell)} is not a finite number.`
@@ -136,6 +140,13 @@ async function readEntries(
     );
   }
   return { rows, columns, values, warnings: isCutOff ? [noFinalNewline(file)] : [] };
+}
+
+/** Whether the third number of every entry is a count. */
+function holdsCounts(entries: Float64Array): boolean {
+  for (let k = 2; k < entries.length; k += 3)
+    if ((entries[k] & LARGEST_COUNT) !== entries[k]) return false;
+  return true;
 }
 
 function badEntry(problem: string, place: Place): InputError {

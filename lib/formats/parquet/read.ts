@@ -44,7 +44,7 @@ export async function readParquet(
   const locate = (column: number): Place => ({ file, column: column + 1 });
   const columns = { names, preview: await previewOf(parquet, rows), locate };
   const idColumn = options.idColumn ?? pandasIndex(metadata, columns);
-  const plan = planColumns(columns, { ...options, idColumn, detectionP: undefined });
+  const plan = await planColumns(columns, { ...options, idColumn, detectionP: undefined }, run);
   assertNamedOnce(columns, [plan.id, ...plan.data]);
   const [ids] = await parquet.texts([plan.id], rows);
   const features = labelsFrom(ids, "feature", (i) => ({ file, line: i + 1 }));

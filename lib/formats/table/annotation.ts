@@ -1,6 +1,7 @@
 /* Which of a table's columns are not data. Where that is in doubt, the user is asked. */
 
 import { InputError } from "../../core/errors.js";
+import type { Run } from "../../core/run.js";
 import { examples, optionName } from "../../core/words.js";
 import { cellsIn, countsRows, holdsIntegers, holdsText, isFraction } from "./cell-kinds.js";
 import {
@@ -19,26 +20,31 @@ const NUMBERS_AMONG_TEXT = 3;
 const TYPICAL = 20;
 
 /** The candidates that are data. Annotation is known by its name anywhere, and by its cells only on either side. */
-export function withoutAnnotation(
+export async function withoutAnnotation(
   columns: Columns,
   candidates: readonly number[],
   id: number,
-): number[] {
+  run: Run,
+): Promise<number[]> {
   const { names } = columns;
-  const unnamed = candidates.filter(namedAsData(columns));
+  const isNamedAsData = namedAsData(columns);
+  const remaining: number[] = [];
+  await run.inPieces(candidates.length, 200, (first, end) => {
+    for (const j of candidates.slice(first, end)) if (isNamedAsData(j)) remaining.push(j);
+  });
   const isText = (j: number): boolean => holdsText(columns, j);
   const looksLikeData = (j: number, at: number): boolean => {
     const isCode =
       (j < id || (names[j] !== "" && ID_NAME.test(names[j]))) && holdsIntegers(columns, j);
     if (!isText(j) && !isCode && !countsRows(columns, j)) return true;
     // "S1" beside "S2" is a sample, whatever is wrong with its cells.
-    return [unnamed[at - 1], unnamed[at + 1]].some(
+    return [remaining[at - 1], remaining[at + 1]].some(
       (next) => next !== undefined && areSiblings(names[j], names[next]) && !isText(next),
     );
   };
-  const start = unnamed.findIndex(looksLikeData);
+  const start = remaining.findIndex(looksLikeData);
   if (start < 0) return [];
-  const inner = unnamed.slice(start, unnamed.findLastIndex(looksLikeData) + 1);
+  const inner = remaining.slice(start, remaining.findLastIndex(looksLikeData) + 1);
 
   // As in "exons, biotype, S1, S2, …", but not in "S1, call, S2, call, …".
   const codes = inner.slice(0, NUMBERS_AMONG_TEXT + 1).findIndex((j) => !holdsIntegers(columns, j));

@@ -1,6 +1,7 @@
 /* Tells a table's IDs, data and annotation apart, from its columns' names and first cells. */
 
 import { InputError, type Place } from "../../core/errors.js";
+import type { Run } from "../../core/run.js";
 import { examples, optionName, quoted } from "../../core/words.js";
 import { range } from "../../linalg/vector.js";
 import type { ReadOptions } from "../read-options.js";
@@ -31,14 +32,20 @@ export interface ColumnPlan extends DataColumns {
   readonly named: readonly string[];
 }
 
-export function planColumns(columns: Columns, options: ReadOptions): ColumnPlan {
+export async function planColumns(
+  columns: Columns,
+  options: ReadOptions,
+  run: Run,
+): Promise<ColumnPlan> {
   const { names, layout, declared, measures } = columns;
   const id = idColumnOf(columns, options);
   const qualifier = names.findIndex((name, j) => j !== id && layout?.qualifier?.test(name));
   const [unwanted, wanted] = [options.ignoreColumns, options.dataColumns].map((list) =>
     columnsNamed(names, list),
   );
-  const open = range(names.length).filter(
+  const open = await columnsWhere(
+    columns,
+    run,
     (j) => j !== id && j !== qualifier && !unwanted.has(j) && !wanted.has(j),
   );
 
@@ -46,7 +53,8 @@ export function planColumns(columns: Columns, options: ReadOptions): ColumnPlan 
   const isTold = measures !== undefined || declared !== undefined;
   const candidates = isTold
     ? open.filter((j) => j > (declared?.annotationColumns ?? 0))
-    : withoutAnnotation(columns, open, id);
+    : await withoutAnnotation(columns, open, id, run);
+  await run.checkpoint();
   const { unused, ...plan } = chooseMeasure(columns, candidates, wanted, options);
   if (plan.data.length === 0) {
     throw new InputError(
@@ -56,13 +64,14 @@ export function planColumns(columns: Columns, options: ReadOptions): ColumnPlan 
       columns.locate(0),
     );
   }
+  await run.checkpoint();
   if (!isTold) assertAlike(columns, plan.data, (j) => wanted.has(j));
 
   const used = new Uint8Array(names.length);
   for (const j of [id, qualifier].concat(plan.data, plan.detection ?? [])) used[j] = 1;
-  const ignored = range(names.length)
-    .filter((j) => !used[j])
-    .map((j) => unused.get(j) ?? (names[j] || `column ${j + 1}`));
+  const ignored = (await columnsWhere(columns, run, (j) => !used[j])).map(
+    (j) => unused.get(j) ?? (names[j] || `column ${j + 1}`),
+  );
   const named = [...unwanted, ...wanted].map((j) => names[j].toLowerCase());
   return {
     ...plan,
@@ -71,6 +80,18 @@ export function planColumns(columns: Columns, options: ReadOptions): ColumnPlan 
     ignored: [...new Set(ignored)],
     named,
   };
+}
+
+async function columnsWhere(
+  { names }: Columns,
+  run: Run,
+  test: (j: number) => boolean,
+): Promise<number[]> {
+  const found: number[] = [];
+  await run.inPieces(names.length, 50, (first, end) => {
+    for (let j = first; j < end; j++) if (test(j)) found.push(j);
+  });
+  return found;
 }
 
 function columnsNamed(names: readonly string[], list: readonly string[] = []): Set<number> {

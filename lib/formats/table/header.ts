@@ -1,6 +1,7 @@
 /* Finds a table's header among its first lines, and refuses to guess between two readings. */
 
 import { InputError, type Place } from "../../core/errors.js";
+import type { Run } from "../../core/run.js";
 import { optionName, quoted } from "../../core/words.js";
 import { range } from "../../linalg/vector.js";
 import { DELIMITERS, type ReadOptions } from "../read-options.js";
@@ -48,32 +49,34 @@ export interface Header {
   readonly preview: readonly Row[];
 }
 
-export async function readHeader(opening: Opening, options: ReadOptions): Promise<Header> {
+export async function readHeader(
+  opening: Opening,
+  options: ReadOptions,
+  run: Run,
+): Promise<Header> {
   const { file } = opening;
   const start = await opening.preview(1);
-  const marked = (own: Layout): Line | undefined =>
+  const markerLine = (own: Layout): Line | undefined =>
     start.slice(0, MARKER_LINES).find(({ text }) => own.marker.test(text));
   const layout = options.layout
     ? options.layout === "plain"
       ? undefined
       : LAYOUTS[options.layout]
-    : Object.values(LAYOUTS).find(marked);
+    : Object.values(LAYOUTS).find(markerLine);
   const above = layout?.aboveHeader && (await lineAbove(opening, layout, layout.aboveHeader));
+  // Where an option or the layout says which line is the header.
   const known =
     options.headerLine ??
     (above
       ? (await opening.find(NOT_EMPTY, above.line + 1))?.line
-      : layout && marked(layout)?.line);
+      : layout && markerLine(layout)?.line);
 
   const lines = known === undefined || known === 1 ? start : await opening.preview(known);
   const delimiter =
     options.delimiter ??
     (known && lines.length > 0 ? delimiterOfHeader(lines[0].text) : delimiterOfRows(lines));
-  const rows = upToEnd(
-    lines.map((line) => toRow(line, delimiter)),
-    layout,
-  ).filter((row) => row.width > 0);
-  const isData = dataTest(rows);
+  const rows = upToEnd(await toRows(lines, delimiter, run), layout).filter((row) => row.width > 0);
+  const isData = dataRowTest(rows);
   const header =
     known && rows[0]?.line === known ? rows[0] : findHeader(known ? [] : rows, isData, file);
 
@@ -88,14 +91,15 @@ export async function readHeader(opening: Opening, options: ReadOptions): Promis
   const lastLine =
     measureRow?.line ?? (await afterRows(opening, header.line, declared?.annotationRows ?? 0));
   const body = declared?.annotationRows
-    ? (await opening.preview(lastLine + 1)).map((line) => toRow(line, delimiter))
+    ? await toRows(await opening.preview(lastLine + 1), delimiter, run)
     : below;
   const preview = body.filter((row) => row.line > lastLine && row.width > 0 && !row.isComment);
   if (!layout) assertOneHeader(preview, file);
 
   const lacksCorner =
-    !layout && isShort(header, preview.filter(isData), delimiter, { file, line: header.line });
-  const names = [...(lacksCorner ? [""] : []), ...header.cells.slice(0, header.width)];
+    !layout &&
+    lacksCornerCell(header, preview.filter(isData), delimiter, { file, line: header.line });
+  const names = (lacksCorner ? [""] : []).concat(header.cells.slice(0, header.width));
   return {
     layout,
     declared,
@@ -142,6 +146,17 @@ export function toRow({ line, text }: Line, delimiter: DelimiterName): Row {
   };
 }
 
+/** A line may hold half a million cells. */
+async function toRows(lines: readonly Line[], delimiter: DelimiterName, run: Run): Promise<Row[]> {
+  const rows: Row[] = [];
+  for (const line of lines) {
+    await run.checkpoint();
+    rows.push(toRow(line, delimiter));
+  }
+  await run.checkpoint();
+  return rows;
+}
+
 function upToEnd(rows: readonly Row[], layout?: Layout): readonly Row[] {
   const mark = layout?.end?.mark;
   const end = rows.findIndex(({ cells }) => mark && cells[0].startsWith(mark));
@@ -149,7 +164,7 @@ function upToEnd(rows: readonly Row[], layout?: Layout): readonly Row[] {
 }
 
 /** A row of data has values in most of the columns where the last rows have them. */
-function dataTest(rows: readonly Row[]): (row: Row) => boolean {
+function dataRowTest(rows: readonly Row[]): (row: Row) => boolean {
   const last = rows.filter((row) => !row.isComment && row.width > 1).slice(-9);
   const numeric = range(JUDGED_COLUMNS).filter(
     (j) => j > 0 && last.filter(({ cells }) => isNumber(cells[j] ?? "")).length > last.length / 3,
@@ -205,7 +220,7 @@ function findHeader(rows: readonly Row[], isData: (row: Row) => boolean, file: s
 }
 
 /** R's write.table puts no cell above the IDs. */
-function isShort(
+function lacksCornerCell(
   header: Row,
   body: readonly Row[],
   delimiter: DelimiterName,

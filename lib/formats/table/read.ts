@@ -92,22 +92,26 @@ export async function readTable(
   );
 }
 
-/** The first rows' cells end here. A wide table has millions, which every garbage collection would visit. */
+/**
+ * Decides how to read the table. It returns none of the first rows' cells: a wide table has millions,
+ * which would slow every later garbage collection.
+ */
 async function survey(
   opening: Opening,
   options: ReadOptions,
   run: Run,
 ): Promise<{ header: Heading; plan: ColumnPlan; samples: Labels; decimal: DecimalMark }> {
   const { file } = opening;
-  const { preview, ...header } = await readHeader(opening, options);
+  const { preview, ...header } = await readHeader(opening, options, run);
   const locate = (column: number): Place => ({
     file,
     line: header.line,
     column: column + (header.lacksCorner ? 0 : 1),
   });
   await run.checkpoint();
-  const plan = planColumns({ ...header, preview, locate }, options);
-  const samples = labelsFrom(plan.ids.map(fromCells), "sample", (j) => locate(plan.data[j]));
+  const plan = await planColumns({ ...header, preview, locate }, options, run);
+  await run.checkpoint();
+  const samples = labelsFrom(await unescaped(plan.ids, run), "sample", (j) => locate(plan.data[j]));
   const judged = plan.data.slice(0, COLUMNS_FOR_DECIMALS);
   const numbers = preview.map(({ line, cells }) => ({
     line,
@@ -117,6 +121,14 @@ async function survey(
   const decimal = options.decimal ?? decimalOf(numbers, header.delimiter, file);
 
   return { header, plan, samples, decimal };
+}
+
+async function unescaped(cells: readonly string[], run: Run): Promise<string[]> {
+  const texts: string[] = [];
+  await run.inPieces(cells.length, 100, (first, end) => {
+    for (let j = first; j < end; j++) texts.push(fromCells(cells[j]));
+  });
+  return texts;
 }
 
 function assertWhole(body: Body, { layout, declared, line, names }: Heading, file: string): void {
