@@ -53,7 +53,7 @@ export const curationOptions = v.strictObject({
 type Settings = v.InferOutput<typeof curationOptions>;
 type List = string | readonly string[];
 
-export interface Curated {
+interface Curated {
   readonly blocks: readonly Block[];
   readonly phenotypes?: Pairing["phenotypes"];
   readonly warnings: readonly Warning[];
@@ -90,12 +90,12 @@ export class Curator {
     const { keepSamples, dropSamples } = this.settings;
     const namesArrays =
       keepSamples &&
-      (await (await this.filter("keep", "sample", keepSamples)).survey(read, this.run));
-    // Before any are merged, unless the list may name subjects, which are known only later.
+      (await (await this.filter("keep", "sample", keepSamples)).matchExactly(read, this.run));
+    // Samples are kept before replicates merge, unless the list may name subjects, which only the sheet gives.
     const [keptEarly, keptLate] =
       namesArrays || !this.sheet ? [keepSamples] : [undefined, keepSamples];
     if (dropSamples)
-      await (await this.filter("drop", "sample", dropSamples)).survey(read, this.run);
+      await (await this.filter("drop", "sample", dropSamples)).matchExactly(read, this.run);
     const tidy = await run.inTurn(read, async (given) => {
       const { keepFeatures, dropFeatures, duplicates, replicates } = this.optionsOf(given);
       let block = await this.filtered(given, "drop", "sample", dropSamples);
@@ -112,7 +112,7 @@ export class Curator {
       const kept = await this.filtered(block, "keep", "sample", keptLate, formerIds);
       return formerIds ? this.filtered(kept, "drop", "sample", dropSamples) : kept;
     });
-    const ofLists = [...this.filters.values()].flatMap((filter) => filter.leftovers(read));
+    const ofLists = [...this.filters.values()].flatMap((filter) => filter.reportUnmatched(read));
 
     const transforms = chosen.map((block) => this.optionsOf(block).transform);
     const stage = transforms.some((own) => own && own !== "none") ? run.stage("transforming") : run;

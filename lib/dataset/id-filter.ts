@@ -3,7 +3,6 @@ import type { Run } from "../core/run.js";
 import { counted, examples, optionName, quoted } from "../core/words.js";
 import { ABSENT, IdList } from "../formats/id-list.js";
 import type { Axis } from "../formats/labeled-matrix.js";
-import { readIdList } from "../formats/lists.js";
 import { indicesWhere } from "../linalg/vector.js";
 import { type Block, narrowed } from "./dataset.js";
 import { findListed } from "./match-ids.js";
@@ -13,7 +12,7 @@ type Action = "keep" | "drop";
 /** A user's list of IDs to keep or to drop. One entry may name several rows, such as a probe's replicates. */
 export class IdFilter {
   private readonly isFound: Uint8Array;
-  /** Entries that drop one array of one block. To drop an aliquot is not to drop its sample from the others. */
+  /** Entries to drop that matched exactly. They match no looser, or dropping a TCGA aliquot would drop its whole sample. */
   private readonly isSettled: Uint8Array;
 
   private constructor(
@@ -34,7 +33,7 @@ export class IdFilter {
   ): Promise<IdFilter> {
     const isFile = typeof given === "string";
     const ids = isFile
-      ? await readIdList(given, { signal })
+      ? await (await import("../formats/lists.js")).readIdList(given, { signal })
       : given.map((id) => id.replace(/\s+/g, " ").trim());
     return new IdFilter(action, axis, IdList.of([...new Set(ids)]), isFile ? given : undefined);
   }
@@ -43,8 +42,8 @@ export class IdFilter {
     return optionName(`${this.action}${this.axis === "sample" ? "Samples" : "Features"}`);
   }
 
-  /** For a list of samples, before any is dropped: whether every entry is spelt just as some block has it. */
-  async survey(blocks: readonly Block[], run: Run): Promise<boolean> {
+  /** Notes the entries that a block has as a sample, spelt just so, and says whether all are. Call it before any is dropped. */
+  async matchExactly(blocks: readonly Block[], run: Run): Promise<boolean> {
     for (const { samples } of blocks) {
       for (const [i, position] of (await this.list.positionsIn(samples.ids, run)).entries()) {
         if (position === ABSENT) continue;
@@ -74,7 +73,7 @@ export class IdFilter {
   }
 
   /** Once it has been applied to these blocks. Lists of features usually hold more than a study has. */
-  leftovers(blocks: readonly Block[]): Warning[] {
+  reportUnmatched(blocks: readonly Block[]): Warning[] {
     const absent = this.list.pick(indicesWhere(this.list.length, (i) => !this.isFound[i]));
     if (absent.length === 0) return [];
     const problem = `${this.option} lists ${counted(absent.length, "ID")} that no block has: ${examples(absent.first(4))}.`;

@@ -12,9 +12,9 @@ import type { Storage } from "../native/addon.js";
 import { closeStorage } from "../native/storage.js";
 import { Curator, curationOptions } from "./curation.js";
 import { type Block, createDataset, type Dataset } from "./dataset.js";
-import { assertHeeded } from "./heeded.js";
 import { joinById } from "./join.js";
 import { preparationOptions } from "./options.js";
+import { assertOptionsUsed } from "./unused-options.js";
 
 /** The path of a file or of a Cell Ranger folder, "-" for standard input, or a matrix in memory. */
 export type BlockInput = string | MatrixInput | SparseInput | Rows;
@@ -49,6 +49,7 @@ export async function openDataset(
 
   const curator = await Curator.of(settings, run);
 
+  // Every storage made on the way is closed at the end, except those that the dataset keeps.
   const held = new Set<Storage>();
   const hold = (block: Block): Block => {
     held.add(block.storage);
@@ -56,7 +57,7 @@ export async function openDataset(
   };
   try {
     const read = await readAll(entries, settings, hold, run.stage("reading"));
-    assertHeeded(read, settings);
+    assertOptionsUsed(read, settings);
     // Only the transform comes after `splitBy`, and so knows its blocks.
     const { transform, ...beforeSplitting } = pickOptions(settings, curationOptions);
     const asRead = [...new Set([...Object.keys(inputs), ...read.map(({ name }) => name)])];

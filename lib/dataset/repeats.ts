@@ -4,14 +4,15 @@ import type { Run } from "../core/run.js";
 import { counted, examples, quoted } from "../core/words.js";
 import { IdList } from "../formats/id-list.js";
 import type { Axis } from "../formats/labeled-matrix.js";
-import { indicesWhere } from "../linalg/vector.js";
-import { type Block, narrowed } from "./dataset.js";
+import { allIndices, indicesWhere } from "../linalg/vector.js";
+import { pickRows, readView } from "../native/storage.js";
+import { type Block, narrowed, viewOfBlock } from "./dataset.js";
 import { tcgaSampleOf, withoutProbeSuffixes } from "./id-rules.js";
-import { merged } from "./rewrite.js";
+import { denseFrom, type Grouping, isSparse, sparseFrom, withStorage } from "./rewrite.js";
 
 export const REPEAT_RULES = ["first", "mean", "sum"] as const;
 
-export type RepeatRule = (typeof REPEAT_RULES)[number];
+type RepeatRule = (typeof REPEAT_RULES)[number];
 
 /** EPICv2's replicate probes count as repeats, and so do a TCGA sample's aliquots. */
 export async function withoutRepeats(
@@ -44,4 +45,59 @@ export async function withoutRepeats(
   const repeated = leaders.filter((_, group) => sizes[group] > 1);
   const message = `${quoted(block.name)} has ${counted(repeated.length, `${axis} ID`)} more than once, and the ${rule} of each was taken: ${examples(ids.pick(repeated).first(4))}.`;
   return { ...result, warnings: [...block.warnings, { code: "REPEATS_MERGED", message }] };
+}
+
+/** The sum or mean of each group, over the values that are present. The labels are left to the caller. */
+async function merged(
+  block: Block,
+  axis: Axis,
+  { groupOf, sizes }: Grouping,
+  rule: "sum" | "mean",
+  run: Run,
+): Promise<Block> {
+  const byRows = axis === "feature";
+  if (isSparse(block.storage)) {
+    const share = (x: number, i: number, j: number): number =>
+      rule === "sum" ? x : x / sizes[groupOf[byRows ? i : j]];
+    const grouping = { groupOf, sizes };
+    return withStorage(
+      block,
+      await sparseFrom(
+        block,
+        byRows ? grouping : undefined,
+        byRows ? undefined : grouping,
+        run,
+        share,
+      ),
+    );
+  }
+  const view = viewOfBlock(block);
+  const width = block.samples.ids.length;
+  const [rows, columns] = byRows
+    ? [sizes.length, width]
+    : [block.features.ids.length, sizes.length];
+  const rowGroups = byRows ? groupOf : allIndices(rows);
+  const columnGroups = byRows ? allIndices(width) : groupOf;
+  const inOrder = allIndices(rowGroups.length).sort((a, b) => rowGroups[a] - rowGroups[b] || a - b);
+
+  let taken = 0;
+  const storage = await denseFrom(block, rows, columns, run, async (first, count) => {
+    const start = taken;
+    while (taken < inOrder.length && rowGroups[inOrder[taken]] < first + count) taken++;
+    const members = inOrder.subarray(start, taken);
+    const { data } = await readView(pickRows(view, members), run.quiet());
+    const [sums, present] = [new Float64Array(count * columns), new Int32Array(count * columns)];
+    for (let i = 0, at = 0; i < members.length; i++) {
+      const row = (rowGroups[members[i]] - first) * columns;
+      for (let j = 0; j < width; j++, at++) {
+        if (Number.isNaN(data[at])) continue;
+        sums[row + columnGroups[j]] += data[at];
+        present[row + columnGroups[j]]++;
+      }
+    }
+    for (let at = 0; at < sums.length; at++)
+      if (rule === "mean" || present[at] === 0) sums[at] /= present[at];
+    return sums;
+  });
+  return withStorage(block, storage);
 }

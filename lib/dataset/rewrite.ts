@@ -7,7 +7,7 @@ import { scratchFile } from "../formats/scratch.js";
 import { fromEntries, integers } from "../formats/sparse.js";
 import { allIndices } from "../linalg/vector.js";
 import type { SparseStorage, Storage } from "../native/addon.js";
-import { allocate, pickRows, readView, rowRange } from "../native/storage.js";
+import { allocate, readView, rowRange } from "../native/storage.js";
 import { type Block, viewOfBlock } from "./dataset.js";
 
 const VALUES_PER_PIECE = 1 << 17;
@@ -50,7 +50,7 @@ export async function transformed(
     );
 
   if (isSparse(block.storage) && apply(0) === 0) {
-    const storage = await regrouped(block, undefined, undefined, run, (x, i, j) => {
+    const storage = await sparseFrom(block, undefined, undefined, run, (x, i, j) => {
       if (!allows(x)) throw refuse(x, i, j);
       return apply(x);
     });
@@ -58,7 +58,7 @@ export async function transformed(
   }
   const view = viewOfBlock(block);
   const [rows, columns] = [block.features.ids.length, block.samples.ids.length];
-  const storage = await inPieces(block, rows, columns, run, async (first, count) => {
+  const storage = await denseFrom(block, rows, columns, run, async (first, count) => {
     const { data } = await readView(rowRange(view, first, count), run.quiet());
     for (let at = 0; at < data.length; at++) {
       if (!allows(data[at])) throw refuse(data[at], first + Math.floor(at / columns), at % columns);
@@ -75,70 +75,16 @@ export interface Grouping {
   readonly sizes: Int32Array;
 }
 
-/** The sum or mean of each group, over the values that are present. The labels are left to the caller. */
-export async function merged(
-  block: Block,
-  axis: "feature" | "sample",
-  { groupOf, sizes }: Grouping,
-  rule: "sum" | "mean",
-  run: Run,
-): Promise<Block> {
-  const byRows = axis === "feature";
-  if (isSparse(block.storage)) {
-    const share = (x: number, i: number, j: number): number =>
-      rule === "sum" ? x : x / sizes[groupOf[byRows ? i : j]];
-    const grouping = { groupOf, sizes };
-    return withStorage(
-      block,
-      await regrouped(
-        block,
-        byRows ? grouping : undefined,
-        byRows ? undefined : grouping,
-        run,
-        share,
-      ),
-    );
-  }
-  const view = viewOfBlock(block);
-  const width = block.samples.ids.length;
-  const [rows, columns] = byRows
-    ? [sizes.length, width]
-    : [block.features.ids.length, sizes.length];
-  const rowGroups = byRows ? groupOf : allIndices(rows);
-  const columnGroups = byRows ? allIndices(width) : groupOf;
-  const inOrder = allIndices(rowGroups.length).sort((a, b) => rowGroups[a] - rowGroups[b] || a - b);
-
-  let taken = 0;
-  const storage = await inPieces(block, rows, columns, run, async (first, count) => {
-    const start = taken;
-    while (taken < inOrder.length && rowGroups[inOrder[taken]] < first + count) taken++;
-    const members = inOrder.subarray(start, taken);
-    const { data } = await readView(pickRows(view, members), run.quiet());
-    const [sums, present] = [new Float64Array(count * columns), new Int32Array(count * columns)];
-    for (let i = 0, at = 0; i < members.length; i++) {
-      const row = (rowGroups[members[i]] - first) * columns;
-      for (let j = 0; j < width; j++, at++) {
-        if (Number.isNaN(data[at])) continue;
-        sums[row + columnGroups[j]] += data[at];
-        present[row + columnGroups[j]]++;
-      }
-    }
-    for (let at = 0; at < sums.length; at++)
-      if (rule === "mean" || present[at] === 0) sums[at] /= present[at];
-    return sums;
-  });
-  return withStorage(block, storage);
-}
-
-function isSparse(storage: Storage): storage is SparseStorage {
+export function isSparse(storage: Storage): storage is SparseStorage {
   return "pointers" in storage;
 }
 
-function withStorage(block: Block, storage: Storage): Block {
+export function withStorage(block: Block, storage: Storage): Block {
   return { ...block, storage, rowIndex: undefined, columnIndex: undefined };
 }
 
-async function inPieces(
+/** A temporary file of the rows that `piece` computes. */
+export async function denseFrom(
   { name, place }: Block,
   rows: number,
   columns: number,
@@ -156,7 +102,7 @@ async function inPieces(
 }
 
 /** Maps each stored entry, and adds up those that land in one cell. */
-async function regrouped(
+export async function sparseFrom(
   block: Block,
   ofRows: Grouping | undefined,
   ofColumns: Grouping | undefined,

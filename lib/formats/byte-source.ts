@@ -10,7 +10,7 @@ const PIECE_BYTES = 1 << 20;
 const GZIP_MAGIC = "1f8b";
 const ENCODING_BY_MARK: Readonly<Record<string, string>> = { fffe: "utf-16le", feff: "utf-16be" };
 
-export interface ByteSource {
+interface ByteSource {
   /** Fills the buffer, and says how far. Less than all of it means the end. */
   fill(buffer: Buffer): Promise<number>;
   close(): Promise<unknown>;

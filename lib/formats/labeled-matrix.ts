@@ -23,7 +23,7 @@ export interface Labels {
 /** Where a file holds several sets of values, the options that give the one that was read. */
 export interface Choices {
   readonly measure?: string;
-  /** 1 if its p-values were not used. */
+  /** The limit on detection p-values: 1 if the file has them and they were not used. */
   readonly detectionP?: number;
   readonly layer?: string;
 }

@@ -3,6 +3,7 @@ import { InputError } from "../core/errors.js";
 import { resolveOptions } from "../core/options.js";
 import { Run, type RunOptions, runOptions } from "../core/run.js";
 import { examples, quoted } from "../core/words.js";
+import { LIST_HEADER } from "./table/column-names.js";
 import type { Line } from "./table/opening.js";
 import { fromCells, splitCells } from "./text.js";
 import { readWholeText } from "./whole-text.js";
@@ -13,9 +14,6 @@ export interface GeneSet {
   /** Without repeats. */
   readonly members: string[];
 }
-
-const HEADER =
-  /^(x|V1|[Ii][Dd]s?|ID_REF|IlmnID|TargetID|[Nn]ame)$|^([Pp]robe|CpG|cpg|[Gg]ene|[Ff]eature|[Ss]ample)s?([ _.]?(ID|[Ii]d|[Nn]ame|[Ss]ymbol)s?)?$/;
 
 /** Reads a GMT file: a name, a description and the members on each line, between tabs. */
 export async function readGeneSets(file: string, options: RunOptions = {}): Promise<GeneSet[]> {
@@ -67,7 +65,7 @@ function parseIdList(lines: readonly Line[], file: string): string[] {
   );
 
   const [header, ...body] = rows;
-  const hasName = header.some((cell) => HEADER.test(cell));
+  const hasName = header.some((cell) => LIST_HEADER.test(cell));
   const hasRowNames =
     body.length > 0 &&
     body.every((cells) => cells.length === 2 && cells[0] && cells[1]) &&

@@ -165,7 +165,7 @@ function labelsOf(
   return labelsFrom(given, axis, (i) => ({ ...place, [position]: i + 1 }));
 }
 
-/** No one can detach a shared buffer, so that alone needs no copy. */
+/** Native jobs may read only what the caller cannot detach: a shared buffer, or our own copy. */
 function safeToShare(values: Values, place: Place, run: Run): Values | Promise<Values> {
   return types.isSharedArrayBuffer(values.buffer) ? values : toValues(values, place, run);
 }

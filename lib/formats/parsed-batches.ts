@@ -5,9 +5,9 @@ import type { LineBatch } from "./line-batches.js";
 
 const MOST_IN_FLIGHT = 16;
 
-export type RowSyntax = Omit<JobRequests["parseRows"], "text" | "newline" | "values">;
+type RowSyntax = Omit<JobRequests["parseRows"], "text" | "newline" | "values">;
 
-export interface ParsedBatch extends ParsedRows {
+interface ParsedBatch extends ParsedRows {
   /** Row after row. Valid until the batch after the next is asked for. */
   readonly values: Float64Array;
   /** The file's line that the batch's lines count from. */
@@ -24,7 +24,8 @@ export async function* parsedBatches(
 ): AsyncGenerator<ParsedBatch> {
   const numbers = syntax.columns.replace(/[^n]+/g, "").length;
   const inFlight: { parsing: Promise<ParsedRows>; values: Float64Array; batch: LineBatch }[] = [];
-  const given: Float64Array[] = [];
+  // Arrays that were yielded. All but the last may be filled again.
+  const yielded: Float64Array[] = [];
   let nextLine = startLine;
 
   const oldest = async (): Promise<ParsedBatch> => {
@@ -35,7 +36,7 @@ export async function* parsedBatches(
     const isCutOff = batch.bytes.length > 0 && batch.bytes.at(-1) !== batch.newline.charCodeAt(0);
     batch.release?.();
     nextLine += parsed.lines;
-    given.push(values);
+    yielded.push(values);
     const filled = values.subarray(0, parsed.rowLines.length * numbers);
     return { ...parsed, values: filled, firstLine, isCutOff };
   };
@@ -44,7 +45,7 @@ export async function* parsedBatches(
     if (inFlight.length > Math.min(run.threads, MOST_IN_FLIGHT)) yield await oldest();
     const { bytes: text, newline } = batch;
     const room = text.length + syntax.columns.length;
-    const spare = given.length > 1 ? given.shift() : undefined;
+    const spare = yielded.length > 1 ? yielded.shift() : undefined;
     // Only the part that is written takes up memory.
     const values = spare && spare.length >= room ? spare : new Float64Array(Math.ceil(1.1 * room));
 

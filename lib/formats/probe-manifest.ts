@@ -7,9 +7,10 @@ import { quoted } from "../core/words.js";
 import type { IdList } from "./id-list.js";
 import { withLineBatches } from "./line-batches.js";
 import { type Above, readBody } from "./table/body.js";
+import { findColumn, MANIFEST_ID_NAMES } from "./table/column-names.js";
 import { delimiterOfHeader, isMissing } from "./table/dialect.js";
-import { toRow } from "./table/header.js";
 import { Opening } from "./table/opening.js";
+import { toRow } from "./table/rows.js";
 
 export interface Locus {
   /** Without "chr". */
@@ -87,11 +88,7 @@ function genesIn(cell = ""): string[] {
 
 /** The names that each column goes by, best first. */
 const COLUMNS = {
-  id: [
-    /^ilmnid$/i,
-    /^#?(probe.?id|id|targetid|id.ref|cpg|probe)$/i,
-    /^(name|feature|gene.stable.id|ensembl.gene.id|gene.id)$/i,
-  ],
+  id: MANIFEST_ID_NAMES,
   chromosome: [/^(cpg.chrm|chr|chrom|chromosome|seqnames)$/i, /^chromosome\W?(scaffold)?.name$/i],
   position: [
     /^(mapinfo|pos|position)$/i,
@@ -103,6 +100,7 @@ const COLUMNS = {
   ],
 };
 
+/** A line that may be the header, as it names a column of chromosomes or genes. */
 const HEADER =
   /(^|[\t,; ])"?(cpg.chrm|chr|chrom|chromosome.*|seqnames|ucsc.refgene.name|genes?(.name|.symbol)?|symbol)"?\s*([\t,; ]|$)/i;
 
@@ -148,10 +146,7 @@ async function findHeader(
     const [, next] = (await opening.preview(line)).slice(0, 2).map((own) => toRow(own, delimiter));
     // R's write.table puts no name above the IDs.
     const names = [...(next?.width === cells.length + 1 ? [""] : []), ...cells.slice(0, width)];
-    const find = (patterns: readonly RegExp[]): number =>
-      patterns
-        .map((pattern) => names.findIndex((name) => pattern.test(name)))
-        .find((j) => j >= 0) ?? -1;
+    const find = (patterns: readonly RegExp[]): number => findColumn(names, patterns);
     const columns = {
       id: find([...COLUMNS.id, /^$/]),
       chromosome: find(COLUMNS.chromosome),

@@ -15,7 +15,7 @@ export const DELIMITERS = { tab: "\t", semicolon: ";", comma: ",", bar: "|", spa
 
 const names = (what: string): v.GenericSchema<readonly string[]> => v.array(v.string(what), what);
 
-/** Each overrides a guess, or asks for what is not done unasked. */
+/** Each overrides a guess about a file, or turns on a step that is off by default. */
 export const readOptions = v.strictObject({
   orientation: described(
     perBlock(oneOf(ORIENTATIONS)),

@@ -11,14 +11,14 @@ import { type Part, splitPart } from "./parts.js";
 import { disagreements, phenotypesOf } from "./phenotypes.js";
 import { findSubjects, renameToSubjects, usable } from "./subject-names.js";
 
-export interface PairingOptions {
+interface PairingOptions {
   /** The column that tells whose each sample is. */
   readonly subject?: string;
   /** The column whose levels cut each block into several. */
   readonly splitBy?: string;
 }
 
-export interface PairedSide {
+interface PairedSide {
   /** Which of the given sides it is taken from. */
   readonly source: number;
   /** Its level of `splitBy`, fit for a block's name. */
@@ -49,10 +49,10 @@ export async function pairBySheet(
   const lookups = await run
     .quiet()
     .inTurn(sides, (side, quiet) => lookUp(side, keys, subject, sheet.file, quiet));
-  const strangers = sides.filter((_, t) => !lookups[t]);
-  const unfound = (): InputError => notInSheet(strangers, keys, sheet);
-  const isHopeless = strangers.length === sides.length || splitBy !== undefined;
-  if (strangers.some(({ ids }) => isHopeless || ids.isPositional)) throw unfound();
+  const unlisted = sides.filter((_, t) => !lookups[t]);
+  const unfound = (): InputError => notInSheet(unlisted, keys, sheet);
+  const isHopeless = unlisted.length === sides.length || splitBy !== undefined;
+  if (unlisted.some(({ ids }) => isHopeless || ids.isPositional)) throw unfound();
 
   const blocks = sides.map(({ name, ids }, source): Part => {
     const rows = lookups[source]?.rows;
@@ -67,9 +67,9 @@ export async function pairBySheet(
       if (codeOf(error) !== "NO_COMMON_SAMPLES") throw error;
       return undefined;
     });
-    if (byId && !subject && (strangers.length > 0 || !sharesLittle(byId, given)))
+    if (byId && !subject && (unlisted.length > 0 || !sharesLittle(byId, given)))
       return [given, byId];
-    if (strangers.length > 0) throw unfound();
+    if (unlisted.length > 0) throw unfound();
     const subjects = subject ?? findSubjects(given, sheet);
     const renamed = given.map((part) => renameToSubjects(part, subjects, sheet));
     const bySubject = await joinParts(renamed, run);
@@ -159,10 +159,10 @@ function notInSheet(
   keys: readonly SheetColumn[],
   { file, columns }: SampleSheet,
 ): InputError {
-  const promise = ({ name, kind, values }: SheetColumn): number =>
+  const likeIds = ({ name, kind, values }: SheetColumn): number =>
     new Set(values).size * (namesIds(name) ? 2 : 1) * (kind === "category" ? 1 : 0.1);
   const offered = keys
-    .toSorted((a, b) => promise(b) - promise(a))
+    .toSorted((a, b) => likeIds(b) - likeIds(a))
     .slice(0, 3)
     .map(({ name, values }) => `${quoted(name)} has ${examples(values.flatMap((id) => id ?? []))}`);
   const holdings = [...sides.map((side) => describeSide(side, "sample")), ...offered];

@@ -12,7 +12,7 @@ import {
 } from "./elements.js";
 import { type Library, withDeadline, withLibrary } from "./library.js";
 
-/** Those above are plugins. */
+/** Filters with higher numbers are plugins, which the library lacks. */
 const LAST_BUILT_IN_FILTER = 6;
 
 export const WRITE_AGAIN = "Copy, download or write the file again.";

@@ -1,4 +1,4 @@
-/* Reads arrays a slice at a time, so that the event loop turns and memory stays small. */
+/* Reads arrays a slice at a time, so that memory stays small and progress can be reported. */
 
 import type { Run } from "../../core/run.js";
 import { quoted } from "../../core/words.js";

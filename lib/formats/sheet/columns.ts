@@ -25,7 +25,8 @@ const EXPONENTIAL = /^\d(?:[.,](\d+))?e\+?(\d\d)(_R\d\dC\d\d)?$/i;
 const ID_SUFFIX = "(id|identifier|no|nr|num|number|name|code|barcode)";
 const SUBJECT = "(subject|patient|individual|donor|participant)";
 const SUBJECT_NAME = new RegExp(`^${SUBJECT}$|\\b${SUBJECT} ?${ID_SUFFIX}$`);
-const ID_NAME = new RegExp(
+/** Unlike a matrix, a sheet has many columns of codes, for its plates and batches too. */
+const CODE_WORDS = new RegExp(
   `\\b(id|identifier|barcode|accession|basename|mrn|ssn)$|^(sample|array|chip|slide|sentrix|(sample )?plate|batch)( ?${ID_SUFFIX})?$`,
 );
 
@@ -40,7 +41,7 @@ export function namesSubjects(name: string): boolean {
 }
 
 export function namesIds(name: string): boolean {
-  return ID_NAME.test(wordsOf(name)) || namesSubjects(name);
+  return CODE_WORDS.test(wordsOf(name)) || namesSubjects(name);
 }
 
 /**
@@ -70,7 +71,7 @@ export function isMissing(cell: string): boolean {
   );
 }
 
-export interface ColumnSource {
+interface ColumnSource {
   readonly file: string;
   readonly lines: readonly number[];
   /** So that 1,234 cannot be over a thousand. */

@@ -28,7 +28,7 @@ const SPACED: readonly Dialect[] = [
   { name: "space-separated", delimiter: " " },
 ];
 
-export interface SplitText {
+interface SplitText {
   readonly dialect: Dialect;
   readonly rows: readonly SheetRow[];
 }

@@ -1,5 +1,6 @@
 import { InputError, type Warning } from "../../core/errors.js";
 import { counted } from "../../core/words.js";
+import { SUMMARY_NAME } from "../table/column-names.js";
 import { isMissing, isNumber, namesIds } from "./columns.js";
 import { commonest, filled, type SheetRow, startsWithHash } from "./rows.js";
 
@@ -13,7 +14,6 @@ export interface SheetTable {
 }
 
 const SECTION = /^\[\w+\]$/;
-const TOTALS = /^((grand )?total|sum|mean|average):?$/i;
 const TCGA_BARCODE = /^TCGA[-.]\w\w[-.]\w{4}/i;
 
 /** The table among a sheet's titles and comments; undefined if it has none. */
@@ -33,7 +33,7 @@ export function findTable(
   const body = withoutMargins(header, below);
   if (body.length === 0) return undefined;
 
-  const table = squared(header, body, file, isSpaced);
+  const table = asRectangle(header, body, file, isSpaced);
   if (section) return { ...table, layout: "Illumina sample sheet" };
   if (hasPatientsInColumns(table)) return transposed(table, header.line);
   // TCGA's own clinical tables have two more rows of names.
@@ -62,7 +62,7 @@ function withoutMargins(header: SheetRow, rows: readonly SheetRow[]): readonly S
   if (others.length === 0) return rows;
   const hasNoId = !first.cells[header.cells.findIndex(Boolean)] && !first.cells[0];
   const hasUnits = hasNoId && !first.cells.some(isNumber) && headsNumbers(first, others);
-  const hasTotals = TOTALS.test(others.at(-1)?.cells.find(Boolean) ?? "");
+  const hasTotals = SUMMARY_NAME.test(others.at(-1)?.cells.find(Boolean) ?? "");
   return rows.slice(hasUnits ? 1 : 0, hasTotals ? -1 : undefined);
 }
 
@@ -111,7 +111,8 @@ function headsNumbers({ cells }: SheetRow, below: readonly SheetRow[]): boolean 
   });
 }
 
-function squared(
+/** Gives every row a cell for each name, and drops the columns that are empty. */
+function asRectangle(
   header: SheetRow,
   body: readonly SheetRow[],
   file: string,

@@ -7,7 +7,7 @@ import { range } from "../../linalg/vector.js";
 import type { ReadOptions } from "../read-options.js";
 import { assertAlike, withoutAnnotation } from "./annotation.js";
 import { cellsIn, countsRows, holdsIntegers, holdsText, type Preview } from "./cell-kinds.js";
-import { CODE_NAME, ID_NAME, ROW_NUMBER_NAME } from "./column-names.js";
+import { CODE_NAME, findColumn, ID_NAME, ROW_NUMBER_NAME } from "./column-names.js";
 import { isNumber } from "./dialect.js";
 import type { Declared, Layout } from "./layouts.js";
 import { chooseMeasure, type DataColumns } from "./measures.js";
@@ -25,6 +25,7 @@ export interface Columns extends Preview {
 /** Columns count from 0. */
 export interface ColumnPlan extends DataColumns {
   readonly id: number;
+  /** The column of second IDs, for rows whose first is absent or repeated. */
   readonly qualifier?: number;
   /** The names of the columns that are not used, without repeats. */
   readonly ignored: readonly string[];
@@ -43,17 +44,17 @@ export async function planColumns(
   const [unwanted, wanted] = [options.ignoreColumns, options.dataColumns].map((list) =>
     columnsNamed(names, list),
   );
-  const open = await columnsWhere(
+  const undecided = await columnsWhere(
     columns,
     run,
     (j) => j !== id && j !== qualifier && !unwanted.has(j) && !wanted.has(j),
   );
 
   // A second header, or a count of annotation columns, leaves nothing to find out.
-  const isTold = measures !== undefined || declared !== undefined;
-  const candidates = isTold
-    ? open.filter((j) => j > (declared?.annotationColumns ?? 0))
-    : await withoutAnnotation(columns, open, id, run);
+  const isDeclared = measures !== undefined || declared !== undefined;
+  const candidates = isDeclared
+    ? undecided.filter((j) => j > (declared?.annotationColumns ?? 0))
+    : await withoutAnnotation(columns, undecided, id, run);
   await run.checkpoint();
   const { unused, ...plan } = chooseMeasure(columns, candidates, wanted, options);
   if (plan.data.length === 0) {
@@ -65,7 +66,7 @@ export async function planColumns(
     );
   }
   await run.checkpoint();
-  if (!isTold) assertAlike(columns, plan.data, (j) => wanted.has(j));
+  if (!isDeclared) assertAlike(columns, plan.data, (j) => wanted.has(j));
 
   const used = new Uint8Array(names.length);
   for (const j of [id, qualifier].concat(plan.data, plan.detection ?? [])) used[j] = 1;
@@ -113,10 +114,8 @@ function idColumnOf(columns: Columns, { idColumn }: ReadOptions): number {
       locate(0),
     );
   }
-  const preferred = layout?.ids
-    ?.map((pattern) => names.findIndex((name) => pattern.test(name)))
-    .find((j) => j >= 0);
-  if (preferred !== undefined) return preferred;
+  const preferred = findColumn(names, layout?.ids ?? []);
+  if (preferred >= 0) return preferred;
 
   // The IDs may follow the rows' numbers, or a position as in a BED file.
   const numbersRows = (j: number): boolean =>

@@ -1,8 +1,7 @@
-import { InputError, type Place, type Warning } from "../../core/errors.js";
+import { InputError, type Place } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
-import { counted, examples, grouped, quoted } from "../../core/words.js";
+import { counted, grouped, quoted } from "../../core/words.js";
 import { allIndices } from "../../linalg/vector.js";
-import { IdList } from "../id-list.js";
 import { type LabeledMatrix, type Labels, labelsFrom } from "../labeled-matrix.js";
 import { type LineBatch, noFinalNewline } from "../line-batches.js";
 import type { ReadOptions } from "../read-options.js";
@@ -11,17 +10,15 @@ import { fromCells } from "../text.js";
 import { type Body, readBody } from "./body.js";
 import { SUMMARY_NAME } from "./column-names.js";
 import { type ColumnPlan, planColumns } from "./columns.js";
-import { type DecimalMark, decimalOf, isMissing } from "./dialect.js";
+import { type DecimalMark, decimalOf } from "./dialect.js";
 import { type Header, readHeader } from "./header.js";
 import { Masker } from "./masking.js";
 import { Opening } from "./opening.js";
 import { oriented } from "./orientation.js";
+import { HTSEQ_TALLY, qualified, qualifiedWarning, talliesAtEnd } from "./row-ids.js";
 
 /** Of a wider table, only this many columns are looked at for the decimal mark. */
 const COLUMNS_FOR_DECIMALS = 200;
-
-/** HTSeq's last rows count the reads that belong to no gene. */
-const HTSEQ_TALLY = /^__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)$/;
 
 type Heading = Omit<Header, "preview">;
 
@@ -53,9 +50,7 @@ export async function readTable(
     (j) => body.texts[texts.indexOf(j)],
   );
   const { ids: all, renamed } = qualifiers ? qualified(own, qualifiers) : { ids: own, renamed: [] };
-  const tallies = HTSEQ_TALLY.test(all.last())
-    ? all.toArray().length - 1 - all.toArray().findLastIndex((id) => !HTSEQ_TALLY.test(id))
-    : 0;
+  const tallies = talliesAtEnd(all);
   const ids = tallies > 0 ? all.pick(allIndices(all.length - tallies)) : all;
   const matrix = {
     storage: {
@@ -78,7 +73,7 @@ export async function readTable(
     warnings: [
       ...(body.isCutOff ? [noFinalNewline(file)] : []),
       ...(renamed.length > 0
-        ? [qualifiedIds(renamed, header.names[plan.qualifier ?? 0], file)]
+        ? [qualifiedWarning(renamed, header.names[plan.qualifier ?? 0], file)]
         : []),
       ...masker.warnings(file),
     ],
@@ -159,26 +154,6 @@ function assertWhole(body: Body, { layout, declared, line, names }: Heading, fil
     "Remove it; if it is a feature, rename it.",
     { file, line: lineOf(rows - 1) },
   );
-}
-
-/** A gene without a symbol goes by its number, and each of those that share one as SYMBOL|NUMBER. */
-function qualified(symbols: IdList, numbers: IdList): { ids: IdList; renamed: string[] } {
-  const names = symbols.toArray();
-  // pandas writes a column of whole numbers so, if it has a gap.
-  const qualifiers = numbers.toArray().map((number) => number.replace(/\.0$/, ""));
-  const counts = new Map<string, number>();
-  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
-  const ids = names.map((name, i) => {
-    if (isMissing(qualifiers[i])) return name;
-    if (isMissing(name)) return qualifiers[i];
-    return counts.get(name) === 1 ? name : `${name}|${qualifiers[i]}`;
-  });
-  return { ids: IdList.of(ids), renamed: ids.filter((id, i) => id !== names[i]) };
-}
-
-function qualifiedIds(renamed: readonly string[], column: string, file: string): Warning {
-  const message = `${file}: ${counted(renamed.length, "row")} with a repeated symbol or none got an ID from ${quoted(column)}: ${examples(renamed, 5)}.`;
-  return { code: "IDS_QUALIFIED", message };
 }
 
 function describe(

@@ -5,7 +5,7 @@ import { type ReadOption, readOptions } from "../formats/read-options.js";
 import type { Block } from "./dataset.js";
 
 /** Refuses a reading option that did nothing. One that is given for all blocks need only serve one. */
-export function assertHeeded(
+export function assertOptionsUsed(
   blocks: readonly Block[],
   settings: Readonly<Partial<Record<ReadOption, unknown>>>,
 ): void {
