@@ -23,6 +23,7 @@ describe("sample sheets", () => {
     ["titles", `Study 1\nExported,today\n\n${plain}`],
     ["comments", `# a, "b, c\n${plain}# end\n`],
     ["units and totals", `${plain.replace("\n", "\n,,years\n")}Total,,48.5\n`],
+    ["a row named Totals", `${plain}Totals,,48.5\n`],
     ["a formula's error", plain.replace("c,\n", "c,#DIV/0!\n")],
     ["a commented header", `#${plain}`],
     ["blanks after commas", 'id, group, age\nS1, "a b", 41.5\nS2, c, n/a\nS3, c, 7\n'],

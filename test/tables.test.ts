@@ -187,6 +187,7 @@ describe("a table that cannot be read", () => {
     ["BAD_ID", { line: 1, column: 3 }, clean.replace("S2", "")],
     ["BAD_ID", { line: 4 }, clean.replace("cg3", '"cg\n3"')],
     ["BAD_ID", { line: 6 }, `${clean}Total\t8.25\t20.25\t5.875\n`],
+    ["BAD_ID", { line: 6 }, `${clean}Total:\t8.25\t20.25\t5.875\n`],
     ["BAD_HEADER", { line: 1 }, tableText(cells.slice(1))],
     ["BAD_HEADER", { line: 1 }, clean.replace("\tS3", "")],
     ["BAD_HEADER", { column: 1 }, tableText(cells.map((row) => row.slice(1)))],
