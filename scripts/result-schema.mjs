@@ -2,7 +2,7 @@
 // usage, after a build: node scripts/result-schema.mjs > schema/result.schema.json
 
 import { toJsonSchema } from "@valibot/to-json-schema";
-import { DETAILS } from "../dist/results/details.js";
+import { methods } from "../dist/methods/registry.js";
 import { manifestSchema } from "../dist/results/manifest.js";
 
 // JSON Schema's patterns are Unicode by default, and take no flags.
@@ -11,9 +11,9 @@ const overrideAction = ({ valibotAction, jsonSchema }) =>
     ? { ...jsonSchema, pattern: valibotAction.requirement.source }
     : undefined;
 
-const byMethod = Object.entries(DETAILS).map(([method, schema]) => {
-  const { $schema: _, ...details } = toJsonSchema(schema);
-  return { properties: { method: { const: method }, details } };
+const byMethod = Object.values(methods).map((method) => {
+  const { $schema: _, ...details } = toJsonSchema(method.details);
+  return { properties: { method: { const: method.name }, details } };
 });
 const schema = {
   ...toJsonSchema(manifestSchema, { overrideAction }),

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import Ajv from "ajv";
 import { describe, expect, test } from "vitest";
 import { associate, loadResult, predict, saveResult, writeReport } from "../lib/index.js";
-import { methods } from "../lib/methods/registry.js";
 import { cli, node, readJson, root, scratch, write } from "./support/files.js";
 import { analyze, expectClose } from "./support/matrices.js";
 
@@ -12,7 +11,9 @@ const schemaFile = join(root, "schema/result.schema.json");
 const isValid = new Ajv().compile(readJson(schemaFile));
 const unseen = { a: stored("unseen/a.tsv"), b: stored("unseen/b.tsv") };
 
-describe.each(Object.keys(methods))("a stored format-1 result of %s", (method) => {
+const STORED_METHODS = ["tpca", "tica", "mcia", "jive", "parafac", "icluster", "cca"];
+
+describe.each(STORED_METHODS)("a stored format-1 result of %s", (method) => {
   test("loads whole, and predicts as it did", async () => {
     const result = await loadResult(stored(method));
     const {

@@ -1,7 +1,6 @@
 import * as v from "valibot";
 import { InputError } from "../core/errors.js";
 import { pickOptions, resolveOptions } from "../core/options.js";
-import { runOptions } from "../core/run.js";
 import { counted, grouped } from "../core/words.js";
 import { convert, convertOptions } from "../dataset/convert.js";
 import { curationOptions } from "../dataset/curation.js";
@@ -10,8 +9,9 @@ import { stability } from "../evaluate/evaluations.js";
 import { type StabilityOptions, stabilityFlags } from "../evaluate/options.js";
 import { readOptions } from "../formats/read-options.js";
 import { topFeatures } from "../interpret/analyses.js";
-import { type Decomposition, seedOption } from "../methods/decomposition.js";
-import { type Method, methods } from "../methods/registry.js";
+import type { Decomposition } from "../methods/decomposition.js";
+import { type Method, seedAndControls } from "../methods/method.js";
+import { methods } from "../methods/registry.js";
 import { rmt, rmtOptions } from "../methods/rmt.js";
 import { commentaryOptions, replacing, saveOptions } from "../report/options.js";
 import { saveResult } from "../report/save.js";
@@ -24,7 +24,6 @@ import { predictionRecord, resultFolder } from "../results/save.js";
 import { analyze, BLOCKS, EXAMPLE_BLOCKS } from "./blocks.js";
 import type { CommandSpec } from "./command.js";
 import { evaluating } from "./evaluating.js";
-
 import { systemInfo } from "./info.js";
 import { interpreting, prepareCommentary } from "./interpreting.js";
 import {
@@ -38,10 +37,14 @@ import {
   table,
 } from "./summary.js";
 
-function methodCommand(
-  name: string,
-  { summary, options, fit: decompose, examples, countsByRmt = false }: Method,
-): CommandSpec {
+function methodCommand({
+  name,
+  summary,
+  options,
+  fit: decompose,
+  examples,
+  countsByRmt = false,
+}: Method): CommandSpec {
   return {
     summary,
     operands: [BLOCKS],
@@ -174,7 +177,7 @@ const convertCommand: CommandSpec = {
   },
 };
 
-const demoOptions = v.strictObject({ seed: seedOption, ...runOptions.entries });
+const demoOptions = v.strictObject(seedAndControls);
 
 const demoCommand: CommandSpec = {
   summary: "find a planted exposure in a synthetic two-tissue study",
@@ -226,7 +229,7 @@ export const commands: Readonly<Record<string, CommandSpec>> = {
   demo: demoCommand,
   rmt: rmtCommand,
   ...Object.fromEntries(
-    Object.entries(methods).map(([name, method]) => [name, methodCommand(name, method)]),
+    Object.values(methods).map((method) => [method.name, methodCommand(method)]),
   ),
   predict: predictCommand,
   convert: convertCommand,

@@ -110,9 +110,9 @@ export function summarizeFit(
       `${strongest.name}: ${ids.join(", ") || "none"}`,
     ];
   });
-  const remarks = methods[method].remarks?.(fit as Decomposition<never>);
+  const remarks = methods[method].remarks?.(fit);
   const hidden = componentNames.length - rows.length;
-  const variant = options.algorithm ?? (options.deflation && `${options.deflation} deflation`);
+  const variant = methods[method].variant?.(options);
   const name = variant ? `${method} (${variant})` : method;
   const features = [...new Set(blocks.map((block) => grouped(block.features)))].join(" + ");
   const size = `${features} features × ${counted(sampleIds.length, "sample")}`;

@@ -1,8 +1,7 @@
 /* Every method on one dataset: what they agree on, and how many known features each finds. */
 
 import { InputError, type Warning } from "../core/errors.js";
-import { resolveOptions } from "../core/options.js";
-import { Run } from "../core/run.js";
+import type { Run } from "../core/run.js";
 import { counted, examples, grouped, optionName } from "../core/words.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
 import { findListed } from "../dataset/match-ids.js";
@@ -16,6 +15,7 @@ import { noneShared } from "../interpret/loci.js";
 import { designOf } from "../interpret/phenotypes.js";
 import { range } from "../linalg/vector.js";
 import { type Decomposition, recordedOptions } from "../methods/decomposition.js";
+import { begin } from "../methods/method.js";
 import { derivedSeed } from "../stats/random.js";
 import { type Agreement, agreementOf } from "./agreement.js";
 import { backgrounds } from "./background.js";
@@ -66,9 +66,8 @@ export interface Comparison {
 
 /** Runs every method that suits the data, with the ranks and settings of Teschendorff et al. 2018. */
 export async function compare(dataset: Dataset, options: CompareOptions = {}): Promise<Comparison> {
-  const settings = resolveOptions(compareOptions, options, contentsOf(dataset).defaults);
+  const { settings, run } = begin(compareOptions, dataset, options);
   const { resamples, sources, seed } = settings;
-  const run = Run.start(settings);
   const design = designOf(dataset.phenotypes.map(withoutIdentifiers), dataset.sampleIds, settings);
   const { truth, known, absent } = settings.truth
     ? await truthOf(settings.truth, dataset, run)

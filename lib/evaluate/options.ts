@@ -2,11 +2,10 @@
 
 import * as v from "valibot";
 import { described, oneOf, toggle, wholeNumber } from "../core/options.js";
-import { runOptions } from "../core/run.js";
 import { idList } from "../dataset/curation.js";
 import { preparationOptions } from "../dataset/options.js";
 import { phenotypeChoices } from "../interpret/options.js";
-import { seedOption } from "../methods/decomposition.js";
+import { seedAndControls } from "../methods/method.js";
 
 /** The eight of Teschendorff et al. 2018. */
 export const PAPERS_METHODS = [
@@ -55,7 +54,6 @@ const model = {
     "features that each source moves in a block (default: 50, and at most a twentieth)",
   ),
   effect: described(v.optional(positive(), 3), "how far a source moves them"),
-  seed: seedOption,
 };
 
 const match = oneOf(["features", "samples"]);
@@ -64,7 +62,7 @@ export const simulateOptions = v.strictObject({
   noise: described(v.optional(positive(), 3), "the standard deviation of every value"),
   distribution: described(v.optional(oneOf(DISTRIBUTIONS), "gaussian"), "of the planted values"),
   ...model,
-  ...runOptions.entries,
+  ...seedAndControls,
 });
 
 export const studyOptions = v.strictObject({
@@ -89,7 +87,7 @@ export const studyOptions = v.strictObject({
     "what CCA matches; the paper matches the features",
   ),
   ...model,
-  ...runOptions.entries,
+  ...seedAndControls,
 });
 
 export const compareOptions = v.strictObject({
@@ -120,8 +118,7 @@ export const compareOptions = v.strictObject({
     "what to do to each feature first (default: each method's own, as in the paper)",
   ),
   ...phenotypeChoices,
-  seed: seedOption,
-  ...runOptions.entries,
+  ...seedAndControls,
 });
 
 const resample = described(
@@ -132,8 +129,7 @@ const resample = described(
 export const stabilityOptions = v.strictObject({
   splits: v.optional(wholeNumber(1, 1000), 10),
   resample,
-  seed: seedOption,
-  ...runOptions.entries,
+  ...seedAndControls,
 });
 
 /** The same, as a method's command takes them. */

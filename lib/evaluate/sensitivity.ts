@@ -8,6 +8,7 @@ import { oncePerIdList } from "../interpret/loci.js";
 import { SIGNIFICANT } from "../interpret/significance.js";
 import { range } from "../linalg/vector.js";
 import type { Decomposition } from "../methods/decomposition.js";
+import { methods } from "../methods/registry.js";
 import { binomialUpperTail } from "../stats/distributions.js";
 import { keptComponents } from "./contenders.js";
 
@@ -41,11 +42,12 @@ export async function recoveryOf(
   truth: IdList,
   { known, sources, ...controls }: RunOptions & { known: number; sources: boolean },
 ): Promise<Recovery> {
+  const { sourceTensor, hasProportionalLoadings } = methods[fit.method];
   const inquiry = await Inquiry.open(fit, {
     only: keptComponents(fit),
-    sources: sources && ["tpca", "tica"].includes(fit.method),
-    // PARAFAC's blocks rank the features alike.
-    blocks: fit.method === "parafac" ? Object.keys(fit.blocks).slice(0, 1) : undefined,
+    sources: sources && sourceTensor !== undefined,
+    // Such blocks rank the features alike, so one stands for all.
+    blocks: hasProportionalLoadings ? Object.keys(fit.blocks).slice(0, 1) : undefined,
     ...controls,
   });
   const listed = await oncePerIdList(inquiry.blocks, async ({ ids }) => {

@@ -20,7 +20,6 @@ import { type StabilityOptions, stabilityOptions } from "./options.js";
 
 /** A block of fewer features goes whole into both halves. */
 const FEWEST_TO_SPLIT = 8;
-const SPARE_COMPONENTS = 2;
 
 /** The fit, with its `stability`. The dataset must be the one that it was fitted to. */
 export async function stability<Fit extends Decomposition>(
@@ -36,34 +35,14 @@ export async function stability<Fit extends Decomposition>(
       ? await featureHalves(fit, dataset, rows, run)
       : await sampleHalves(withFeatures(dataset, rows), run);
   const likeness = resample === "features" ? likenessByScores : likenessByLoadings;
-  const { fit: decompose, options: schema } = methods[fit.method];
-  // The features are chosen already, and a half's significance is of no interest.
-  const refitting = {
-    ...fit.options,
-    mostVariable: undefined,
-    ...(fit.method === "cca" && { permutations: 0 }),
-    ...run.controls,
-  };
-  resolveOptions(schema, refitting);
-  // Where the rank cuts between two sources of like size, the halves could otherwise keep different ones.
-  const spare = ["tpca", "tica"].includes(fit.method) && {
-    components: fit.componentNames.length + SPARE_COMPONENTS,
-  };
-
+  const refitTo = refitter(fit, resample, run);
   const reference = resample === "samples" ? await withOwnLoadings(fit, run) : fit;
 
   const bySplit = await run.stage("stability").inTurn(range(splits), async (split, part) => {
     const [first, second] = await part.inTurn(
       await halve(derivedSeed(seed, split)),
       async (half, own) => {
-        const refit = await decompose(half, { ...refitting, ...spare })
-          .catch((error: unknown) => {
-            if (!spare || !(error instanceof InputError)) throw error;
-            return decompose(half, refitting);
-          })
-          .catch((error: unknown) => {
-            throw error instanceof InputError ? ofHalf(error, resample) : error;
-          });
+        const refit = await refitTo(half);
         own.report(1);
         return { refit, counterparts: pairUp(await likeness(reference, refit, fit, own.quiet())) };
       },
@@ -79,6 +58,30 @@ export async function stability<Fit extends Decomposition>(
     ...fit,
     stability: { resample, scores: agreements.map((own) => Math.max(0, mean(own))), agreements },
   };
+}
+
+/** Fits a half as the whole was fitted. */
+function refitter(
+  fit: Decomposition,
+  resample: string,
+  run: Run,
+): (half: Dataset) => Promise<Decomposition> {
+  const { fit: decompose, options: schema, refitOptions, spareComponents } = methods[fit.method];
+  // The most variable features are chosen already.
+  const options = { ...fit.options, mostVariable: undefined, ...refitOptions, ...run.controls };
+  resolveOptions(schema, options);
+  const spare = spareComponents
+    ? { components: fit.componentNames.length + spareComponents }
+    : undefined;
+  return (half) =>
+    decompose(half, { ...options, ...spare })
+      .catch((error: unknown) => {
+        if (!spare || !(error instanceof InputError)) throw error;
+        return decompose(half, options);
+      })
+      .catch((error: unknown) => {
+        throw error instanceof InputError ? ofHalf(error, resample) : error;
+      });
 }
 
 /** Threads will read them, and the caller could detach its own. */

@@ -6,7 +6,7 @@ import type { ProbeManifest } from "../formats/probe-manifest.js";
 import type { Matrix } from "../linalg/matrix.js";
 import { range } from "../linalg/vector.js";
 import { type Decomposition, featureIdsOf } from "../methods/decomposition.js";
-import { type TensorDecomposition, tensorSources } from "../methods/tensor/result.js";
+import { methods } from "../methods/registry.js";
 import { loadResult } from "../results/load.js";
 import { type Ranking, rankColumns, type Sign } from "../results/ranking.js";
 import type { Loci } from "./loci.js";
@@ -116,8 +116,9 @@ export class Inquiry {
 export function assertComparesBlocks({ blocks, fit }: Inquiry, analysis: string): void {
   if (blocks.length < 2)
     throw new InputError("TOO_FEW_BLOCKS", `${analysis} needs two blocks.`, "Give two or more.");
-  if (fit.method !== "parafac") return;
-  const problem = `${analysis} needs loadings that can differ between blocks, and PARAFAC's are proportional.`;
+  const method = methods[fit.method];
+  if (!method?.hasProportionalLoadings) return;
+  const problem = `${analysis} needs loadings that can differ between blocks, and ${method.title(fit.options)}'s are proportional.`;
   throw new InputError(
     "INVALID_ARGUMENT",
     problem,
@@ -183,12 +184,13 @@ function loadingsOf({ blocks }: Decomposition): Weights[] {
 }
 
 function sourcesOf(fit: Decomposition): Weights[] {
-  if (!["tpca", "tica"].includes(fit.method)) {
+  const sources = methods[fit.method]?.sourceTensor?.(fit);
+  if (!sources) {
     const problem = `A fit by ${fit.method} has no source tensor.`;
     throw new InputError("INVALID_OPTION", problem, `Leave out ${optionName("sources")}.`);
   }
   const [first] = loadingsOf(fit);
-  return tensorSources(fit as TensorDecomposition).map((loadings, s) => ({
+  return sources.map((loadings, s) => ({
     ...first,
     name: `source${s + 1}`,
     loadings,

@@ -13,7 +13,7 @@ import {
 import { runOptions } from "../core/run.js";
 import type { ProbeManifest } from "../formats/probe-manifest.js";
 import type { SampleSheet } from "../formats/sheet/read.js";
-import { seedOption } from "../methods/decomposition.js";
+import { seedOption } from "../methods/method.js";
 import { SIGNS } from "../results/ranking.js";
 
 /** The path of a GMT file or of a list of IDs, or a set in memory. */

@@ -1,17 +1,9 @@
 import * as v from "valibot";
 import type { Warning } from "../core/errors.js";
-import {
-  anyOf,
-  described,
-  forEachBlock,
-  fraction,
-  oneOf,
-  resolveOptions,
-  wholeNumber,
-} from "../core/options.js";
-import { Run, runOptions } from "../core/run.js";
-import { counted } from "../core/words.js";
-import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import { anyOf, described, forEachBlock, fraction, oneOf, wholeNumber } from "../core/options.js";
+import type { Run } from "../core/run.js";
+import { counted, grouped } from "../core/words.js";
+import type { Dataset } from "../dataset/dataset.js";
 import { assertFits, type Footprint, gramValues, type Shape } from "../dataset/footprint.js";
 import { type Preparation, preparationOptions } from "../dataset/options.js";
 import { sharingPasses } from "../dataset/shared-passes.js";
@@ -37,12 +29,14 @@ import {
   predictorOf,
   provenanceOf,
   recordedOptions,
-  seedOption,
   signsOf,
 } from "./decomposition.js";
+import { byBlock, numberRows, numbers, rankEvidence } from "./details.js";
+import { begin, type Method, seedAndControls, TESCHENDORFF } from "./method.js";
 import {
   assertSeveralBlocks,
   assertWithinRank,
+  dimensionRemarks,
   prepareStudy,
   type RankEvidence,
   type Study,
@@ -53,7 +47,7 @@ import { jointSpectrum } from "./rmt.js";
 
 const share = v.pipe(v.number(), v.gtValue(0), v.maxValue(1));
 
-export const ccaOptions = v.strictObject({
+const ccaOptions = v.strictObject({
   components: described(
     v.optional(wholeNumber(1)),
     "how many to find (default: RMT's joint dimension)",
@@ -87,8 +81,7 @@ export const ccaOptions = v.strictObject({
     "stop when a step moves the weights by less, in all",
   ),
   maxIterations: described(v.optional(wholeNumber(1), 1000), "the most steps for one component"),
-  seed: seedOption,
-  ...runOptions.entries,
+  ...seedAndControls,
 });
 
 export type CcaOptions = v.InferInput<typeof ccaOptions>;
@@ -109,10 +102,48 @@ export interface CcaDetails extends RankEvidence {
 
 export type CcaDecomposition = Decomposition<CcaDetails>;
 
+export const ccaMethod: Method<CcaDetails> = {
+  name: "cca",
+  summary: "canonical correlation analysis, plain or sparse, of two or more blocks",
+  title: ({ penalty }) => `${penalty === 1 ? "" : "sparse "}canonical correlation analysis`,
+  citations: [
+    "Witten DM, Tibshirani R, Hastie T (2009). A penalized matrix decomposition, with applications to sparse principal components and canonical correlation analysis. Biostatistics 10:515.",
+    TESCHENDORFF,
+  ],
+  examples: ["--penalty auto --components 3", "--penalty 0.3 --match features"],
+  options: ccaOptions,
+  details: v.object({
+    covariances: numbers,
+    correlations: numbers,
+    nonZero: v.optional(byBlock(numbers)),
+    significance: v.optional(
+      v.object({
+        pValues: numbers,
+        significant: v.array(v.boolean()),
+        permutedCovariances: numberRows,
+      }),
+    ),
+    tuning: v.optional(
+      v.array(
+        v.object({
+          penalty: v.number(),
+          correlation: v.number(),
+          z: v.number(),
+          pValue: v.number(),
+        }),
+      ),
+    ),
+    ...rankEvidence,
+  }),
+  fit: cca,
+  remarks,
+  // A half's significance is of no interest.
+  refitOptions: { permutations: 0 },
+};
+
 /** Canonical correlation analysis, plain or sparse: weights for each block whose variates covary the most. */
 export async function cca(dataset: Dataset, options: CcaOptions = {}): Promise<CcaDecomposition> {
-  const settings = resolveOptions(ccaOptions, options, contentsOf(dataset).defaults);
-  const run = Run.start(settings);
+  const { settings, run } = begin(ccaOptions, dataset, options);
   assertSeveralBlocks(dataset, "CCA");
 
   const { penalty, permutations, seed } = settings;
@@ -265,4 +296,28 @@ function inColumns(found: readonly Canonical[], t: number, variables: number): M
 function unconvergedOf(found: readonly Canonical[]): Warning[] {
   const k = found.findIndex(({ converged }) => !converged);
   return k < 0 ? [] : [unconverged(`Component ${k + 1}`, counted(found[k].iterations, "step"))];
+}
+
+function remarks({ details, componentNames, options }: Decomposition<CcaDetails>): string[] {
+  const { correlations, significance, tuning, nonZero } = details;
+  const leading = correlations.slice(0, 5).map((correlation) => correlation.toFixed(3));
+  const sentences = [
+    ...dimensionRemarks(details),
+    `The leading correlations are ${leading.join(", ")}.`,
+  ];
+  if (tuning)
+    sentences.push(`Permutations chose the penalty ${Number(options.penalty).toFixed(3)}.`);
+  for (const [name, counts] of Object.entries(nonZero ?? {})) {
+    sentences.push(
+      `In ${name}, a component has ${counted(Math.round(sum(counts) / counts.length), "weight")} on average.`,
+    );
+  }
+  if (significance) {
+    const passed = range(componentNames.length).filter((k) => significance.significant[k]);
+    const which = passed.length > 0 ? passed.map((k) => k + 1).join(", ") : "none";
+    sentences.push(
+      `Components that covary more than in any permutation (of ${grouped(significance.permutedCovariances.length)}): ${which}.`,
+    );
+  }
+  return sentences;
 }

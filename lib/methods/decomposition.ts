@@ -1,6 +1,4 @@
-import * as v from "valibot";
 import type { Warning } from "../core/errors.js";
-import { described, wholeNumber } from "../core/options.js";
 import { type RunOptions, runOptions } from "../core/run.js";
 import type { Block } from "../dataset/dataset.js";
 import type { FeatureStatistics } from "../dataset/normalize.js";
@@ -102,11 +100,6 @@ export function blockFit(ids: IdList, rest: Omit<BlockFit, "featureIds">): Block
 export function featureIdsOf(fit: BlockFit): IdList {
   return idLists.get(fit) ?? IdList.of(fit.featureIds);
 }
-
-export const seedOption = described(
-  v.optional(wholeNumber(0, 2 ** 31 - 1), 1),
-  "seed of any random step",
-);
 
 /** The options that shape a result. */
 export function recordedOptions(options: RunOptions): Record<string, unknown> {

@@ -1,17 +1,9 @@
 import * as v from "valibot";
 import { InputError, type Warning } from "../core/errors.js";
-import {
-  anyOf,
-  described,
-  forEachBlock,
-  fraction,
-  oneOf,
-  resolveOptions,
-  wholeNumber,
-} from "../core/options.js";
-import { Run, runOptions } from "../core/run.js";
-import { counted, optionName, quoted } from "../core/words.js";
-import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import { anyOf, described, forEachBlock, fraction, oneOf, wholeNumber } from "../core/options.js";
+import type { Run } from "../core/run.js";
+import { counted, grouped, optionName, quoted } from "../core/words.js";
+import type { Dataset } from "../dataset/dataset.js";
 import { assertFits, type Footprint, gramValues } from "../dataset/footprint.js";
 import type { NormalizedBlock } from "../dataset/normalize.js";
 import { preparationOptions } from "../dataset/options.js";
@@ -30,12 +22,14 @@ import {
   predictorOf,
   provenanceOf,
   recordedOptions,
-  seedOption,
 } from "./decomposition.js";
+import { byBlock, numbers, rankEvidence } from "./details.js";
 import { clusterCounts, searchGrid } from "./icluster/grid.js";
 import { type CentredBlock, maximization, spreadOf, type Weights } from "./icluster/latent.js";
 import { factorsUnder, type IclusterTrial } from "./icluster/trial.js";
+import { begin, type Method, seedAndControls, TESCHENDORFF } from "./method.js";
 import {
+  dimensionRemarks,
   dimensionsOf,
   gramsOf,
   prepareStudy,
@@ -48,7 +42,7 @@ const threshold = v.pipe(v.number(), v.finite(), v.minValue(0));
 const listOf = (item: v.GenericSchema<number>): v.GenericSchema<number[]> =>
   v.pipe(v.array(item), v.nonEmpty(), v.maxLength(100));
 
-export const iclusterOptions = v.strictObject({
+const iclusterOptions = v.strictObject({
   clusters: described(
     v.optional(
       anyOf(
@@ -85,8 +79,7 @@ export const iclusterOptions = v.strictObject({
     "stop when a step moves no score by more, or by more of the largest if that is under 1",
   ),
   maxIterations: described(v.optional(wholeNumber(2), 500), "the most steps"),
-  seed: seedOption,
-  ...runOptions.entries,
+  ...seedAndControls,
 });
 
 export type IclusterOptions = v.InferInput<typeof iclusterOptions>;
@@ -101,6 +94,29 @@ export type IclusterDecomposition = Decomposition<IclusterDetails> & {
   readonly clustering: Clustering;
 };
 
+const trialEntries = {
+  clusters: v.number(),
+  lambda: byBlock(v.number()),
+  pod: v.number(),
+  nonZero: byBlock(numbers),
+  converged: v.boolean(),
+};
+
+export const iclusterMethod: Method<IclusterDetails> = {
+  name: "icluster",
+  summary: "iCluster: clusters of samples, from sparse factors that the blocks share",
+  title: () => "iCluster",
+  citations: [
+    "Shen R, Olshen AB, Ladanyi M (2009). Integrative clustering of multiple genomic data types using a joint latent variable model with application to breast and lung cancer subtype analysis. Bioinformatics 25:2906.",
+    TESCHENDORFF,
+  ],
+  examples: ["--clusters 4", "--clusters 2,3,4,5 --lambda 0.05,0.1,0.2"],
+  options: iclusterOptions,
+  details: v.object({ ...trialEntries, grid: v.array(v.object(trialEntries)), ...rankEvidence }),
+  fit: icluster,
+  remarks,
+};
+
 const FOOTPRINT: Footprint = {
   name: "iCluster",
   values: (shape) => 2 * gramValues(shape) + shape.features * (10 + 18 * shape.components),
@@ -111,8 +127,7 @@ export async function icluster(
   dataset: Dataset,
   options: IclusterOptions = {},
 ): Promise<IclusterDecomposition> {
-  const settings = resolveOptions(iclusterOptions, options, contentsOf(dataset).defaults);
-  const run = Run.start(settings);
+  const { settings, run } = begin(iclusterOptions, dataset, options);
   const [givenCounts, givenLambdas] = [
     countsGiven(settings),
     lambdasGiven(settings, dataset.blockNames),
@@ -296,4 +311,21 @@ function allEmpty(): InputError {
 function someEmpty(empty: number, factors: number): Warning {
   const message = `The lasso leaves no feature in ${empty} of the ${factors} factors, whose scores and loadings are 0. ${LAMBDA_HINT}`;
   return { code: "EMPTY_FACTORS", message };
+}
+
+function remarks({ details, clustering }: Decomposition<IclusterDetails>): string[] {
+  const { pod, grid, nonZero, lambda } = details;
+  const sizes =
+    clustering?.centers.map(
+      (_, c) => clustering.labels.filter((label) => label === c + 1).length,
+    ) ?? [];
+  const choice = grid.length > 0 ? `, chosen from ${grid.length} fits` : "";
+  return [
+    ...dimensionRemarks(details),
+    `The clusters have ${sizes.map(grouped).join(", ")} samples${choice}. Their POD is ${pod.toFixed(3)}, where 0 is wholly apart.`,
+    ...Object.entries(nonZero).map(
+      ([name, counts]) =>
+        `In ${name}, λ = ${lambda[name].toPrecision(3)} leaves the factors ${counts.map(grouped).join(" / ")} features.`,
+    ),
+  ];
 }

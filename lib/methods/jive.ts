@@ -7,12 +7,11 @@ import {
   fraction,
   onByDefault,
   oneOf,
-  resolveOptions,
   wholeNumber,
 } from "../core/options.js";
-import { Run, runOptions } from "../core/run.js";
-import { counted, optionName } from "../core/words.js";
-import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import type { Run } from "../core/run.js";
+import { counted, optionName, percent } from "../core/words.js";
+import type { Dataset } from "../dataset/dataset.js";
 import { assertFits, type Footprint, gramValues } from "../dataset/footprint.js";
 import { preparationOptions } from "../dataset/options.js";
 import { times } from "../dataset/passes.js";
@@ -30,9 +29,9 @@ import {
   predictorOf,
   provenanceOf,
   recordedOptions,
-  seedOption,
   withSigns,
 } from "./decomposition.js";
+import { byBlock, numbers, rankEvidence } from "./details.js";
 import { alternate, type Ranks, type Split } from "./jive/alternation.js";
 import {
   assertRoom,
@@ -42,9 +41,11 @@ import {
   reductionWarnings,
   withinRoom,
 } from "./jive/ranks.js";
+import { begin, type Method, seedAndControls, TESCHENDORFF } from "./method.js";
 import {
   assertSeveralBlocks,
   centredByDefault,
+  dimensionRemarks,
   dimensionsOf,
   gramsOf,
   onlyNoise,
@@ -55,7 +56,7 @@ import {
   unconverged,
 } from "./multiblock/study.js";
 
-export const jiveOptions = v.strictObject({
+const jiveOptions = v.strictObject({
   components: described(v.optional(wholeNumber(0)), "the joint rank (default: estimated)"),
   individual: described(
     v.optional(
@@ -81,8 +82,7 @@ export const jiveOptions = v.strictObject({
     "stop when a round moves the fit by less, as a share of the data",
   ),
   maxIterations: described(v.optional(wholeNumber(1), 5000), "the most rounds"),
-  seed: seedOption,
-  ...runOptions.entries,
+  ...seedAndControls,
 });
 
 export type JiveOptions = v.InferInput<typeof jiveOptions>;
@@ -107,6 +107,29 @@ export interface JiveDetails extends RankEvidence {
 
 export type JiveDecomposition = Decomposition<JiveDetails>;
 
+export const jiveMethod: Method<JiveDetails> = {
+  name: "jive",
+  summary: "JIVE: the variation that all blocks share, and each block's own",
+  title: () => "JIVE",
+  citations: [
+    "Lock EF, Hoadley KA, Marron JS, Nobel AB (2013). Joint and individual variation explained (JIVE) for integrated analysis of multiple data types. Annals of Applied Statistics 7:523.",
+    TESCHENDORFF,
+  ],
+  examples: ["--components 3 --individual buccal=4,blood=2", "--ranks-by permutation"],
+  options: jiveOptions,
+  details: v.object({
+    owners: v.array(v.nullable(v.string())),
+    varianceSplit: byBlock(
+      v.object({ joint: v.number(), individual: v.number(), residual: v.number() }),
+    ),
+    blockScales: byBlock(v.number()),
+    singularValues: numbers,
+    ...rankEvidence,
+  }),
+  fit: jive,
+  remarks,
+};
+
 /** A component with less of a block's variance is rounding error. */
 const RESOLUTION = 1e-14;
 
@@ -120,8 +143,7 @@ export async function jive(
   dataset: Dataset,
   options: JiveOptions = {},
 ): Promise<JiveDecomposition> {
-  const settings = resolveOptions(jiveOptions, options, contentsOf(dataset).defaults);
-  const run = Run.start(settings);
+  const { settings, run } = begin(jiveOptions, dataset, options);
   assertSeveralBlocks(dataset, "JIVE");
   const given = {
     joint: settings.components,
@@ -313,3 +335,14 @@ const UNSTABLE_RANKS: Warning = {
   code: "RANKS_UNSTABLE",
   message: `The permutation tests gave other ranks in every round, and the last round's were used. Raise ${optionName("permutations")}, or give the ranks.`,
 };
+
+function remarks({ details }: Decomposition<JiveDetails>): string[] {
+  const { owners, varianceSplit } = details;
+  const count = (owner: string | null): string =>
+    counted(owners.filter((own) => own === owner).length, "component");
+  const splits = Object.entries(varianceSplit).map(
+    ([name, { joint, individual, residual }]) =>
+      `Of the variance of ${name}, ${percent(joint, 1)} is joint (${count(null)}), ${percent(individual, 1)} is its own (${count(name)}), and ${percent(residual, 1)} is left.`,
+  );
+  return [...dimensionRemarks(details), ...splits];
+}

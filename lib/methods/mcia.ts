@@ -1,10 +1,9 @@
 import * as v from "valibot";
 import { InputError, type Warning } from "../core/errors.js";
-
-import { described, fraction, oneOf, resolveOptions, wholeNumber } from "../core/options.js";
-import { Run, runOptions } from "../core/run.js";
+import { described, fraction, oneOf, wholeNumber } from "../core/options.js";
+import type { Run } from "../core/run.js";
 import { counted, optionName, quoted } from "../core/words.js";
-import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import type { Dataset } from "../dataset/dataset.js";
 import { assertFits, type Footprint, gramValues, type Shape } from "../dataset/footprint.js";
 import { complete } from "../dataset/missing.js";
 import { type NormalizedBlock, normalized } from "../dataset/normalize.js";
@@ -26,8 +25,9 @@ import {
   predictorOf,
   provenanceOf,
   recordedOptions,
-  seedOption,
 } from "./decomposition.js";
+import { byBlock, numberRows, numbers, rankEvidence } from "./details.js";
+import { begin, type Method, seedAndControls } from "./method.js";
 import {
   type Component,
   extractComponents,
@@ -43,7 +43,7 @@ const DEFAULT_COMPONENTS = 10;
 const FEW_SAMPLES = 600;
 const SCALE_HINT = `Less than ${RESOLUTION} of a block's variance counts as none; where scales differ that much, set ${optionName("normalize")} to "standardize".`;
 
-export const mciaOptions = v.strictObject({
+const mciaOptions = v.strictObject({
   components: described(
     v.optional(wholeNumber(1)),
     `how many to find (default: ${DEFAULT_COMPONENTS}, or the data's rank if that is less)`,
@@ -70,8 +70,7 @@ export const mciaOptions = v.strictObject({
     "stop when a step would turn the scores by less",
   ),
   maxIterations: described(v.optional(wholeNumber(1), 10_000), "the most steps for one component"),
-  seed: seedOption,
-  ...runOptions.entries,
+  ...seedAndControls,
 });
 
 export type MciaOptions = v.InferInput<typeof mciaOptions>;
@@ -92,13 +91,36 @@ export interface MciaDetails {
 
 export type MciaDecomposition = Decomposition<MciaDetails>;
 
+export const mciaMethod: Method<MciaDetails> = {
+  name: "mcia",
+  summary: "multiple co-inertia analysis, or consensus PCA: blocks with different features",
+  title: ({ deflation }) =>
+    deflation === "global" ? "consensus PCA" : "multiple co-inertia analysis",
+  variant: ({ deflation }) => `${deflation} deflation`,
+  citations: [
+    "Mattessich M, Reyna J, Aron E, Ay F, Kilmer M, Kleinstein SH, Konstorum A. nipalsMCIA: flexible multi-block dimensionality reduction in R via non-linear iterative partial least squares.",
+    "Hanafi M, Kohler A, Qannari EM (2011). Connections between multiple co-inertia analysis and consensus principal component analysis. Chemometrics and Intelligent Laboratory Systems 106:37.",
+  ],
+  examples: ["--deflation global --normalize standardize", "--components 20 --block-scaling none"],
+  options: mciaOptions,
+  details: v.object({
+    eigenvalues: numbers,
+    blockWeights: byBlock(numbers),
+    blockVariances: byBlock(v.number()),
+    history: numberRows,
+    rmt: v.optional(rankEvidence.rmt),
+  }),
+  fit: mcia,
+  whyNoSpectrum:
+    "With this many samples, only the leading eigenvalues are computed, so there is no spectrum to set against noise.",
+};
+
 /** Multiple co-inertia analysis, or consensus PCA, of blocks with any features, dense or sparse. */
 export async function mcia(
   dataset: Dataset,
   options: MciaOptions = {},
 ): Promise<MciaDecomposition> {
-  const settings = resolveOptions(mciaOptions, options, contentsOf(dataset).defaults);
-  const run = Run.start(settings);
+  const { settings, run } = begin(mciaOptions, dataset, options);
   const selection = await select(dataset, false, run);
   const { sampleIds } = selection;
   const samples = sampleIds.length;

@@ -1,9 +1,9 @@
 import * as v from "valibot";
 import type { Warning } from "../core/errors.js";
-import { described, fraction, resolveOptions, wholeNumber } from "../core/options.js";
-import { Run, runOptions } from "../core/run.js";
-import { counted, optionName } from "../core/words.js";
-import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import { described, fraction, wholeNumber } from "../core/options.js";
+import type { Run } from "../core/run.js";
+import { counted, optionName, percent } from "../core/words.js";
+import type { Dataset } from "../dataset/dataset.js";
 import { assertFits, type Footprint, gramValues } from "../dataset/footprint.js";
 import { preparationOptions } from "../dataset/options.js";
 import { times } from "../dataset/passes.js";
@@ -25,13 +25,15 @@ import {
   predictorOf,
   provenanceOf,
   recordedOptions,
-  seedOption,
   withSigns,
 } from "./decomposition.js";
+import { byBlock, numbers, rankEvidence } from "./details.js";
+import { begin, type Method, seedAndControls, TESCHENDORFF } from "./method.js";
 import {
   assertSeveralBlocks,
   assertWithinRank,
   centredByDefault,
+  dimensionRemarks,
   dimensionsOf,
   gramsOf,
   onlyNoise,
@@ -50,7 +52,7 @@ import {
   unitColumns,
 } from "./parafac/sweeps.js";
 
-export const parafacOptions = v.strictObject({
+const parafacOptions = v.strictObject({
   components: described(
     v.optional(wholeNumber(1)),
     "the rank (default: the blocks' RMT dimensions added up, less the joint one)",
@@ -70,8 +72,7 @@ export const parafacOptions = v.strictObject({
     "stop instead when a sweep adds less than this to R², as R does at 0.0001; that can forestall degeneracy",
   ),
   maxIterations: described(v.optional(wholeNumber(1), 10_000), "the most sweeps"),
-  seed: seedOption,
-  ...runOptions.entries,
+  ...seedAndControls,
 });
 
 export type ParafacOptions = v.InferInput<typeof parafacOptions>;
@@ -95,6 +96,31 @@ export interface ParafacDetails extends RankEvidence {
 
 export type ParafacDecomposition = Decomposition<ParafacDetails>;
 
+export const parafacMethod: Method<ParafacDetails> = {
+  name: "parafac",
+  summary: "PARAFAC: one pattern over blocks, samples and features for each component",
+  title: () => "PARAFAC",
+  citations: [
+    "Harshman RA (1970). Foundations of the PARAFAC procedure. UCLA Working Papers in Phonetics 16:1.",
+    TESCHENDORFF,
+  ],
+  examples: ["--components 4 --starts 30"],
+  options: parafacOptions,
+  details: v.object({
+    blockWeights: byBlock(numbers),
+    featureNorms: numbers,
+    residualSquares: v.number(),
+    rSquared: v.number(),
+    rSquaredOfStarts: numbers,
+    coreConsistency: v.number(),
+    degenerate: v.array(v.string()),
+    ...rankEvidence,
+  }),
+  fit: parafac,
+  remarks,
+  hasProportionalLoadings: true,
+};
+
 /** By here the starts' fits have the order that they will end in, or differ too little to matter. */
 const SCREENING = { tolerance: 1e-4, maxIterations: 300 };
 
@@ -112,8 +138,7 @@ export async function parafac(
   dataset: Dataset,
   options: ParafacOptions = {},
 ): Promise<ParafacDecomposition> {
-  const settings = resolveOptions(parafacOptions, options, contentsOf(dataset).defaults);
-  const run = Run.start(settings);
+  const { settings, run } = begin(parafacOptions, dataset, options);
   assertSeveralBlocks(dataset, "PARAFAC");
 
   const study = await prepareStudy(dataset, settings, true, FOOTPRINT, run);
@@ -272,4 +297,15 @@ function degeneracy(names: readonly string[]): Warning {
     code: "DEGENERATE_COMPONENTS",
     message: `These components mostly cancel each other, so their sizes and loadings mean nothing on their own: ${names.join(", ")}. The data may have no best fit of this rank; lower ${optionName("components")}.`,
   };
+}
+
+function remarks({ details, blocks, scores }: Decomposition<ParafacDetails>): string[] {
+  const isInformative = scores.columns <= Object.keys(blocks).length;
+  return [
+    ...dimensionRemarks(details),
+    `The model explains ${percent(details.rSquared, 1)} of the sum of squares, from the best of ${counted(details.rSquaredOfStarts.length, "start")}.`,
+    ...(isInformative
+      ? [`Its core consistency is ${details.coreConsistency.toFixed(0)}, of at most 100.`]
+      : []),
+  ];
 }

@@ -1,9 +1,8 @@
 import * as v from "valibot";
 import type { Warning } from "../core/errors.js";
-import { resolveOptions } from "../core/options.js";
-import { Run, runOptions } from "../core/run.js";
+import { type Run, runOptions } from "../core/run.js";
 import { optionName, quoted } from "../core/words.js";
-import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import type { Dataset } from "../dataset/dataset.js";
 import { assertFits, gramValues } from "../dataset/footprint.js";
 import { complete } from "../dataset/missing.js";
 import { type Preparation, preparationOptions } from "../dataset/options.js";
@@ -15,6 +14,7 @@ import { plusGram, summed } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
 import { mean, sum } from "../linalg/vector.js";
 import { byName, recordedOptions } from "./decomposition.js";
+import { begin } from "./method.js";
 
 export const rmtOptions = v.strictObject({ ...preparationOptions.entries, ...runOptions.entries });
 
@@ -45,8 +45,7 @@ const ROUNDING = 1e-13;
 
 /** How many components stand out from noise, by random matrix theory. Blocks may differ in features. */
 export async function rmt(dataset: Dataset, options: RmtOptions = {}): Promise<RmtResult> {
-  const settings = resolveOptions(rmtOptions, options, contentsOf(dataset).defaults);
-  const run = Run.start(settings);
+  const { settings, run } = begin(rmtOptions, dataset, options);
   const selection = await select(dataset, false, run);
   assertFits(selection, { name: "RMT", values: (shape) => 2 * gramValues(shape) }, 0, run);
   for (const { featureIds, source } of selection.blocks)

@@ -1,27 +1,26 @@
 import * as v from "valibot";
 import { InputError, type Warning } from "../core/errors.js";
-import {
-  described,
-  fraction,
-  oneOf,
-  resolveOptions,
-  toggle,
-  wholeNumber,
-} from "../core/options.js";
-import { Run } from "../core/run.js";
+import { described, fraction, oneOf, toggle, wholeNumber } from "../core/options.js";
 import { counted, optionName } from "../core/words.js";
-import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import type { Dataset } from "../dataset/dataset.js";
 import { projectInPlace } from "../dataset/passes.js";
 import { type Eigen, matrixPower } from "../linalg/eigen.js";
 import type { Matrix } from "../linalg/matrix.js";
 import { componentNames, signsOf, withSigns } from "./decomposition.js";
+import { begin, type Method, TESCHENDORFF } from "./method.js";
 import { tensorOptions } from "./tensor/options.js";
 import { projectSamples, reduce } from "./tensor/reduction.js";
-import { assemble, type Separation, type TensorDecomposition } from "./tensor/result.js";
+import {
+  assemble,
+  type Separation,
+  type TensorDecomposition,
+  type TensorDetails,
+  tensorTraits,
+} from "./tensor/result.js";
 import { assertJadeFits, fobi, jade, jadeFootprint } from "./tensor/rotations.js";
 import { whiten } from "./tensor/whitening.js";
 
-export const ticaOptions = v.strictObject({
+const ticaOptions = v.strictObject({
   algorithm: described(v.optional(oneOf(["fobi", "jade"]), "fobi"), "tWFOBI or tWJADE"),
   ...tensorOptions.entries,
   normed: described(toggle(), "fobi: use the normed fourth moments"),
@@ -35,14 +34,31 @@ export const ticaOptions = v.strictObject({
 
 export type TicaOptions = v.InferInput<typeof ticaOptions>;
 
+export const ticaMethod: Method<TensorDetails> = {
+  name: "tica",
+  summary: "tensor ICA: independent sources of variation",
+  title: ({ algorithm }) => `tensor ICA (${algorithm === "jade" ? "tWJADE" : "tWFOBI"})`,
+  variant: ({ algorithm }) => `${algorithm}`,
+  citations: [
+    TESCHENDORFF,
+    "Virta J, Li B, Nordhausen K, Oja H (2017). Independent component analysis for tensor-valued data. Journal of Multivariate Analysis, doi:10.1016/j.jmva.2017.09.008.",
+  ],
+  examples: [
+    "--algorithm jade --normalize standardize",
+    "--algorithm jade --components 80 --band 2",
+  ],
+  options: ticaOptions,
+  fit: tica,
+  ...tensorTraits,
+};
+
 /** Tensor ICA of blocks that share their features. One block alone gives ordinary ICA. */
 export async function tica(
   dataset: Dataset,
   options: TicaOptions = {},
 ): Promise<TensorDecomposition> {
-  const settings = resolveOptions(ticaOptions, options, contentsOf(dataset).defaults);
+  const { settings, run } = begin(ticaOptions, dataset, options);
   assertOptionsSuitAlgorithm(settings);
-  const run = Run.start(settings);
   const usesJade = settings.algorithm === "jade";
   if (usesJade && settings.components)
     assertJadeFits(

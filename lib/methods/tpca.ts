@@ -1,21 +1,35 @@
 import type * as v from "valibot";
-import { resolveOptions } from "../core/options.js";
-import { Run } from "../core/run.js";
-import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import type { Dataset } from "../dataset/dataset.js";
 import { componentNames } from "./decomposition.js";
+import { begin, type Method, TESCHENDORFF } from "./method.js";
 import { tensorOptions } from "./tensor/options.js";
 import { projectSamples, reduce } from "./tensor/reduction.js";
-import { assemble, type TensorDecomposition } from "./tensor/result.js";
+import {
+  assemble,
+  type TensorDecomposition,
+  type TensorDetails,
+  tensorTraits,
+} from "./tensor/result.js";
 
 export type TpcaOptions = v.InferInput<typeof tensorOptions>;
+
+export const tpcaMethod: Method<TensorDetails> = {
+  name: "tpca",
+  summary: "tensor PCA: the directions of most variance",
+  title: () => "tensor PCA",
+  citations: [TESCHENDORFF],
+  examples: ["--components 10 --normalize center"],
+  options: tensorOptions,
+  fit: tpca,
+  ...tensorTraits,
+};
 
 /** Tensor PCA of blocks that share their features. One block alone gives ordinary PCA. */
 export async function tpca(
   dataset: Dataset,
   options: TpcaOptions = {},
 ): Promise<TensorDecomposition> {
-  const settings = resolveOptions(tensorOptions, options, contentsOf(dataset).defaults);
-  const run = Run.start(settings);
+  const { settings, run } = begin(tensorOptions, dataset, options);
 
   const reduction = await reduce(dataset, settings, run);
   const projection = await projectSamples(reduction, run);

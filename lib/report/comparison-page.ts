@@ -7,7 +7,7 @@ import type { ComparedFit, Comparison } from "../evaluate/compare.js";
 import type { Sensitivity } from "../evaluate/sensitivity.js";
 import { significantOf } from "../interpret/significance.js";
 import { mean } from "../linalg/vector.js";
-import { TESCHENDORFF } from "../methods/registry.js";
+import { TESCHENDORFF } from "../methods/method.js";
 import { standardDeviation } from "../stats/descriptive.js";
 import {
   comparisonFindings,

@@ -51,10 +51,7 @@ export async function fitPage(evidence: Evidence, findings: readonly Finding[]):
       { title: "Components", content: await componentParts(evidence, drawn, findings) },
       {
         title: "Diagnostics",
-        content: [
-          bullets(remarks?.(fit as Decomposition<never>) ?? []),
-          sideBySide(diagnostics(evidence)),
-        ],
+        content: [bullets(remarks?.(fit) ?? []), sideBySide(diagnostics(evidence))],
       },
       { title: "Methods", content: methodsParagraph(evidence) },
     ],
@@ -88,8 +85,8 @@ function findingsList(
 
 function spectraOf(fit: Decomposition): Content {
   const figures = spectra(fit).slice(0, 12);
-  if (figures.length === 0)
-    return html`<p>With this many samples, only the leading eigenvalues are computed, so there is no spectrum to set against noise.</p>`;
+  const { whyNoSpectrum } = methods[fit.method];
+  if (figures.length === 0) return whyNoSpectrum && html`<p>${whyNoSpectrum}</p>`;
   return html`<p>Eigenvalues above the edge are sources of variation. The curve is what pure noise of the same size would give; the rest fall below it where strong components take much of the variance.</p>${sideBySide(figures)}`;
 }
 

@@ -14,10 +14,10 @@ import { bullets, type Content, html, table } from "./markup.js";
 const RETOLD = ["FEATURES_DROPPED", "VALUES_IMPUTED", "UNMATCHED_FEATURES", "UNMATCHED_SAMPLES"];
 
 const NORMALIZING: Readonly<Record<string, string>> = {
-  none: "Features were used as they were, without centring",
-  center: "Each feature was centred",
-  standardize: "Each feature was centred and scaled to unit variance",
-  colprofile: "Each block was turned into centred column profiles",
+  none: "Features were used as they were, without centring.",
+  center: "Each feature was centred.",
+  standardize: "Each feature was centred and scaled to unit variance.",
+  colprofile: "Each block was turned into centred column profiles.",
 };
 
 export function dataNotes(
@@ -74,14 +74,14 @@ function lossesOf(input: InputReport): string[] {
 export function methodsParagraph(evidence: Evidence): Content {
   const { fit } = evidence.inquiry;
   const { options, componentNames, sampleIds, convergence } = fit;
-  const { title, sources } = methods[fit.method];
+  const { title, citations } = methods[fit.method];
   const blocks = Object.entries(fit.blocks).map(
     ([name, { loadings }]) => `${name} (${counted(loadings.rows, "feature")})`,
   );
   const ending = convergence.converged ? "converged" : "had not converged";
   const sentences = [
-    `We decomposed ${listed(blocks)}, in ${counted(sampleIds.length, "sample")}, into ${counted(componentNames.length, "component")} by ${title(options)} [${sources.map((_, i) => i + 1).join(", ")}], with tensomics ${version}.`,
-    `${NORMALIZING[`${options.normalize}`]}.`,
+    `We decomposed ${listed(blocks)}, in ${counted(sampleIds.length, "sample")}, into ${counted(componentNames.length, "component")} by ${title(options)} [${citations.map((_, i) => i + 1).join(", ")}], with tensomics ${version}.`,
+    NORMALIZING[`${options.normalize}`],
     convergence.iterations > 0 &&
       `The fit ${ending} after ${counted(convergence.iterations, "iteration")}.`,
     fit.stability &&
@@ -92,7 +92,7 @@ export function methodsParagraph(evidence: Evidence): Content {
     value === undefined ? [] : `${name} = ${JSON.stringify(value)}`,
   );
   return html`<p>${sentences.filter(Boolean).join(" ")}</p><p>The options were: ${settings.join(", ")}.</p>
-<ol>${sources.map((source) => html`<li>${source}</li>`)}</ol>`;
+<ol>${citations.map((citation) => html`<li>${citation}</li>`)}</ol>`;
 }
 
 function analysisSentences({

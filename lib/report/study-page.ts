@@ -5,7 +5,7 @@ import { brief, counted, grouped, listed } from "../core/words.js";
 import type { Study, StudySummary } from "../evaluate/study.js";
 import { groupedBy } from "../interpret/features.js";
 import { mean } from "../linalg/vector.js";
-import { TESCHENDORFF } from "../methods/registry.js";
+import { TESCHENDORFF } from "../methods/method.js";
 import { DIVERGING, type Figure, quantity, records } from "./figure.js";
 import { cellGrid, pointGrid } from "./figures/grid.js";
 import { methodLines } from "./figures/methods.js";

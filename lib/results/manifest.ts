@@ -13,7 +13,7 @@ import { TRANSFORM_NAMES } from "../dataset/rewrite.js";
 import { idListPath } from "../formats/id-files.js";
 import { ORIENTATIONS } from "../formats/labeled-matrix.js";
 import type { Decomposition } from "../methods/decomposition.js";
-import { DETAILS } from "./details.js";
+import { methods } from "../methods/registry.js";
 
 export const FILES = {
   manifest: "result.json",
@@ -207,8 +207,8 @@ function misfitIn({
   clustering,
   samples,
 }: Manifest): string | undefined {
-  if (!Object.hasOwn(DETAILS, method)) return "method";
-  const [issue] = v.safeParse(DETAILS[method], details).issues ?? [];
+  if (!Object.hasOwn(methods, method)) return "method";
+  const [issue] = v.safeParse(methods[method].details, details).issues ?? [];
   if (issue) return ["details", v.getDotPath(issue)].filter(Boolean).join(".");
   const isPerComponent = (list: readonly unknown[]): boolean =>
     list.length === componentNames.length;

@@ -2,10 +2,9 @@
 
 import * as v from "valibot";
 import { InputError, type Warning } from "../../core/errors.js";
-
 import { described, oneOf } from "../../core/options.js";
 import type { Run } from "../../core/run.js";
-import { optionName } from "../../core/words.js";
+import { counted, optionName } from "../../core/words.js";
 import type { Dataset } from "../../dataset/dataset.js";
 import { assertFits, type Footprint } from "../../dataset/footprint.js";
 import { complete } from "../../dataset/missing.js";
@@ -125,4 +124,12 @@ export function unconverged(what: string, steps: string): Warning {
     code: "NOT_CONVERGED",
     message: `${what} did not converge within ${steps}. Raise ${optionName("maxIterations")} or ${optionName("tolerance")}.`,
   };
+}
+
+export function dimensionRemarks({ rmt, jointRmt }: RankEvidence): string[] {
+  if (!jointRmt) return [];
+  const own = Object.entries(rmt).map(([name, { dimension }]) => `, ${dimension} in ${name}`);
+  return [
+    `RMT finds ${counted(jointRmt.dimension, "dimension")} in the blocks together${own.join("")}.`,
+  ];
 }

@@ -1,8 +1,7 @@
 import * as v from "valibot";
 import { described, wholeNumber } from "../../core/options.js";
-import { runOptions } from "../../core/run.js";
 import { preparationOptions } from "../../dataset/options.js";
-import { seedOption } from "../decomposition.js";
+import { seedAndControls } from "../method.js";
 
 const DISTINCT_NAMES = "a list of distinct names";
 
@@ -29,8 +28,7 @@ export const tensorOptions = v.strictObject({
     v.optional(v.record(v.string(), wholeNumber(1), "a rank for each named mode"), () => ({})),
     "components to keep of those modes, such as time=2 (default: all)",
   ),
-  seed: seedOption,
-  ...runOptions.entries,
+  ...seedAndControls,
 });
 
 export type TensorSettings = v.InferOutput<typeof tensorOptions>;

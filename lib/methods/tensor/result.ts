@@ -1,3 +1,4 @@
+import * as v from "valibot";
 import { acrossBlocks } from "../../dataset/mode-moments.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { dot, range, sum } from "../../linalg/vector.js";
@@ -9,6 +10,8 @@ import {
   provenanceOf,
   recordedOptions,
 } from "../decomposition.js";
+import { numberRows, numbers, rankEvidence } from "../details.js";
+import type { Method } from "../method.js";
 import type { Spectrum } from "../rmt.js";
 import { blocksOf } from "./grid.js";
 import type { TensorSettings } from "./options.js";
@@ -35,6 +38,27 @@ export interface TensorDetails {
 }
 
 export type TensorDecomposition = Decomposition<TensorDetails>;
+
+/** What tensor PCA and ICA declare alike. */
+export const tensorTraits = {
+  details: v.object({
+    modes: v.array(
+      v.object({
+        name: v.string(),
+        levels: v.array(v.string()),
+        eigenvalues: numbers,
+        mixing: numberRows,
+        unmixing: numberRows,
+      }),
+    ),
+    sampleEigenvalues: numbers,
+    rmt: rankEvidence.rmt,
+  }),
+  countsByRmt: true,
+  sourceTensor: tensorSources,
+  // Where the rank cuts between two sources of like size, two halves could otherwise keep different ones.
+  spareComponents: 2,
+} satisfies Partial<Method<TensorDetails>>;
 
 /** One mode's part of the model: data = sources × mixing, sources = data × unmixing. */
 export interface Separation {

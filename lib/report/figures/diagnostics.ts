@@ -1,4 +1,4 @@
-/* Each method's own figures. */
+/* Figures of a method's own `details`. They are optional: a method without any gets the kurtosis plot alone. */
 
 import { brief } from "../../core/words.js";
 import { range } from "../../linalg/vector.js";

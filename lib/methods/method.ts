@@ -1,0 +1,62 @@
+/* What a method declares about itself. The CLI, saving, the report and stability know it by this alone. */
+
+import * as v from "valibot";
+import { described, type OptionSchema, resolveOptions, wholeNumber } from "../core/options.js";
+import { Run, runOptions } from "../core/run.js";
+import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import type { Matrix } from "../linalg/matrix.js";
+import type { Decomposition } from "./decomposition.js";
+
+export interface Method<Details = unknown> {
+  /** Its command, and the `method` of its fits. */
+  readonly name: string;
+  /** Its line in the list of commands. */
+  readonly summary: string;
+  /** Its name within a sentence, for a fit with these options. */
+  title(options: Decomposition["options"]): string;
+  /** What follows its name in the CLI's summary, such as "jade". */
+  variant?(options: Decomposition["options"]): string;
+  readonly citations: readonly string[];
+  /** Flags to show in the help, after the blocks. */
+  readonly examples: readonly string[];
+  readonly options: OptionSchema;
+  /** Checks the `details` of a saved result. */
+  readonly details: v.GenericSchema<unknown, Details>;
+  fit(dataset: Dataset, options: object): Promise<Decomposition<Details>>;
+
+  /** What a reader should know of a fit, beyond its components: one sentence each. */
+  remarks?(fit: Decomposition<Details>): string[];
+  /** What the report says in place of the spectra, where `details` has no `rmt`. */
+  readonly whyNoSpectrum?: string;
+  /** Whether the number of components is RMT's count, where none is given. */
+  readonly countsByRmt?: boolean;
+  /** Whether a component's loadings differ between blocks only by a factor. */
+  readonly hasProportionalLoadings?: boolean;
+  /** What the option `sources` analyses in place of the loadings. */
+  sourceTensor?(fit: Decomposition<Details>): Matrix[];
+  /** Options to change when `stability` refits half of the data. */
+  readonly refitOptions?: Decomposition["options"];
+  /** How many more components such a refit takes, if the half has them. */
+  readonly spareComponents?: number;
+}
+
+export const TESCHENDORFF =
+  "Teschendorff AE, Han J, Paul D, Virta J, Nordhausen K (2018). Tensorial blind source separation for improved analysis of multi-omic data. Genome Biology 19:76.";
+
+export const seedOption = described(
+  v.optional(wholeNumber(0, 2 ** 31 - 1), 1),
+  "seed of any random step",
+);
+
+/** The last entries in the options of every method and evaluation. */
+export const seedAndControls = { seed: seedOption, ...runOptions.entries };
+
+/** Checks the options, fills in the dataset's defaults and then the schema's, and starts the run. */
+export function begin<Schema extends OptionSchema>(
+  schema: Schema,
+  dataset: Dataset,
+  options: unknown,
+): { settings: v.InferOutput<Schema>; run: Run } {
+  const settings = resolveOptions(schema, options, contentsOf(dataset).defaults);
+  return { settings, run: Run.start(settings) };
+}
