@@ -64,7 +64,6 @@ async function readResult<Details>(folder: string, run: Run): Promise<Decomposit
     feature: sum(manifest.blocks.map(({ features }) => features)),
     component: componentNames.length,
   };
-  await assertIntact(folder, storedFiles(manifest), manifest.checksums, run);
   assertFitsBudget(
     run,
     "Loading it",
@@ -72,6 +71,7 @@ async function readResult<Details>(folder: string, run: Run): Promise<Decomposit
     ({ feature, component }) => 8 * feature * (component + 8),
     { place: { file: folder } },
   );
+  await assertIntact(folder, storedFiles(manifest), manifest.checksums, run);
 
   const scores = await readScores(join(folder, FILES.scores), manifest.samples, componentNames);
   const fits = await run
