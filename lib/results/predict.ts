@@ -3,7 +3,7 @@
 import * as v from "valibot";
 import { InputError, type Warning } from "../core/errors.js";
 import { described, fraction, resolveOptions } from "../core/options.js";
-import { Run, runOptions } from "../core/run.js";
+import { controlsOf, Run, runOptions } from "../core/run.js";
 import { counted, examples, grouped, optionName, percent, quoted } from "../core/words.js";
 import { type Block, contentsOf, type Dataset } from "../dataset/dataset.js";
 import { type Join, joinById } from "../dataset/join.js";
@@ -64,6 +64,8 @@ export interface Prediction {
 interface Share {
   readonly features: Int32Array;
   readonly view: View;
+  /** Known already if no value is missing. */
+  readonly sampleSums?: Float64Array;
 }
 
 /** Takes a fit, or the folder of a saved one. A sample's scores do not depend on the other samples. */
@@ -74,9 +76,8 @@ export async function predict(
 ): Promise<Prediction> {
   const { blocks, samples, warnings, defaults } = contentsOf(dataset);
   const settings = resolveOptions(predictOptions, options, { missing: defaults.missing });
-  const { maxAbsent: _maxAbsent, missing: _missing, ...controls } = settings;
-  const run = Run.start(controls);
-  const model = typeof fit === "string" ? await loadResult(fit, controls) : fit;
+  const run = Run.start(settings);
+  const model = typeof fit === "string" ? await loadResult(fit, controlsOf(settings)) : fit;
   assertSameBlocks(model, dataset.blockNames);
 
   const parts = await run.stage("scoring").inTurn(blocks, async (given, part, t) => {
@@ -175,8 +176,13 @@ async function scoreBlock(
   const moments = await inspect(block, sampleIds, settings.missing, run.part(0, 2));
   // An absent feature is one whose values are all missing.
   const gaps = viewOf(Matrix.build(1, sampleIds.length, () => Number.NaN));
+  const imputedValues = sum(moments.missing);
   const shares: Share[] = [
-    { features: present, view: block.view },
+    {
+      features: present,
+      view: block.view,
+      sampleSums: imputedValues === 0 ? moments.sampleSums : undefined,
+    },
     { features: absent, view: { ...gaps, rowIndex: new Int32Array(absent.length) } },
   ]
     .filter((share) => share.features.length > 0)
@@ -198,7 +204,7 @@ async function scoreBlock(
 
   const report = {
     ...block.report,
-    imputedValues: sum(moments.missing),
+    imputedValues,
     absentFeatures: absent.length,
   };
   const message = `${quoted(source.name)} lacks ${counted(absent.length, "feature")} of the fit; each counted as its training mean.`;
@@ -247,9 +253,14 @@ function assertFewAbsent(absent: Int32Array, fit: BlockFit, { place }: Block, mo
   );
 }
 
+/** Each sample's sum over all the fit's features, with the gaps filled. */
 async function sumsOf(shares: readonly Share[], run: Run): Promise<Float64Array> {
-  const moments = await run
+  const sums = await run
     .quiet()
-    .inTurn(shares, ({ view }, quiet) => featureMoments(view, quiet));
-  return moments[0].sampleSums.map((_, j) => sum(moments.map(({ sampleSums }) => sampleSums[j])));
+    .inTurn(
+      shares,
+      async ({ view, sampleSums }, quiet) =>
+        sampleSums ?? (await featureMoments(view, quiet)).sampleSums,
+    );
+  return sums[0].map((_, j) => sum(sums.map((own) => own[j])));
 }
