@@ -40,6 +40,15 @@ const rowsOf = (file) =>
     .map((line) => line.split("\t"));
 
 describe("a comparison", () => {
+  test("reports each method's own stages, under its name", async () => {
+    const events = [];
+    const onProgress = (event) => events.push(event);
+    await analyze(compare, inputs, { methods: ["parafac"], onProgress });
+    const own = events.filter(({ stage }) => stage.startsWith("parafac"));
+    expect(own[0]).toEqual({ stage: "parafac", fraction: 0 });
+    expect(own).toContainEqual({ stage: "parafac: loadings", fraction: 1 });
+  });
+
   test("shares passes, and gives each method's own result all the same", async () => {
     const comparison = await analyze(compare, inputs);
     expect(methodsOf(comparison)).toEqual([...EIGHT, "mcia"]);

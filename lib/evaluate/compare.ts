@@ -108,13 +108,7 @@ export async function compare(dataset: Dataset, options: CompareOptions = {}): P
     };
   };
   const names = ALL_METHODS.filter((name) => settings.methods?.includes(name) ?? true);
-  const { rmt, results, skipped, ...shared } = await fitEach(
-    dataset,
-    names,
-    settings,
-    describe,
-    (name) => run.stage(name),
-  );
+  const { rmt, results, skipped, ...shared } = await fitEach(dataset, names, settings, describe);
   if (results.length === 0) {
     const reasons = [...new Set(skipped.map(({ reason }) => reason))].join(" ");
     throw new InputError(
@@ -137,9 +131,8 @@ export async function compare(dataset: Dataset, options: CompareOptions = {}): P
       const own = await fitEach(
         draw(derivedSeed(seed, r)),
         fitted,
-        { ...settings, mostVariable: undefined },
+        { ...settings, mostVariable: undefined, onProgress: undefined },
         score,
-        () => part.quiet(),
       );
       part.report(1);
       return fitted.map(

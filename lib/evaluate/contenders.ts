@@ -1,5 +1,6 @@
 /* The methods as Teschendorff et al. 2018 run them: on their simulation, and on real data. */
 
+import { pickOptions } from "../core/options.js";
 import type { Dataset } from "../dataset/dataset.js";
 import type { CcaDetails } from "../methods/cca.js";
 import type { Decomposition } from "../methods/decomposition.js";
@@ -14,6 +15,8 @@ export interface Contender {
   readonly options: Options;
   /** On the simulation, whose sources are known. On real data, RMT gives the ranks. */
   readonly knownRanks?: Options;
+  /** On real data, for a method whose own default is not the paper's. It takes RMT's dimension. */
+  readonly estimatedRanks?: (dimension: number) => Options;
   readonly needs: { readonly sharedFeatures?: true; readonly twoBlocks?: true };
 }
 
@@ -45,6 +48,7 @@ export const contenders: Readonly<Record<MethodName, Contender>> = {
     method: "icluster",
     options: {},
     knownRanks: { clusters: 4, lambda: 0.2, maxIterations: 100 },
+    estimatedRanks: (dimension) => ({ clusters: Math.max(3, dimension) }),
     needs: {},
   },
   cca: { ...canonical, options: { penalty: 1, maxIterations: 50 } },
@@ -52,7 +56,7 @@ export const contenders: Readonly<Record<MethodName, Contender>> = {
   mcia: { method: "mcia", options: {}, needs: {} },
 };
 
-/** It takes those of `more` that its method has, and they come before its own. */
+/** Of `more`, it takes the options that the method has. They override the contender's own. */
 export function fitContender(
   name: MethodName,
   dataset: Dataset,
@@ -60,10 +64,7 @@ export function fitContender(
 ): Promise<Decomposition> {
   const { method, options } = contenders[name];
   const { fit: decompose, options: schema } = methods[method];
-  const own = Object.entries(more).filter(
-    ([option, value]) => option in schema.entries && value !== undefined,
-  );
-  return decompose(dataset, { ...options, ...Object.fromEntries(own) });
+  return decompose(dataset, { ...options, ...pickOptions(more, schema) });
 }
 
 /** The components that the paper goes on with: of CCA the significant ones, or else the first. */

@@ -1,7 +1,7 @@
 /* Fits each method that suits a dataset, with the paper's ranks. They share their passes. */
 
-import { codeOf, InputError } from "../core/errors.js";
-import type { Run, RunOptions } from "../core/run.js";
+import { codeOf, describePlace, InputError } from "../core/errors.js";
+import { Run, type RunOptions } from "../core/run.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
 import { joinById } from "../dataset/join.js";
 import type { Preparation } from "../dataset/options.js";
@@ -45,24 +45,26 @@ export function fitEach<Result>(
   names: readonly MethodName[],
   settings: LineupSettings,
   use: (name: MethodName, fit: Decomposition, seconds: number) => Promise<Result>,
-  runFor: (name: string) => Run,
 ): Promise<Lineup<Result>> {
-  const { normalize, missing, maxMissing, mostVariable, seed } = settings;
+  const { normalize, missing, maxMissing, mostVariable, seed, onProgress } = settings;
   const common = { normalize, missing, maxMissing, mostVariable };
-  const controlsOf = (name: string): RunOptions => {
-    const run = runFor(name);
-    return { ...run.controls, onProgress: () => run.report(0) };
-  };
+  const run = Run.start(settings);
+  /** Announces a method, and gives it controls that report its stages under its name. */
+  const enter = (name: string): RunOptions => ({
+    ...run.stage(name).controls,
+    onProgress:
+      onProgress && (({ stage, fraction }) => onProgress({ stage: `${name}: ${stage}`, fraction })),
+  });
   return withPassMemory(dataset, async (memory) => {
     const began = performance.now();
-    const dimensions = await rmt(dataset, { ...common, ...controlsOf("rmt") });
+    const dimensions = await rmt(dataset, { ...common, ...enter("rmt") });
     const seconds = (performance.now() - began) / 1000;
-    const isShared = await sharesFeatures(dataset, runFor("rmt").quiet());
+    const isShared = await sharesFeatures(dataset, run);
     const match = settings.match ?? (isShared ? "features" : "samples");
 
     const [results, skipped]: [Result[], Skipped[]] = [[], []];
     for (const name of names) {
-      const { needs, method } = contenders[name];
+      const { needs, method, estimatedRanks } = contenders[name];
       const lack =
         (needs.twoBlocks && dataset.blockNames.length < 2 && "It needs two blocks.") ||
         ((needs.sharedFeatures || (method === "cca" && match === "features")) &&
@@ -72,21 +74,22 @@ export function fitEach<Result>(
         skipped.push({ method: name, reason: lack });
         continue;
       }
-      const ranks = name === "icluster" && { clusters: Math.max(3, dimensions.dimension) };
       const start = performance.now();
       try {
         const fit = await fitContender(name, dataset, {
           ...common,
-          ...ranks,
+          ...estimatedRanks?.(dimensions.dimension),
           match,
           seed,
-          ...controlsOf(name),
+          ...enter(name),
         });
         results.push(await use(name, fit, (performance.now() - start) / 1000));
       } catch (error) {
         if (!UNSUITED.includes(codeOf(error))) throw error;
-        const { message, remedy } = error as InputError;
-        skipped.push({ method: name, reason: message.replace(remedy, "").trim() });
+        // Its remedy would name options that a comparison does not have.
+        const { place, problem } = error as InputError;
+        const reason = [describePlace(place), problem].filter(Boolean).join(": ");
+        skipped.push({ method: name, reason });
       }
     }
     return { rmt: dimensions, seconds, results, skipped, sparedPasses: memory.spared };
