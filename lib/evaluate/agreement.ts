@@ -31,7 +31,7 @@ export interface Agreement {
 
 export async function agreementOf(entrants: readonly Entrant[], run: Run): Promise<Agreement> {
   const table: Matrix[][] = await run.inTurn(entrants, (a) =>
-    run.inTurn(entrants, async (b) => (await likenessByScores(a, b, a, run)).map(Math.abs)),
+    run.inTurn(entrants, async (b) => (await likenessByScores(a, b, run)).map(Math.abs)),
   );
   const isFree = entrants.map(({ componentNames }) => componentNames.map(() => true));
   const groupAround = (m: number, k: number): { m: number; k: number; correlation: number }[] => [

@@ -3,14 +3,14 @@
 import { InputError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { counted, grouped, optionName, quoted } from "../core/words.js";
-import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import type { Dataset } from "../dataset/dataset.js";
 import { joinById } from "../dataset/join.js";
 import { findListed, type Side } from "../dataset/match-ids.js";
 import { withFeatures } from "../dataset/subset.js";
 import type { IdList } from "../formats/id-list.js";
 import { allIndices } from "../linalg/vector.js";
 import { derivedSeed, seededRandom } from "../stats/random.js";
-import { sharesFeatures } from "./lineup.js";
+import { featureSides, sharesFeatures } from "./lineup.js";
 
 /** Blocks that share their features get the same draw. Any other block that is small enough stays whole. */
 export async function backgrounds(
@@ -19,7 +19,7 @@ export async function backgrounds(
   size: number,
   run: Run,
 ): Promise<(seed: number) => Dataset> {
-  const sides = contentsOf(dataset).blocks.map(({ name, features: { ids } }) => ({ name, ids }));
+  const sides = featureSides(dataset);
   const join = (await sharesFeatures(dataset, run))
     ? await joinById(sides, "feature", run)
     : undefined;

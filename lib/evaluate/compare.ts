@@ -2,16 +2,12 @@
 
 import { InputError, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
-import { counted, examples, grouped, optionName } from "../core/words.js";
-import { contentsOf, type Dataset } from "../dataset/dataset.js";
-import { findListed } from "../dataset/match-ids.js";
+import { optionName } from "../core/words.js";
+import type { Dataset } from "../dataset/dataset.js";
 import type { InputReport } from "../dataset/selection.js";
-import { IdList } from "../formats/id-list.js";
-import { readIdList } from "../formats/lists.js";
 import { withoutIdentifiers } from "../formats/sheet/columns.js";
 import { type Association, associationsOf } from "../interpret/associations.js";
 import { Inquiry } from "../interpret/inquiry.js";
-import { noneShared } from "../interpret/loci.js";
 import { designOf } from "../interpret/phenotypes.js";
 import { range } from "../linalg/vector.js";
 import { type Decomposition, recordedOptions } from "../methods/decomposition.js";
@@ -19,9 +15,10 @@ import { begin } from "../methods/method.js";
 import { derivedSeed } from "../stats/random.js";
 import { type Agreement, agreementOf } from "./agreement.js";
 import { backgrounds } from "./background.js";
-import { fitEach, type Skipped } from "./lineup.js";
+import { fitEach, type LineupSettings, type Skipped } from "./lineup.js";
 import { ALL_METHODS, type CompareOptions, compareOptions, type MethodName } from "./options.js";
 import { type Recovery, recoveryOf } from "./sensitivity.js";
+import { type Truth, truthOf } from "./truth.js";
 
 export interface ComparedFit
   extends Pick<
@@ -67,11 +64,9 @@ export interface Comparison {
 /** Runs every method that suits the data, with the ranks and settings of Teschendorff et al. 2018. */
 export async function compare(dataset: Dataset, options: CompareOptions = {}): Promise<Comparison> {
   const { settings, run } = begin(compareOptions, dataset, options);
-  const { resamples, sources, seed } = settings;
+  const { resamples, sources } = settings;
   const design = designOf(dataset.phenotypes.map(withoutIdentifiers), dataset.sampleIds, settings);
-  const { truth, known, absent } = settings.truth
-    ? await truthOf(settings.truth, dataset, run)
-    : { truth: undefined, known: 0, absent: [] };
+  const truth = settings.truth ? await truthOf(settings.truth, dataset, run) : undefined;
   if (resamples && !truth) {
     throw new InputError(
       "INVALID_OPTION",
@@ -79,9 +74,8 @@ export async function compare(dataset: Dataset, options: CompareOptions = {}): P
       `Give ${optionName("truth")}.`,
     );
   }
-  const draw = resamples && truth && (await backgrounds(dataset, truth, settings.background, run));
-  const recover = (fit: Decomposition, ids: IdList): Promise<Recovery> =>
-    recoveryOf(fit, ids, { known, sources, ...run.controls });
+  const draw =
+    resamples && truth && (await backgrounds(dataset, truth.ids, settings.background, run));
 
   const describe = async (
     method: MethodName,
@@ -93,7 +87,8 @@ export async function compare(dataset: Dataset, options: CompareOptions = {}): P
       await Inquiry.open(fit, run.controls),
       design,
     );
-    const recovery = truth && (await recover(fit, truth));
+    const recovery =
+      truth && (await recoveryOf(fit, truth.ids, { known: truth.known, sources, ...run.controls }));
     return {
       method,
       componentNames,
@@ -119,33 +114,9 @@ export async function compare(dataset: Dataset, options: CompareOptions = {}): P
   }
 
   const fitted = results.map(({ method }) => method);
-  const stage = draw ? run.stage("resampling") : run;
-  const resampled = await stage.inTurn(
-    range(draw ? (resamples ?? 0) : 0),
-    async (r, part): Promise<Resample[]> => {
-      if (!draw || !truth) return [];
-      const score = async (method: MethodName, fit: Decomposition): Promise<Resample> => {
-        const { max = 0, union = 0 } = (await recover(fit, truth)).curve.at(-1) ?? {};
-        return { draw: r + 1, method, max, union };
-      };
-      const own = await fitEach(
-        draw(derivedSeed(seed, r)),
-        fitted,
-        { ...settings, mostVariable: undefined, onProgress: undefined },
-        score,
-      );
-      part.report(1);
-      return fitted.map(
-        (method) =>
-          own.results.find((row) => row.method === method) ?? {
-            draw: r + 1,
-            method,
-            max: 0,
-            union: 0,
-          },
-      );
-    },
-  );
+  const resampled = draw
+    ? await resample(draw, fitted, truth, { ...settings, resamples }, run.stage("resampling"))
+    : [];
 
   const isCommon = ({ message }: Warning): boolean =>
     rmt.warnings.some((own) => own.message === message);
@@ -169,55 +140,42 @@ export async function compare(dataset: Dataset, options: CompareOptions = {}): P
     })),
     skipped,
     agreement: await agreementOf(results, run.quiet()),
-    resampled: resampled.flat(),
-    warnings: [...rmt.warnings, ...design.warnings, ...absent],
+    resampled,
+    warnings: [...rmt.warnings, ...design.warnings, ...(truth?.warnings ?? [])],
   };
+}
+
+/** Refits each method on every draw of a background. */
+async function resample(
+  draw: (seed: number) => Dataset,
+  names: readonly MethodName[],
+  { ids, known }: Truth,
+  settings: LineupSettings & { readonly resamples: number; readonly sources: boolean },
+  run: Run,
+): Promise<Resample[]> {
+  const { resamples, sources, seed } = settings;
+  const refitting = { ...settings, mostVariable: undefined, onProgress: undefined };
+  const byDraw = await run.inTurn(range(resamples), async (r, part) => {
+    const { results } = await fitEach(
+      draw(derivedSeed(seed, r)),
+      names,
+      refitting,
+      async (method, fit) => ({
+        method,
+        ...(await recoveryOf(fit, ids, { known, sources, ...run.controls })),
+      }),
+    );
+    part.report(1);
+    return names.map((method) => {
+      const { max = 0, union = 0 } =
+        results.find((own) => own.method === method)?.curve.at(-1) ?? {};
+      return { draw: r + 1, method, max, union };
+    });
+  });
+  return byDraw.flat();
 }
 
 /** A method's own advice names options that a comparison does not have. */
 function withoutOptions({ code, message }: Warning): Warning {
   return { code, message: message.replace(/(?<=\.) [^.]*`\w+` \(--.*$/, "") };
-}
-
-async function truthOf(
-  given: string | readonly string[],
-  dataset: Dataset,
-  run: Run,
-): Promise<{ truth: IdList; known: number; absent: Warning[] }> {
-  const file = typeof given === "string" ? given : undefined;
-  const truth = IdList.of(
-    file
-      ? await readIdList(file, { signal: run.signal })
-      : [...new Set([given].flat().map((id) => id.replace(/\s+/g, " ").trim()))],
-  );
-  const sides = contentsOf(dataset).blocks.map(({ name, features: { ids } }) => ({ name, ids }));
-  const found = new Set<number>();
-  for (const { ids } of sides)
-    await findListed(truth, ids, "feature", (_, entry) => found.add(entry), run);
-  const isUnnamed = sides.every(({ ids }) => ids.isPositional);
-  if (found.size === 0 || (isUnnamed && found.size < truth.length))
-    throw noneShared(
-      sides,
-      truth,
-      `Give ${optionName("truth")} a file of the features' IDs${file ? "" : ", by a path that exists"}.`,
-      file,
-    );
-  if (isUnnamed)
-    return {
-      truth,
-      known: found.size,
-      absent: [
-        {
-          code: "JOINED_BY_POSITION",
-          message: "The features have no IDs, so the known ones were taken as row numbers, from 1.",
-        },
-      ],
-    };
-  const missing = truth.toArray().filter((_, entry) => !found.has(entry));
-  const message = `No block has ${grouped(missing.length)} of the ${counted(truth.length, "known feature")} (${examples(missing)}). Sensitivity is a share of the rest.`;
-  return {
-    truth,
-    known: found.size,
-    absent: missing.length > 0 ? [{ code: "LISTED_ABSENT", message }] : [],
-  };
 }

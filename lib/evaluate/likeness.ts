@@ -11,12 +11,7 @@ import { standardized } from "../stats/descriptive.js";
 type Scored = Pick<Decomposition, "scores">;
 
 /** For fits of the same samples: the correlations of their scores. Mean profiles, which hardly vary, are alike. */
-export async function likenessByScores(
-  a: Scored,
-  b: Scored,
-  _reference: unknown,
-  run: Run,
-): Promise<Matrix> {
+export async function likenessByScores(a: Scored, b: Scored, run: Run): Promise<Matrix> {
   const [x, y] = [a, b].map(({ scores }) => {
     const isFlat = range(scores.columns).map((k) => isMeanProfile(scores.column(k)));
     return standardized(scores).map((z, j, k) => (isFlat[k] ? scores.get(j, k) : z));
@@ -28,10 +23,9 @@ export async function likenessByScores(
 export async function likenessByLoadings(
   a: Decomposition,
   b: Decomposition,
-  reference: Decomposition,
   run: Run,
 ): Promise<Matrix> {
-  const names = Object.keys(reference.blocks);
+  const names = Object.keys(a.blocks);
   const [ofA, ofB] = [a, b].map(({ blocks, componentNames }) => {
     const totals = componentNames.map((_, k) =>
       sum(names.map((name) => blocks[name].varianceExplained[k])),

@@ -4,6 +4,7 @@ import { codeOf, describePlace, InputError } from "../core/errors.js";
 import { Run, type RunOptions } from "../core/run.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
 import { joinById } from "../dataset/join.js";
+import type { Side } from "../dataset/match-ids.js";
 import type { Preparation } from "../dataset/options.js";
 import { withPassMemory } from "../dataset/pass-memory.js";
 import type { Decomposition } from "../methods/decomposition.js";
@@ -98,7 +99,7 @@ export function fitEach<Result>(
 
 /** A few IDs in common, as genes and antibodies have, make no tensor. */
 export async function sharesFeatures(dataset: Dataset, run: Run): Promise<boolean> {
-  const sides = contentsOf(dataset).blocks.map(({ name, features: { ids } }) => ({ name, ids }));
+  const sides = featureSides(dataset);
   const join = await joinById(sides, "feature", run).catch((error: unknown) => {
     if (!(error instanceof InputError)) throw error;
   });
@@ -108,4 +109,9 @@ export async function sharesFeatures(dataset: Dataset, run: Run): Promise<boolea
     2 * join.ids.length >= Math.min(...sizes) &&
     10 * join.ids.length >= Math.max(...sizes)
   );
+}
+
+/** Each block's name and feature IDs. */
+export function featureSides(dataset: Dataset): Side[] {
+  return contentsOf(dataset).blocks.map(({ name, features: { ids } }) => ({ name, ids }));
 }

@@ -44,10 +44,10 @@ export async function stability<Fit extends Decomposition>(
       async (half, own) => {
         const refit = await refitTo(half);
         own.report(1);
-        return { refit, counterparts: pairUp(await likeness(reference, refit, fit, own.quiet())) };
+        return { refit, counterparts: pairUp(await likeness(reference, refit, own.quiet())) };
       },
     );
-    const between = await likeness(first.refit, second.refit, fit, part.quiet());
+    const between = await likeness(first.refit, second.refit, part.quiet());
     return fit.componentNames.map((_, k) => {
       const [a, b] = [first.counterparts[k], second.counterparts[k]];
       return a && b ? a.sign * b.sign * between.get(a.index, b.index) : 0;
