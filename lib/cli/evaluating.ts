@@ -17,10 +17,6 @@ import { savedTo, summarizeFindings, table } from "./summary.js";
 
 const GROUP = "Which method to trust:";
 
-function filesOf(record: object): string[] {
-  return (record as { files: string[] }).files;
-}
-
 const compareCommand: CommandSpec = {
   summary: "run every method that suits the data, and compare them",
   group: GROUP,
@@ -53,7 +49,7 @@ const compareCommand: CommandSpec = {
         [
           table(overviewRows(comparison)),
           summarizeFindings(sentences.map((text) => ({ text }))),
-          savedTo(out, filesOf(record)),
+          savedTo(out, record.files),
         ].join("\n\n"),
       warnings: [...comparison.warnings, ...methodWarnings(comparison)],
     };
@@ -78,7 +74,7 @@ const simulateCommand: CommandSpec = {
       ...controls,
     });
     const { features, samples, drivers, noise } = simulation.model;
-    const [a, b] = filesOf(record).filter((file) => /^[ab]\.\w+$/.test(file));
+    const [a, b] = record.files.filter((file) => /^[ab]\.\w+$/.test(file));
     const text = (): string =>
       `Wrote two synthetic blocks of ${counted(features, "feature")} × ${counted(samples, "sample")} to ${out}, with noise ${noise}.\n` +
       `truth.txt lists the ${2 * drivers} features of their joint source, truth.a.txt those in a, and samples.tsv the samples of each source.\n\n` +
@@ -112,9 +108,7 @@ const studyCommand: CommandSpec = {
     return {
       json: { out, ...record },
       text: () =>
-        [...tables, `It took ${brief(result.seconds)} s.`, savedTo(out, filesOf(record))].join(
-          "\n\n",
-        ),
+        [...tables, `It took ${brief(result.seconds)} s.`, savedTo(out, record.files)].join("\n\n"),
     };
   },
 };

@@ -1,11 +1,11 @@
 /* Each writes a folder that appears whole or not at all, and resolves to the content of its JSON file. */
 
 import { resolveOptions } from "../core/options.js";
-import { Run } from "../core/run.js";
+import { Run, type RunOptions } from "../core/run.js";
 import type { Comparison } from "../evaluate/compare.js";
 import type { Simulation } from "../evaluate/simulation.js";
 import type { Study } from "../evaluate/study.js";
-import { writeListedFolder } from "../results/listed-folder.js";
+import { type FolderRecord, writeListedFolder } from "../results/listed-folder.js";
 import {
   type SaveEvaluationOptions,
   type SaveSimulationOptions,
@@ -17,11 +17,10 @@ export async function saveSimulation(
   simulation: Simulation,
   folder: string,
   options: SaveSimulationOptions = {},
-): Promise<object> {
-  const { format, force, ...controls } = resolveOptions(saveSimulationOptions, options);
-  const [run, { writeSimulation }] = [Run.start(controls), await import("./evaluation-files.js")];
-  return writeListedFolder("simulation", folder, force, run, (built) =>
-    writeSimulation(simulation, format, built, run),
+): Promise<FolderRecord> {
+  const settings = resolveOptions(saveSimulationOptions, options);
+  return save("simulation", folder, settings, (writers, built, run) =>
+    writers.writeSimulation(simulation, settings.format, built, run),
   );
 }
 
@@ -29,11 +28,10 @@ export async function saveStudy(
   study: Study,
   folder: string,
   options: SaveEvaluationOptions = {},
-): Promise<object> {
-  const { report, force, ...controls } = resolveOptions(saveEvaluationOptions, options);
-  const [run, { writeStudy }] = [Run.start(controls), await import("./evaluation-files.js")];
-  return writeListedFolder("study", folder, force, run, (built) =>
-    writeStudy(study, report, built, run),
+): Promise<FolderRecord> {
+  const settings = resolveOptions(saveEvaluationOptions, options);
+  return save("study", folder, settings, (writers, built, run) =>
+    writers.writeStudy(study, settings.report, built, run),
   );
 }
 
@@ -41,10 +39,27 @@ export async function saveComparison(
   comparison: Comparison,
   folder: string,
   options: SaveEvaluationOptions = {},
-): Promise<object> {
-  const { report, force, ...controls } = resolveOptions(saveEvaluationOptions, options);
-  const [run, { writeComparison }] = [Run.start(controls), await import("./evaluation-files.js")];
-  return writeListedFolder("comparison", folder, force, run, (built) =>
-    writeComparison(comparison, report, built, run),
+): Promise<FolderRecord> {
+  const settings = resolveOptions(saveEvaluationOptions, options);
+  return save("comparison", folder, settings, (writers, built, run) =>
+    writers.writeComparison(comparison, settings.report, built, run),
+  );
+}
+
+/** The writers bring the report with them, and so load only here. */
+async function save(
+  noun: string,
+  folder: string,
+  settings: RunOptions & { readonly force: boolean },
+  write: (
+    writers: typeof import("./evaluation-files.js"),
+    built: string,
+    run: Run,
+  ) => Promise<object>,
+): Promise<FolderRecord> {
+  const run = Run.start(settings);
+  const writers = await import("./evaluation-files.js");
+  return writeListedFolder(noun, folder, settings.force, run, (built) =>
+    write(writers, built, run),
   );
 }

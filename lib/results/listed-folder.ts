@@ -9,6 +9,11 @@ import type { Run } from "../core/run.js";
 import { type FolderKind, writeFolder } from "./destination.js";
 import { damaged } from "./manifest.js";
 
+/** The content of its JSON file. */
+export interface FolderRecord {
+  readonly files: readonly string[];
+}
+
 export function listedFolder(noun: string): FolderKind {
   const isInside = (path: string): boolean =>
     !isAbsolute(path) && !path.split(/[\\/]/).includes("..");
@@ -38,20 +43,15 @@ export async function writeListedFolder(
   force: boolean,
   run: Run,
   write: (built: string) => Promise<object>,
-): Promise<object> {
-  let record = {};
+): Promise<FolderRecord> {
+  let record = { format: `tensomics-${noun}`, packageVersion: version, files: [] as string[] };
   await writeFolder(folder, listedFolder(noun), force, run, async (built) => {
     const content = await write(built);
     const entries = await readdir(built, { recursive: true, withFileTypes: true });
     const files = entries
       .filter((entry) => entry.isFile())
       .map(({ parentPath, name }) => relative(built, join(parentPath, name)));
-    record = {
-      format: `tensomics-${noun}`,
-      packageVersion: version,
-      files: files.sort(),
-      ...content,
-    };
+    record = { ...record, files: files.sort(), ...content };
     await writeFile(join(built, `${noun}.json`), `${JSON.stringify(record, null, 2)}\n`);
   });
   return record;
