@@ -43,7 +43,7 @@ export {
 } from "./interpret/analyses.js";
 export type { Association, Associations } from "./interpret/associations.js";
 export type { Clusters, Membership } from "./interpret/clusters.js";
-export type { ChromosomeEnrichment, Enrichment, Tests } from "./interpret/enrichment.js";
+export type { ChromosomeEnrichment, Enrichment } from "./interpret/enrichment.js";
 export type {
   CommonDriver,
   DriverCount,
@@ -66,6 +66,7 @@ export type {
   SpecificityOptions,
   TopFeaturesOptions,
 } from "./interpret/options.js";
+export type { Tests } from "./interpret/significance.js";
 export type { Specificity } from "./interpret/specificity.js";
 export type { Convergence } from "./linalg/iteration.js";
 export { Matrix } from "./linalg/matrix.js";

@@ -4,11 +4,12 @@ import type * as v from "valibot";
 import { type OptionSchema, resolveOptions } from "../core/options.js";
 import type { Associations } from "./associations.js";
 import type { Clusters } from "./clusters.js";
-import type { ChromosomeEnrichment, Enrichment, Tests } from "./enrichment.js";
+import type { ChromosomeEnrichment, Enrichment } from "./enrichment.js";
 import type { CommonDriver, Drivers, Kurtosis, RankedFeature } from "./features.js";
 import type { SetEnrichment } from "./gsea.js";
 import { type FitInput, Inquiry, required, type Table } from "./inquiry.js";
 import * as schemas from "./options.js";
+import type { Tests } from "./significance.js";
 import type { Specificity } from "./specificity.js";
 
 async function open<Schema extends OptionSchema>(

@@ -4,7 +4,6 @@ import { Matrix } from "../linalg/matrix.js";
 import { gather, indicesWhere, mean, range } from "../linalg/vector.js";
 import { termTests } from "../stats/linear-model.js";
 import { kruskalWallisTest, rankSumTest } from "../stats/rank-tests.js";
-import type { Tests } from "./enrichment.js";
 import type { Inquiry } from "./inquiry.js";
 import type { SheetInput } from "./options.js";
 import {
@@ -14,7 +13,7 @@ import {
   type PhenotypeChoices,
   type Untested,
 } from "./phenotypes.js";
-import { adjusted, selectivityOf, type Tested } from "./significance.js";
+import { type Tested, type Tests, testsOf } from "./significance.js";
 
 export interface Association extends Tested {
   readonly component: string;
@@ -94,13 +93,8 @@ export async function associationsOf(inquiry: Inquiry, design: Design): Promise<
       }),
     );
   });
-  const all = adjusted(rows.flat());
-  return {
-    ...inquiry.table(all, design.warnings),
-    untested,
-    tests: all.length,
-    selectivity: selectivityOf(all, ({ phenotype }) => phenotype),
-  };
+  const { warnings } = design;
+  return { ...testsOf(inquiry, rows.flat(), ({ phenotype }) => phenotype, { warnings }), untested };
 }
 
 /** For these samples, with the levels that they have. */

@@ -5,10 +5,10 @@ import { sum } from "../linalg/vector.js";
 import type { Sign } from "../results/ranking.js";
 import { binomialUpperTail } from "../stats/distributions.js";
 import { type FisherTest, fisherTest } from "../stats/fisher.js";
-import { groupedBy } from "./features.js";
-import { type Inquiry, leadingRows, type Profile, required, type Table } from "./inquiry.js";
+import { groupedBy } from "./grouping.js";
+import { type Inquiry, leadingRows, type Profile, required } from "./inquiry.js";
 import { asFeatures, type NamedSet, placeSets, type Universe } from "./sets.js";
-import { adjusted, selectivityOf, type Tested } from "./significance.js";
+import { type Tested, type Tests, testsOf } from "./significance.js";
 
 const NONE: readonly string[] = Object.freeze([]);
 
@@ -34,14 +34,6 @@ export interface Enrichment extends Overlap {
 
 export interface ChromosomeEnrichment extends Overlap {
   readonly chromosome: string;
-}
-
-/** Tests of components against labels. */
-export interface Tests<Row> extends Table<Row> {
-  /** How many were made, whatever `maxQ` keeps. */
-  readonly tests: number;
-  /** Near 1 where each label goes with one component, and each component with one label. */
-  readonly selectivity: number | null;
 }
 
 export interface Leading {
@@ -118,12 +110,7 @@ export async function enrichmentOf(
     }
     part.report(1);
   });
-  const kept = adjusted(rows, maxQ);
-  return {
-    ...inquiry.table(kept, warnings),
-    tests: rows.length,
-    selectivity: selectivityOf(rows, ({ set }) => set),
-  };
+  return testsOf(inquiry, rows, ({ set }) => set, { maxQ, warnings });
 }
 
 /** For each of these rows, the sets that hold it. */
@@ -160,12 +147,7 @@ export async function chromosomesOf(
   }
   const profiles = await inquiry.profiles(top ?? 1, sign);
   const rows = profiles.flatMap((profile) => byChromosome(profile, top));
-  const kept = adjusted(rows, maxQ);
-  return {
-    ...inquiry.table(kept),
-    tests: rows.length,
-    selectivity: selectivityOf(rows, ({ chromosome }) => chromosome),
-  };
+  return testsOf(inquiry, rows, ({ chromosome }) => chromosome, { maxQ });
 }
 
 function byChromosome(profile: Profile, count: number | undefined): ChromosomeEnrichment[] {

@@ -5,6 +5,7 @@ import { findListed } from "../dataset/match-ids.js";
 import type { Locus } from "../formats/probe-manifest.js";
 import { pairsOf } from "../linalg/vector.js";
 import type { Sign } from "../results/ranking.js";
+import { groupedBy } from "./grouping.js";
 import {
   assertComparesBlocks,
   type Inquiry,
@@ -125,17 +126,6 @@ export async function commonDriversOf(
     "No two blocks have a feature in common.",
     "Give a `manifest` (--manifest) that names each feature's gene.",
   );
-}
-
-export function groupedBy<Item>(
-  items: readonly Item[],
-  keyOf: (item: Item) => string,
-): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
-  }
-  return groups;
 }
 
 async function sharesIds(a: Weights, b: Weights, { run }: Inquiry): Promise<boolean> {

@@ -5,10 +5,9 @@ import type { Run } from "../core/run.js";
 import { counted, grouped, optionName } from "../core/words.js";
 import { gather, inverseOrder, sum } from "../linalg/vector.js";
 import { scoreSets } from "../stats/gsea/test.js";
-import type { Tests } from "./enrichment.js";
 import type { Inquiry } from "./inquiry.js";
 import { type NamedSet, placeSets, type Universe } from "./sets.js";
-import { adjusted, selectivityOf, type Tested } from "./significance.js";
+import { type Tested, type Tests, testsOf } from "./significance.js";
 
 export interface SetEnrichment extends Tested {
   readonly component: string;
@@ -77,16 +76,11 @@ export async function gseaOf(
       }),
     );
   });
-  const all = rows.flat();
-  const kept = adjusted(all, settings.maxQ);
-  return {
-    ...inquiry.table(kept, [
-      ...warnings,
-      ...skipped(new Set(placedSets.map(({ name }) => name)).size - tested.size, settings),
-    ]),
-    tests: all.length,
-    selectivity: selectivityOf(all, ({ set }) => set),
-  };
+  const untested = new Set(placedSets.map(({ name }) => name)).size - tested.size;
+  return testsOf(inquiry, rows.flat(), ({ set }) => set, {
+    maxQ: settings.maxQ,
+    warnings: [...warnings, ...skipped(untested, settings)],
+  });
 }
 
 /** So that the order of a file changes no draw. */

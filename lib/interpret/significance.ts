@@ -1,5 +1,7 @@
+import type { Warning } from "../core/errors.js";
 import { indicesWhere } from "../linalg/vector.js";
 import { benjaminiHochberg } from "../stats/adjust.js";
+import type { Inquiry, Table } from "./inquiry.js";
 
 /** A q-value at or below this counts as a finding. */
 export const SIGNIFICANT = 0.05;
@@ -10,8 +12,30 @@ export interface Tested {
   readonly qValue: number;
 }
 
+/** Tests of components against labels. */
+export interface Tests<Row> extends Table<Row> {
+  /** How many were made, whatever `maxQ` keeps. */
+  readonly tests: number;
+  /** Near 1 where each label goes with one component, and each component with one label. */
+  readonly selectivity: number | null;
+}
+
+/** The table of an analysis's tests. `labelOf` gives what a component was tested against. */
+export function testsOf<Row extends Tested & { readonly component: string }>(
+  inquiry: Inquiry,
+  rows: readonly Row[],
+  labelOf: (row: Row) => string,
+  { maxQ, warnings }: { maxQ?: number; warnings?: readonly Warning[] },
+): Tests<Row> {
+  return {
+    ...inquiry.table(adjusted(rows, maxQ), warnings),
+    tests: rows.length,
+    selectivity: selectivityOf(rows, labelOf),
+  };
+}
+
 /** Fills in their q-values, and gives those up to `maxQ`, the smallest p-value first. */
-export function adjusted<Row extends Tested>(rows: readonly Row[], maxQ = 1): Row[] {
+function adjusted<Row extends Tested>(rows: readonly Row[], maxQ = 1): Row[] {
   const pValues = new Float64Array(rows.length).map((_, i) => rows[i].pValue);
   const qValues = benjaminiHochberg(pValues);
   for (let i = 0; i < rows.length; i++) (rows[i] as { qValue: number }).qValue = qValues[i];
@@ -19,7 +43,7 @@ export function adjusted<Row extends Tested>(rows: readonly Row[], maxQ = 1): Ro
   return kept.sort((a, b) => pValues[a] - pValues[b]).map((i) => rows[i]);
 }
 
-/** Of tests in the order that `adjusted` gives. */
+/** Of tests in the order that `testsOf` gives. */
 export function significantOf<Row extends Tested>(rows: readonly Row[] = []): readonly Row[] {
   const end = rows.findIndex((row) => !isSignificant(row));
   return end < 0 ? rows : rows.slice(0, end);
@@ -33,7 +57,7 @@ export function isSignificant({ qValue }: Tested): boolean {
  * (components + labels) / (2 × pairs), over the significant pairs of a component and a set or phenotype.
  * It is 1 where they pair one to one, and null where there is no such pair.
  */
-export function selectivityOf<Row extends Tested & { readonly component: string }>(
+function selectivityOf<Row extends Tested & { readonly component: string }>(
   rows: readonly Row[],
   labelOf: (row: Row) => string,
 ): number | null {

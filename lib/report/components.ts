@@ -2,7 +2,8 @@
 
 import { brief, counted, grouped, listed } from "../core/words.js";
 
-import { countDrivers, describeLeaders, groupedBy, PAPERS_RULE } from "../interpret/features.js";
+import { countDrivers, describeLeaders, PAPERS_RULE } from "../interpret/features.js";
+import { groupedBy } from "../interpret/grouping.js";
 import type { Inquiry, Profile } from "../interpret/inquiry.js";
 import { isSignificant, type Tested } from "../interpret/significance.js";
 import { pairsOf } from "../linalg/vector.js";

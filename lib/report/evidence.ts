@@ -6,11 +6,12 @@ import { optionName } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
 import { withoutIdentifiers } from "../formats/sheet/columns.js";
 import type { Associations } from "../interpret/associations.js";
-import type { ChromosomeEnrichment, Enrichment, Tests } from "../interpret/enrichment.js";
+import type { ChromosomeEnrichment, Enrichment } from "../interpret/enrichment.js";
 import type { SetEnrichment } from "../interpret/gsea.js";
 import { chosen, type FitInput, Inquiry, type Profile, type Table } from "../interpret/inquiry.js";
 import { gseaOptions } from "../interpret/options.js";
 import { type Design, designOf } from "../interpret/phenotypes.js";
+import type { Tests } from "../interpret/significance.js";
 import type { CommentarySettings } from "./options.js";
 
 export interface Evidence {

@@ -2,7 +2,7 @@
 
 import { brief, counted, grouped, listed, percent, printable } from "../core/words.js";
 import type { Association } from "../interpret/associations.js";
-import { groupedBy } from "../interpret/features.js";
+import { groupedBy } from "../interpret/grouping.js";
 import { soundsTechnical } from "../interpret/phenotypes.js";
 import { SIGNIFICANT, significantOf, type Tested } from "../interpret/significance.js";
 import { Matrix } from "../linalg/matrix.js";

@@ -3,7 +3,7 @@
 import { version } from "../core/package.js";
 import { brief, counted, grouped, listed } from "../core/words.js";
 import type { Study, StudySummary } from "../evaluate/study.js";
-import { groupedBy } from "../interpret/features.js";
+import { groupedBy } from "../interpret/grouping.js";
 import { mean } from "../linalg/vector.js";
 import { TESCHENDORFF } from "../methods/method.js";
 import { DIVERGING, type Figure, quantity, records } from "./figure.js";
