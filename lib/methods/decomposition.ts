@@ -49,6 +49,10 @@ export interface Clustering {
   readonly centers: readonly (readonly number[])[];
 }
 
+export function clusterSizes({ labels, centers }: Clustering): number[] {
+  return centers.map((_, c) => labels.filter((label) => label === c + 1).length);
+}
+
 /** How well the components return when the features or the samples are split in two. */
 export interface Stability {
   readonly resample: "features" | "samples";

@@ -17,6 +17,7 @@ import {
   blockFit,
   byName,
   type Clustering,
+  clusterSizes,
   componentNames,
   type Decomposition,
   predictorOf,
@@ -315,10 +316,7 @@ function someEmpty(empty: number, factors: number): Warning {
 
 function remarks({ details, clustering }: Decomposition<IclusterDetails>): string[] {
   const { pod, grid, nonZero, lambda } = details;
-  const sizes =
-    clustering?.centers.map(
-      (_, c) => clustering.labels.filter((label) => label === c + 1).length,
-    ) ?? [];
+  const sizes = clustering ? clusterSizes(clustering) : [];
   const choice = grid.length > 0 ? `, chosen from ${grid.length} fits` : "";
   return [
     ...dimensionRemarks(details),

@@ -7,6 +7,7 @@ import { groupedBy } from "../interpret/grouping.js";
 import type { Inquiry, Profile } from "../interpret/inquiry.js";
 import { isSignificant, type Tested } from "../interpret/significance.js";
 import { pairsOf } from "../linalg/vector.js";
+import { describeComponent, rankedAssociations } from "./claims.js";
 import type { Evidence } from "./evidence.js";
 import { type Figure, slug } from "./figure.js";
 import { betweenBlocks, type Pair } from "./figures/between.js";
@@ -14,7 +15,7 @@ import { enrichmentPlot } from "./figures/enrichment.js";
 import { genomePlot, leadingBars } from "./figures/loadings.js";
 import { phenotypePlot } from "./figures/phenotypes.js";
 import type { Drawn } from "./figures/samples.js";
-import { describeComponent, type Finding, rankedAssociations } from "./findings.js";
+import type { Finding } from "./findings.js";
 import { type Content, folded, html, show, sideBySide, table } from "./markup.js";
 
 /** These keep the page under a few megabytes, however many components and blocks there are. */

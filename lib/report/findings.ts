@@ -1,30 +1,24 @@
-/* What the evidence says, in plain words. */
+/* The findings that a report opens with: which components to tell of, and what holds for the fit as a whole. */
 
-import { brief, counted, grouped, listed, percent, printable } from "../core/words.js";
+import { counted, grouped, listed, percent, printable } from "../core/words.js";
 import type { Association } from "../interpret/associations.js";
 import { groupedBy } from "../interpret/grouping.js";
 import { soundsTechnical } from "../interpret/phenotypes.js";
 import { SIGNIFICANT, significantOf, type Tested } from "../interpret/significance.js";
 import { Matrix } from "../linalg/matrix.js";
 import { decreasingOrder, indicesWhere, mean, sum } from "../linalg/vector.js";
-import { type Decomposition, isMeanProfile } from "../methods/decomposition.js";
+import { clusterSizes, type Decomposition, isMeanProfile } from "../methods/decomposition.js";
 import { standardized } from "../stats/descriptive.js";
 import { nearestCenters } from "../stats/kmeans.js";
+import { describeComponent, rankedAssociations, STABLE, UNSTABLE } from "./claims.js";
 import type { Evidence } from "./evidence.js";
 
 const MOST_OF_A_KIND = 4;
-export const [UNSTABLE, STABLE] = [0.5, 0.8];
 
 export interface Finding {
-  /** That which it is about, if there is one. */
+  /** The component that it is about, if there is one. */
   readonly component?: string;
   readonly text: string;
-}
-
-/** The significant associations, the strongest first, but those that look technical after the rest. */
-export function rankedAssociations({ associations }: Evidence): Association[] {
-  const isTechnical = ({ phenotype }: Association): number => +soundsTechnical(phenotype);
-  return significantOf(associations?.rows).toSorted((a, b) => isTechnical(a) - isTechnical(b));
 }
 
 /** The most telling first: the best component for each phenotype and set, and then the largest. */
@@ -61,9 +55,7 @@ export function findingsOf(evidence: Evidence): Finding[] {
     text: describeComponent(evidence, component).join(" "),
   }));
   if (clustering) {
-    const sizes = clustering.centers.map((_, c) =>
-      grouped(clustering.labels.filter((label) => label === c + 1).length),
-    );
+    const sizes = clusterSizes(clustering).map(grouped);
     findings.unshift({
       text: `The samples fall into ${counted(sizes.length, "cluster")}, of ${listed(sizes)}.`,
     });
@@ -150,107 +142,8 @@ function tally<Row extends Tested & { component: string }>(
   return `${opening}${counted(components, "component")} ${components === 1 ? "goes" : "go"} with ${which}, ${rate}.`;
 }
 
-/** Sentences, of which the first names the component and says the most. */
-export function describeComponent(evidence: Evidence, component: string): string[] {
-  const { fit } = evidence.inquiry;
-  const k = fit.componentNames.indexOf(component);
-  const claims = [
-    phenotypeClaim(evidence, component),
-    shapeClaim(fit.scores.column(k), fit.sampleIds),
-    setClaim(evidence, component),
-    chromosomeClaim(evidence, component),
-    sizeClaim(evidence, k),
-    fit.stability && stabilityClaim(fit.stability.scores[k]),
-  ].filter((claim) => claim !== undefined);
-  return claims.map((claim, i) => `${i === 0 ? component : "It"} ${claim}.`);
-}
-
-function phenotypeClaim(evidence: Evidence, component: string): string | undefined {
-  const own = rankedAssociations(evidence).filter((row) => row.component === component);
-  const kinds = [false, true]
-    .map((isTechnical) => own.filter(({ phenotype }) => soundsTechnical(phenotype) === isTechnical))
-    .filter((rows) => rows.length > 0)
-    .sort(([a], [b]) => a.pValue - b.pValue);
-  const claims = kinds.map(
-    (rows) =>
-      listed(rows.slice(0, 2).map(describeAssociation)) +
-      (soundsTechnical(rows[0].phenotype) ? ", which may be technical" : ""),
-  );
-  return claims.join(". It also ") || undefined;
-}
-
-function describeAssociation({
-  phenotype,
-  highest,
-  lowest,
-  effect,
-  measure,
-  pValue,
-}: Association): string {
-  const p = `p = ${brief(pValue)}`;
-  if (highest !== null)
-    return `differs by ${phenotype} (highest in ${highest}, lowest in ${lowest}; ${p})`;
-  return `${effect > 0 ? "rises" : "falls"} with ${phenotype} (${measure} = ${effect.toFixed(2)}, ${p})`;
-}
-
 /** By their variance, but the mean profile last. */
 export function largestComponents({ varianceExplained, scores }: Decomposition): number[] {
   const isMean = varianceExplained.map((_, k) => +isMeanProfile(scores.column(k)));
   return decreasingOrder(varianceExplained).sort((a, b) => isMean[a] - isMean[b]);
-}
-
-/** Scores that are all alike, or all in one sample, are no source of variation in the cohort. */
-function shapeClaim(scores: Float64Array, sampleIds: readonly string[]): string | undefined {
-  const center = mean(scores);
-  if (isMeanProfile(scores)) return "is mainly the mean profile, which all samples share";
-  const gaps = scores.map((x) => (x - center) ** 2);
-  const farthest = gaps.reduce((best, gap, j) => (gap > gaps[best] ? j : best), 0);
-  const share = gaps[farthest] / sum(gaps);
-  if (!(share > 0.5 && scores.length >= 12)) return undefined;
-  return `rests on one sample, ${sampleIds[farthest]}, which has ${percent(share)} of its scores' variance`;
-}
-
-function stabilityClaim(score: number): string {
-  const verdict =
-    score >= STABLE ? "returns" : score >= UNSTABLE ? "returns only in part" : "does not return";
-  return `${verdict} when the data is split in two (stability ${score.toFixed(2)})`;
-}
-
-function setClaim({ enrichment, gsea }: Evidence, component: string): string | undefined {
-  const isOwn = (row: Tested & { component: string }): boolean => row.component === component;
-  const [counts, ranks] = [
-    significantOf(enrichment?.rows).find(isOwn),
-    significantOf(gsea?.rows).find(isOwn),
-  ];
-  if (counts) {
-    const { set, block, overlap, top, expected, pValue } = counts;
-    return `is enriched for ${set} (${grouped(overlap)} of its ${grouped(top)} leading features in ${block}, against ${brief(expected)} by chance; p = ${brief(pValue)})`;
-  }
-  return (
-    ranks &&
-    `is enriched for ${ranks.set} (among its ${ranks.score > 0 ? "positive" : "negative"} loadings in ${ranks.block}; p = ${brief(ranks.pValue)} by GSEA)`
-  );
-}
-
-function chromosomeClaim({ chromosomes }: Evidence, component: string): string | undefined {
-  const row = significantOf(chromosomes?.rows).find((own) => own.component === component);
-  return (
-    row &&
-    `gathers on chromosome ${row.chromosome} (${grouped(row.overlap)} of its ${grouped(row.top)} leading features in ${row.block}; p = ${brief(row.pValue)})`
-  );
-}
-
-function sizeClaim({ inquiry: { fit }, profiles }: Evidence, k: number): string {
-  const shareOf = (name: string): number => fit.blocks[name].varianceExplained[k];
-  const own = profiles.filter((profile) => profile.k === k);
-  const { block, ranking } = own.reduce((a, b) =>
-    shareOf(b.block.name) > shareOf(a.block.name) ? b : a,
-  );
-  const leaders = ranking.rows.slice(0, 3).map((row) => {
-    const [gene] = block.loci?.at(row).genes ?? [];
-    return gene ? `${block.ids.at(row)} (${gene})` : block.ids.at(row);
-  });
-  if (leaders.length === 0) return "has no feature with a loading";
-  const where = own.length > 1 ? `, and is strongest in ${block.name}, led by` : ", led by";
-  return `explains ${brief(100 * fit.varianceExplained[k])}% of the variance${where} ${listed(leaders)}`;
 }

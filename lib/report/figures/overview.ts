@@ -6,6 +6,7 @@ import type { Decomposition } from "../../methods/decomposition.js";
 import type { RankEvidence } from "../../methods/multiblock/study.js";
 import type { Spectrum } from "../../methods/rmt.js";
 import { noiseEigenvalues } from "../../stats/marchenko-pastur.js";
+import { STABLE, UNSTABLE } from "../claims.js";
 import {
   BLUE,
   category,
@@ -21,7 +22,6 @@ import {
   TIP,
   widthFor,
 } from "../figure.js";
-import { STABLE, UNSTABLE } from "../findings.js";
 import { labelsAcross, pointGrid, stackedGrid } from "./grid.js";
 
 const MOST_EIGENVALUES = 400;

@@ -3,6 +3,7 @@
 import { brief, grouped, percent, printable } from "../../core/words.js";
 import type { Association } from "../../interpret/associations.js";
 import { isSignificant, SIGNIFICANT } from "../../interpret/significance.js";
+import { rankedAssociations } from "../claims.js";
 import type { Evidence } from "../evidence.js";
 import {
   BLUE,
@@ -17,7 +18,6 @@ import {
   TIP,
   widthFor,
 } from "../figure.js";
-import { rankedAssociations } from "../findings.js";
 import { labelsAcross } from "./grid.js";
 import { type Drawn, isKnown, pointSize, subsetNote, type Trait } from "./samples.js";
 

@@ -4,9 +4,9 @@ import { printable } from "../../core/words.js";
 import type { Phenotype } from "../../interpret/phenotypes.js";
 import { decreasingOrder, gather, range } from "../../linalg/vector.js";
 import { idOrder, permutation, seededRandom } from "../../stats/random.js";
+import { rankedAssociations } from "../claims.js";
 import type { Evidence } from "../evidence.js";
 import { BLUE, COLORS, category, GREY, quantity, rounded, SHAPES, type Spec } from "../figure.js";
-import { rankedAssociations } from "../findings.js";
 
 const MOST_SAMPLES = 5000;
 const MOST_BYTES = 1_400_000;

@@ -4,6 +4,7 @@ import { brief } from "../../core/words.js";
 import { componentsNamed } from "../../interpret/inquiry.js";
 import { mean, range } from "../../linalg/vector.js";
 import { standardDeviation } from "../../stats/descriptive.js";
+import { rankedAssociations } from "../claims.js";
 import type { Evidence } from "../evidence.js";
 import {
   category,
@@ -16,7 +17,7 @@ import {
   rounded,
   SHAPES,
 } from "../figure.js";
-import { largestComponents, rankedAssociations } from "../findings.js";
+import { largestComponents } from "../findings.js";
 import { colorOf, type Drawn, pointSize, shapeOf, subsetNote } from "./samples.js";
 
 const SIZE = { width: 660, height: 440 };
