@@ -5,7 +5,7 @@ import { inverseOrder } from "../lib/linalg/vector.js";
 import { matchedFeatures, matchedSamples } from "../lib/methods/cca/forms.js";
 import { searchFor, testSignificance, tune } from "../lib/methods/cca/permutations.js";
 import { startsOf } from "../lib/methods/cca/vectors.js";
-import { prepareStudy } from "../lib/methods/multiblock/study.js";
+import { prepareBlocks } from "../lib/methods/multiblock/prepared.js";
 import { describeWithShared, readJson, shared } from "./support/files.js";
 import {
   aligned,
@@ -234,11 +234,17 @@ describeWithShared("against R on public data", () => {
         maxMissing: 0,
       };
       const footprint = { name: "CCA", values: () => 0 };
-      const study = await prepareStudy(dataset, preparation, match === "features", footprint, run);
+      const prepared = await prepareBlocks(
+        dataset,
+        preparation,
+        match === "features",
+        footprint,
+        run,
+      );
       await use(
         await (match === "samples"
-          ? matchedSamples(study, isPenalized, run)
-          : matchedFeatures(study, run)),
+          ? matchedSamples(prepared, isPenalized, run)
+          : matchedFeatures(prepared, run)),
         run,
       );
       dataset.close();

@@ -37,12 +37,12 @@ import {
   assertSeveralBlocks,
   assertWithinRank,
   dimensionRemarks,
-  prepareStudy,
+  type PreparedBlocks,
+  prepareBlocks,
   type RankEvidence,
-  type Study,
   spectraOf,
   unconverged,
-} from "./multiblock/study.js";
+} from "./multiblock/prepared.js";
 import { jointSpectrum } from "./rmt.js";
 
 const share = v.pipe(v.number(), v.gtValue(0), v.maxValue(1));
@@ -155,17 +155,23 @@ export async function cca(dataset: Dataset, options: CcaOptions = {}): Promise<C
   const bySamples = settings.match === "samples";
   const normalize = normalizationOf(settings);
   const footprint = footprintOf(isPenalized && bySamples);
-  const study = await prepareStudy(dataset, { ...settings, normalize }, !bySamples, footprint, run);
-  const { blocks, sampleIds } = study;
+  const prepared = await prepareBlocks(
+    dataset,
+    { ...settings, normalize },
+    !bySamples,
+    footprint,
+    run,
+  );
+  const { blocks, sampleIds } = prepared;
 
   const form = await (bySamples
-    ? matchedSamples(study, isPenalized, run)
-    : matchedFeatures(study, run));
-  const jointRmt = settings.components ? undefined : await jointSpectrum(study.scatters, run);
+    ? matchedSamples(prepared, isPenalized, run)
+    : matchedFeatures(prepared, run));
+  const jointRmt = settings.components ? undefined : await jointSpectrum(prepared.scatters, run);
   const components =
     settings.components ?? Math.max(1, Math.min(jointRmt?.dimension ?? 0, form.rank));
   assertWithinRank(components, form.rank);
-  assertFits(study, footprint, components, run);
+  assertFits(prepared, footprint, components, run);
 
   const starting = run.stage("cross products");
   const { matching, crossProducts } = await form.arrange([], starting.part(0, 2));
@@ -202,19 +208,19 @@ export async function cca(dataset: Dataset, options: CcaOptions = {}): Promise<C
     method: "cca",
     componentNames: componentNames("Canonical", components),
     sampleIds,
-    ...(await factorsOf(study, form, found, bySamples, run.stage("loadings"))),
+    ...(await factorsOf(prepared, form, found, bySamples, run.stage("loadings"))),
     options: {
       ...recordedOptions(settings),
       components,
       normalize,
       penalty: typeof penalty === "object" ? byName(blocks, (t) => penalties[t]) : penalties[0],
     },
-    ...provenanceOf(study),
+    ...provenanceOf(prepared),
     convergence: {
       converged: found.every(({ converged }) => converged),
       iterations: sum(found.map(({ iterations }) => iterations)),
     },
-    warnings: [...study.warnings, ...unconvergedOf(found)],
+    warnings: [...prepared.warnings, ...unconvergedOf(found)],
     details: {
       covariances: found.map(({ covariance }) => covariance),
       correlations: found.map(({ correlation }) => correlation),
@@ -223,7 +229,7 @@ export async function cca(dataset: Dataset, options: CcaOptions = {}): Promise<C
       }),
       ...(significance && { significance }),
       ...(tuning && { tuning }),
-      ...(await spectraOf(study, run)),
+      ...(await spectraOf(prepared, run)),
       ...(jointRmt && { jointRmt }),
     },
   };
@@ -252,7 +258,7 @@ function bestOf(tuning: readonly PenaltyTrial[]): number {
 
 /** The scores are the mean of the blocks' own, each scaled to mean square 1 so that no block dominates. */
 async function factorsOf(
-  { blocks, sampleIds }: Study,
+  { blocks, sampleIds }: PreparedBlocks,
   form: Form,
   found: readonly Canonical[],
   canPredict: boolean,

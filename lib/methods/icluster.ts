@@ -33,11 +33,11 @@ import {
   dimensionRemarks,
   dimensionsOf,
   gramsOf,
-  prepareStudy,
+  prepareBlocks,
   type RankEvidence,
   spectraOf,
   unconverged,
-} from "./multiblock/study.js";
+} from "./multiblock/prepared.js";
 
 const threshold = v.pipe(v.number(), v.finite(), v.minValue(0));
 const listOf = (item: v.GenericSchema<number>): v.GenericSchema<number[]> =>
@@ -133,16 +133,16 @@ export async function icluster(
     countsGiven(settings),
     lambdasGiven(settings, dataset.blockNames),
   ];
-  const study = await prepareStudy(dataset, settings, false, FOOTPRINT, run);
-  const { blocks, sampleIds } = study;
+  const prepared = await prepareBlocks(dataset, settings, false, FOOTPRINT, run);
+  const { blocks, sampleIds } = prepared;
 
-  const dimensions = givenCounts ? undefined : await dimensionsOf(study, run);
+  const dimensions = givenCounts ? undefined : await dimensionsOf(prepared, run);
   const counts =
     givenCounts ?? clusterCounts(Math.max(dimensions?.joint ?? 0, ...(dimensions?.ofBlocks ?? [])));
   const mostFactors = Math.max(...counts) - 1;
   // The model depends on the data's units. A given λ is meant for those, as in R.
   const blockScaling = settings.blockScaling ?? (givenLambdas ? "none" : "unit-variance");
-  const unscaled = await gramsOf(study, run);
+  const unscaled = await gramsOf(prepared, run);
   const factors = unscaled.map((gram, t) =>
     blockScaling === "none" ? 1 : inverseRoot(mean(gram.diagonal()) / blocks[t].featureIds.length),
   );
@@ -153,13 +153,13 @@ export async function icluster(
     Math.min(mostFactors, sampleIds.length),
   );
   assertEnoughDimensions(mostFactors, numericalRank(principal.values));
-  assertFits(study, FOOTPRINT, mostFactors, run);
+  assertFits(prepared, FOOTPRINT, mostFactors, run);
 
   const centred = await run
     .quiet()
     .inTurn(blocks, (block, quiet, t) => centredBlock(block, factors[t], quiet));
   const problem = {
-    study,
+    prepared,
     blocks: centred,
     principal,
     starts: settings.starts,
@@ -208,14 +208,14 @@ export async function icluster(
       lambda: trial.lambda,
       blockScaling,
     },
-    ...provenanceOf(study),
+    ...provenanceOf(prepared),
     convergence: { converged, iterations },
     warnings: [
-      ...study.warnings,
+      ...prepared.warnings,
       ...(empty > 0 ? [someEmpty(empty, scores.columns)] : []),
       ...(converged ? [] : [unconverged("iCluster", counted(iterations, "step"))]),
     ],
-    details: { ...trial, grid, ...(dimensions?.evidence ?? (await spectraOf(study, run))) },
+    details: { ...trial, grid, ...(dimensions?.evidence ?? (await spectraOf(prepared, run))) },
   };
 }
 

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { InputError, type Warning } from "../core/errors.js";
+import { InputError } from "../core/errors.js";
 import {
   anyOf,
   described,
@@ -15,7 +15,7 @@ import type { Dataset } from "../dataset/dataset.js";
 import { assertFits, type Footprint, gramValues } from "../dataset/footprint.js";
 import { preparationOptions } from "../dataset/options.js";
 import { times } from "../dataset/passes.js";
-import { type Core, coreOf, pseudoInverse } from "../linalg/core.js";
+import { coreOf, pseudoInverse } from "../linalg/core.js";
 import { eigenvalues, numericalRank } from "../linalg/eigen.js";
 import { scaled, squaredNorm, summed } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
@@ -32,29 +32,18 @@ import {
   withSigns,
 } from "./decomposition.js";
 import { byBlock, numbers, rankEvidence } from "./details.js";
-import { alternate, type Ranks, type Split } from "./jive/alternation.js";
-import {
-  assertRoom,
-  type GivenRanks,
-  type Room,
-  ranksByPermutation,
-  reductionWarnings,
-  withinRoom,
-} from "./jive/ranks.js";
+import { alternate, type Split } from "./jive/alternation.js";
+import { chooseRanks } from "./jive/ranks.js";
 import { begin, type Method, seedAndControls, TESCHENDORFF } from "./method.js";
 import {
   assertSeveralBlocks,
   centredByDefault,
   dimensionRemarks,
-  dimensionsOf,
   gramsOf,
-  onlyNoise,
-  prepareStudy,
+  prepareBlocks,
   type RankEvidence,
-  type Study,
-  spectraOf,
   unconverged,
-} from "./multiblock/study.js";
+} from "./multiblock/prepared.js";
 
 const jiveOptions = v.strictObject({
   components: described(v.optional(wholeNumber(0)), "the joint rank (default: estimated)"),
@@ -86,7 +75,6 @@ const jiveOptions = v.strictObject({
 });
 
 export type JiveOptions = v.InferInput<typeof jiveOptions>;
-type Settings = v.InferOutput<typeof jiveOptions>;
 
 export interface VarianceSplit {
   readonly joint: number;
@@ -150,10 +138,10 @@ export async function jive(
     individual: forEachBlock("individual", settings.individual, dataset.blockNames),
   };
   const components = sum([given.joint ?? 1, ...given.individual.map((rank) => rank ?? 0)]);
-  const study = await prepareStudy(dataset, { ...settings, components }, false, FOOTPRINT, run);
-  const { blocks, names, sampleIds } = study;
+  const prepared = await prepareBlocks(dataset, { ...settings, components }, false, FOOTPRINT, run);
+  const { blocks, names, sampleIds } = prepared;
 
-  const grams = await gramsOf(study, run);
+  const grams = await gramsOf(prepared, run);
   const norms = grams.map((gram) => Math.sqrt(sum(gram.diagonal())));
   const unitGrams = await run.inTurn(grams, (gram, _, t) => scaled(gram, norms[t] ** -2, run));
   const cores = await run.quiet().map(unitGrams, async (gram, quiet, t) => {
@@ -165,12 +153,19 @@ export async function jive(
     ofBlocks: cores.map(({ matrix }) => matrix.rows),
     orthogonal: settings.orthogonal,
   };
-  const { ranks, evidence, warnings } = await chooseRanks(study, cores, given, room, settings, run);
+  const { ranks, evidence, warnings } = await chooseRanks(
+    prepared,
+    cores,
+    given,
+    room,
+    settings,
+    run,
+  );
   const owners = [
     ...range(ranks.joint).map(() => null),
     ...names.flatMap((name, t) => range(ranks.individual[t]).map(() => name)),
   ];
-  assertFits(study, FOOTPRINT, owners.length, run);
+  assertFits(prepared, FOOTPRINT, owners.length, run);
 
   const matrices = cores.map(({ matrix }) => matrix);
   const { converged, iterations, ...split } = await alternate(
@@ -219,10 +214,10 @@ export async function jive(
       components: ranks.joint,
       individual: byName(blocks, (t) => ranks.individual[t]),
     },
-    ...provenanceOf(study),
+    ...provenanceOf(prepared),
     convergence: { converged, iterations },
     warnings: [
-      ...study.warnings,
+      ...prepared.warnings,
       ...warnings,
       ...(converged ? [] : [unconverged("JIVE", counted(iterations, "round"))]),
     ],
@@ -233,45 +228,6 @@ export async function jive(
       singularValues: explained.map((share) => Math.sqrt((share * blocks.length) / values)),
       ...evidence,
     },
-  };
-}
-
-async function chooseRanks(
-  study: Study,
-  cores: readonly Core[],
-  given: GivenRanks,
-  room: Room,
-  settings: Settings,
-  run: Run,
-): Promise<{ ranks: Ranks; evidence: RankEvidence; warnings: Warning[] }> {
-  assertRoom(given, room, study.names);
-  const isAllGiven = ![given.joint, ...given.individual].includes(undefined);
-  let estimated: Ranks = { joint: 0, individual: cores.map(() => 0) };
-  let evidence: RankEvidence | undefined;
-  const warnings: Warning[] = [];
-  if (!isAllGiven && settings.ranksBy === "rmt") {
-    const dimensions = await dimensionsOf(study, run);
-    estimated = { joint: dimensions.joint, individual: dimensions.ofBlocks };
-    evidence = dimensions.evidence;
-    warnings.push(...dimensions.warnings);
-  } else if (!isAllGiven) {
-    const tested = await ranksByPermutation(study, cores, given, room, settings, run);
-    estimated = tested.estimated;
-    if (!tested.isStable) warnings.push(UNSTABLE_RANKS);
-  }
-  const ranks = withinRoom(given, estimated, room);
-  if (ranks.joint + sum(ranks.individual) === 0) {
-    if (!isAllGiven) throw onlyNoise(settings.ranksBy === "rmt" ? "RMT" : "The permutation test");
-    throw new InputError(
-      "NO_COMPONENTS",
-      "Every rank is 0.",
-      `Raise ${optionName("components")} or ${optionName("individual")}.`,
-    );
-  }
-  return {
-    ranks,
-    evidence: evidence ?? (await spectraOf(study, run)),
-    warnings: [...warnings, ...reductionWarnings(given, estimated, ranks)],
   };
 }
 
@@ -330,11 +286,6 @@ function nothingLeft(): InputError {
     `Lower ${optionName("components")} or ${optionName("individual")}.`,
   );
 }
-
-const UNSTABLE_RANKS: Warning = {
-  code: "RANKS_UNSTABLE",
-  message: `The permutation tests gave other ranks in every round, and the last round's were used. Raise ${optionName("permutations")}, or give the ranks.`,
-};
 
 function remarks({ details }: Decomposition<JiveDetails>): string[] {
   const { owners, varianceSplit } = details;

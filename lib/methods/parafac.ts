@@ -37,12 +37,12 @@ import {
   dimensionsOf,
   gramsOf,
   onlyNoise,
-  prepareStudy,
+  type PreparedBlocks,
+  prepareBlocks,
   type RankEvidence,
-  type Study,
   spectraOf,
   unconverged,
-} from "./multiblock/study.js";
+} from "./multiblock/prepared.js";
 import {
   degenerateOnes,
   descend,
@@ -141,12 +141,12 @@ export async function parafac(
   const { settings, run } = begin(parafacOptions, dataset, options);
   assertSeveralBlocks(dataset, "PARAFAC");
 
-  const study = await prepareStudy(dataset, settings, true, FOOTPRINT, run);
-  const { blocks, sampleIds } = study;
-  const { rank, evidence, warnings } = await chooseRank(study, settings, run);
-  assertFits(study, FOOTPRINT, rank, run);
+  const prepared = await prepareBlocks(dataset, settings, true, FOOTPRINT, run);
+  const { blocks, sampleIds } = prepared;
+  const { rank, evidence, warnings } = await chooseRank(prepared, settings, run);
+  assertFits(prepared, FOOTPRINT, rank, run);
 
-  const grams = await gramsOf(study, run);
+  const grams = await gramsOf(prepared, run);
   const views = blocks.map(({ view }) => view);
   const g = await fromBlocks(
     await pairProducts(
@@ -160,7 +160,7 @@ export async function parafac(
   const totals = grams.map((gram) => sum(gram.diagonal()));
   const total = sum(totals);
 
-  const started = await fromRandomStarts(g, study, rank, settings, run.stage("starts"));
+  const started = await fromRandomStarts(g, prepared, rank, settings, run.stage("starts"));
   const winner = started.reduce((best, other) => (other.explained > best.explained ? other : best));
   const rest = { ...settings, maxIterations: settings.maxIterations - winner.iterations };
   const { converged, iterations, ...found } =
@@ -178,7 +178,7 @@ export async function parafac(
   const degenerate = degenerateOnes(model).map((r) => names[r]);
   const squares = s.diagonal().map((own) => own * b.rows);
   const toScores = positiveInverse(a.transposedTimes(a).hadamard(s)).toRows();
-  const loadings = await loadingsOf(study, model, run.stage("loadings"));
+  const loadings = await loadingsOf(prepared, model, run.stage("loadings"));
   return {
     method: "parafac",
     componentNames: names,
@@ -193,10 +193,10 @@ export async function parafac(
     ),
     varianceExplained: Array.from(squares, (own) => (own * a.rows) / total),
     options: { ...recordedOptions(settings), components: rank },
-    ...provenanceOf(study),
+    ...provenanceOf(prepared),
     convergence: { converged, iterations: winner.iterations + iterations },
     warnings: [
-      ...study.warnings,
+      ...prepared.warnings,
       ...warnings,
       ...(degenerate.length > 0
         ? [degeneracy(degenerate)]
@@ -219,12 +219,13 @@ export async function parafac(
 
 /** The paper's Σ dI − dJ. Blocks that share little can bring that to 0; the largest dI then stands in. */
 async function chooseRank(
-  study: Study,
+  prepared: PreparedBlocks,
   { components }: Settings,
   run: Run,
 ): Promise<{ rank: number; evidence: RankEvidence; warnings: readonly Warning[] }> {
-  if (components) return { rank: components, evidence: await spectraOf(study, run), warnings: [] };
-  const { joint, ofBlocks, ...rest } = await dimensionsOf(study, run);
+  if (components)
+    return { rank: components, evidence: await spectraOf(prepared, run), warnings: [] };
+  const { joint, ofBlocks, ...rest } = await dimensionsOf(prepared, run);
   const rank = sum(ofBlocks) > joint ? sum(ofBlocks) - joint : Math.max(joint, ...ofBlocks);
   if (rank === 0) throw onlyNoise("RMT");
   return { rank, ...rest };
@@ -232,7 +233,7 @@ async function chooseRank(
 
 function fromRandomStarts(
   g: Matrix,
-  { names, sampleIds }: Study,
+  { names, sampleIds }: PreparedBlocks,
   rank: number,
   settings: Settings,
   run: Run,
@@ -265,7 +266,11 @@ function inStandardForm(g: Matrix, { a, b, s }: Model, run: Run): Promise<Model>
 }
 
 /** Block t's are C·diag(a_t), where C = Σ XₜFₜ. */
-async function loadingsOf({ blocks }: Study, { a, b, f }: Model, run: Run): Promise<Matrix[]> {
+async function loadingsOf(
+  { blocks }: PreparedBlocks,
+  { a, b, f }: Model,
+  run: Run,
+): Promise<Matrix[]> {
   const parts = await run.inTurn(blocks, ({ view }, part, t) =>
     times(view, f.rowRange(t * b.rows, b.rows), part),
   );

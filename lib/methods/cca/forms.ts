@@ -12,7 +12,7 @@ import { multiply, pairProducts } from "../../linalg/multiply.js";
 import { inverseRoot, sum } from "../../linalg/vector.js";
 import { pickRows, rowCount } from "../../native/storage.js";
 import { idOrder } from "../../stats/random.js";
-import { gramsOf, type Study } from "../multiblock/study.js";
+import { gramsOf, type PreparedBlocks } from "../multiblock/prepared.js";
 import { byCrossProducts, byPasses, type CrossProducts, type Matching } from "./matching.js";
 
 /** For each block, which of its observations comes i-th. Undefined leaves them as they are. */
@@ -47,22 +47,26 @@ export interface Form {
 }
 
 /** Without a penalty, the features can be rotated away: each block's core stands for it. */
-export async function matchedSamples(study: Study, isPenalized: boolean, run: Run): Promise<Form> {
+export async function matchedSamples(
+  prepared: PreparedBlocks,
+  isPenalized: boolean,
+  run: Run,
+): Promise<Form> {
   const quiet = run.quiet();
-  const grams = await gramsOf(study, run);
+  const grams = await gramsOf(prepared, run);
   const cores = await quiet.map(grams, coreOf);
   const lifts = cores.map(({ lift }) => lift);
   const profiles = await quiet.inTurn(cores, ({ matrix }) => transposed(matrix, quiet));
   const within = await quiet.inTurn(profiles, (own) =>
     multiply(own, own, quiet, { transposeA: true }),
   );
-  const views = await quiet.inTurn(study.blocks, async ({ view }) =>
+  const views = await quiet.inTurn(prepared.blocks, async ({ view }) =>
     isPenalized ? heldIfSmall(view, quiet) : view,
   );
 
   return {
     projects: false,
-    idOrder: async () => idOrder(study.sampleIds),
+    idOrder: async () => idOrder(prepared.sampleIds),
     variables: isPenalized ? views.map(rowCount) : lifts.map(({ columns }) => columns),
     rank: Math.min(...lifts.map(({ columns }) => columns)),
     async arrange(orders, part) {
@@ -92,14 +96,14 @@ export async function matchedSamples(study: Study, isPenalized: boolean, run: Ru
 }
 
 /** The samples are the variables, each standardised over the features. */
-export async function matchedFeatures(study: Study, run: Run): Promise<Form> {
+export async function matchedFeatures(prepared: PreparedBlocks, run: Run): Promise<Form> {
   const quiet = run.quiet();
-  const scatters = await study.scatters(study.normalize);
+  const scatters = await prepared.scatters(prepared.normalize);
   const grams = scatters.map(({ within }) => within[0]);
   const scales = grams.map((gram) =>
     gram.diagonal().map((own) => inverseRoot(own / (scatters[0].features - 1))),
   );
-  const views = await quiet.inTurn(study.blocks, ({ view }, _, t) =>
+  const views = await quiet.inTurn(prepared.blocks, ({ view }, _, t) =>
     heldIfSmall({ ...view, shift: wholeMeans(scatters[t].means[0]) }, quiet),
   );
   const standardized = (product: Matrix, t: number, u: number): Promise<Matrix> =>
@@ -113,7 +117,7 @@ export async function matchedFeatures(study: Study, run: Run): Promise<Form> {
 
   return {
     projects: grams.length > 2,
-    idOrder: () => study.blocks[0].featureIds.order(run),
+    idOrder: () => prepared.blocks[0].featureIds.order(run),
     variables: within.map(({ rows }) => rows),
     rank: Math.min(...ranks),
     async arrange(orders, part) {

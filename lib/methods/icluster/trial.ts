@@ -9,7 +9,7 @@ import { inverseOrder, inverseRoot, range, sum } from "../../linalg/vector.js";
 import { kmeans } from "../../stats/kmeans.js";
 import { idOrder, seededRandom } from "../../stats/random.js";
 import { byName, type Clustering, signsOf } from "../decomposition.js";
-import type { Study } from "../multiblock/study.js";
+import type { PreparedBlocks } from "../multiblock/prepared.js";
 import {
   type CentredBlock,
   fitLatent,
@@ -31,7 +31,7 @@ export interface IclusterTrial {
 
 /** What all trials share. */
 export interface Problem {
-  readonly study: Study;
+  readonly prepared: PreparedBlocks;
   readonly blocks: readonly CentredBlock[];
   /** Of XᵀX, for the blocks stacked. */
   readonly principal: Eigen;
@@ -54,7 +54,7 @@ export interface Outcome {
 }
 
 export async function* tryPoint(
-  { study, blocks, principal, starts, seed }: Problem,
+  { prepared, blocks, principal, starts, seed }: Problem,
   point: Point,
   rule: StoppingRule,
   run: Run,
@@ -69,14 +69,14 @@ export async function* tryPoint(
   );
 
   const scores = posterior.z.transposed();
-  const order = idOrder(study.sampleIds);
+  const order = idOrder(prepared.sampleIds);
   const partition = await kmeans(scores.pickRows(order), clusters, starts, seededRandom(seed), run);
   const labels = inverseOrder(order).map((place) => partition.labels[place]);
   const trial = {
     clusters,
-    lambda: byName(study.blocks, (t) => lambdas[t]),
+    lambda: byName(prepared.blocks, (t) => lambdas[t]),
     pod: await proportionOfDeviance(scores, labels, run),
-    nonZero: byName(study.blocks, (t) => nonZero[t]),
+    nonZero: byName(prepared.blocks, (t) => nonZero[t]),
     converged,
   };
   const clustering = {

@@ -13,7 +13,13 @@ import { range, sum } from "../../linalg/vector.js";
 import type { View } from "../../native/addon.js";
 import { quantile } from "../../stats/descriptive.js";
 import { idOrder, permutation, type Random, seededRandom } from "../../stats/random.js";
-import type { Study } from "../multiblock/study.js";
+import {
+  dimensionsOf,
+  onlyNoise,
+  type PreparedBlocks,
+  type RankEvidence,
+  spectraOf,
+} from "../multiblock/prepared.js";
 import { type Alternation, alternate, type Ranks, without } from "./alternation.js";
 
 const MOST_ROUNDS = 10;
@@ -34,8 +40,54 @@ export interface Room {
   readonly orthogonal: boolean;
 }
 
+interface RankSettings extends Alternation {
+  readonly ranksBy: "rmt" | "permutation";
+  readonly permutations: number;
+  readonly seed: number;
+}
+
+/** Estimates the ranks that are not given, and lowers them until the blocks have room for all. */
+export async function chooseRanks(
+  prepared: PreparedBlocks,
+  cores: readonly Core[],
+  given: GivenRanks,
+  room: Room,
+  settings: RankSettings,
+  run: Run,
+): Promise<{ ranks: Ranks; evidence: RankEvidence; warnings: Warning[] }> {
+  assertRoom(given, room, prepared.names);
+  const isAllGiven = ![given.joint, ...given.individual].includes(undefined);
+  let estimated: Ranks = { joint: 0, individual: cores.map(() => 0) };
+  let evidence: RankEvidence | undefined;
+  const warnings: Warning[] = [];
+  if (!isAllGiven && settings.ranksBy === "rmt") {
+    const dimensions = await dimensionsOf(prepared, run);
+    estimated = { joint: dimensions.joint, individual: dimensions.ofBlocks };
+    evidence = dimensions.evidence;
+    warnings.push(...dimensions.warnings);
+  } else if (!isAllGiven) {
+    const tested = await ranksByPermutation(prepared, cores, given, room, settings, run);
+    estimated = tested.estimated;
+    if (!tested.isStable) warnings.push(UNSTABLE_RANKS);
+  }
+  const ranks = withinRoom(given, estimated, room);
+  if (ranks.joint + sum(ranks.individual) === 0) {
+    if (!isAllGiven) throw onlyNoise(settings.ranksBy === "rmt" ? "RMT" : "The permutation test");
+    throw new InputError(
+      "NO_COMPONENTS",
+      "Every rank is 0.",
+      `Raise ${optionName("components")} or ${optionName("individual")}.`,
+    );
+  }
+  return {
+    ranks,
+    evidence: evidence ?? (await spectraOf(prepared, run)),
+    warnings: [...warnings, ...reductionWarnings(given, estimated, ranks)],
+  };
+}
+
 /** The given ranks, and as much of the estimated ones as fits beside them. */
-export function withinRoom(given: GivenRanks, estimated: Ranks, room: Room): Ranks {
+function withinRoom(given: GivenRanks, estimated: Ranks, room: Room): Ranks {
   const joint =
     given.joint ?? Math.min(estimated.joint, room.pooled - demand(onlyGiven(given), room));
   const individual = estimated.individual.map(
@@ -49,7 +101,7 @@ export function withinRoom(given: GivenRanks, estimated: Ranks, room: Room): Ran
   return ranks;
 }
 
-export function assertRoom(given: GivenRanks, room: Room, names: readonly string[]): void {
+function assertRoom(given: GivenRanks, room: Room, names: readonly string[]): void {
   const ranks = onlyGiven(given);
   const remedy = `Lower ${optionName("components")} or ${optionName("individual")}.`;
   const tooSmall = ranks.individual.findIndex((rank, t) => rank > room.ofBlocks[t]);
@@ -62,7 +114,7 @@ export function assertRoom(given: GivenRanks, room: Room, names: readonly string
   throw new InputError("RANK_EXCEEDED", problem, remedy);
 }
 
-export function reductionWarnings(given: GivenRanks, estimated: Ranks, ranks: Ranks): Warning[] {
+function reductionWarnings(given: GivenRanks, estimated: Ranks, ranks: Ranks): Warning[] {
   const wanted = [
     given.joint ?? estimated.joint,
     ...estimated.individual.map((rank, t) => given.individual[t] ?? rank),
@@ -81,12 +133,12 @@ function demand({ joint, individual }: Ranks, { orthogonal }: Room): number {
 }
 
 /** Tests the joint rank on X − A and the individual ranks on X − J, and refits, until they stand. */
-export async function ranksByPermutation(
-  { blocks, sampleIds }: Study,
+async function ranksByPermutation(
+  { blocks, sampleIds }: PreparedBlocks,
   cores: readonly Core[],
   given: GivenRanks,
   room: Room,
-  settings: Alternation & { readonly permutations: number; readonly seed: number },
+  settings: RankSettings,
   run: Run,
 ): Promise<{ estimated: Ranks; isStable: boolean }> {
   const { permutations } = settings;
@@ -187,3 +239,8 @@ function leadingAbove(observed: Float64Array, nulls: readonly Float64Array[]): n
   const first = observed.findIndex((value, k) => value <= limit(k) + rounding);
   return first < 0 ? observed.length : first;
 }
+
+const UNSTABLE_RANKS: Warning = {
+  code: "RANKS_UNSTABLE",
+  message: `The permutation tests gave other ranks in every round, and the last round's were used. Raise ${optionName("permutations")}, or give the ranks.`,
+};

@@ -3,7 +3,7 @@
 import { brief, counted } from "../../core/words.js";
 import { range, sum } from "../../linalg/vector.js";
 import type { Decomposition } from "../../methods/decomposition.js";
-import type { RankEvidence } from "../../methods/multiblock/study.js";
+import type { RankEvidence } from "../../methods/multiblock/prepared.js";
 import type { Spectrum } from "../../methods/rmt.js";
 import { noiseEigenvalues } from "../../stats/marchenko-pastur.js";
 import { STABLE, UNSTABLE } from "../claims.js";

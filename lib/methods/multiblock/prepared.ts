@@ -24,19 +24,19 @@ export const centredByDefault = described(
   "what to do to each feature first",
 );
 
-export interface Study extends Selection<NormalizedBlock> {
+export interface PreparedBlocks extends Selection<NormalizedBlock> {
   readonly names: readonly string[];
   readonly normalize: Preparation["normalize"];
   readonly scatters: BlockScatters;
 }
 
-export async function prepareStudy(
+export async function prepareBlocks(
   dataset: Dataset,
   preparation: Preparation & { readonly components?: number },
   sharesFeatures: boolean,
   footprint: Footprint,
   run: Run,
-): Promise<Study> {
+): Promise<PreparedBlocks> {
   const selection = await select(dataset, sharesFeatures, run);
   assertFits(
     selection,
@@ -53,7 +53,10 @@ export async function prepareStudy(
 }
 
 /** For each normalised block X, XᵀX. */
-export async function gramsOf({ scatters, normalize }: Study, run: Run): Promise<Matrix[]> {
+export async function gramsOf(
+  { scatters, normalize }: PreparedBlocks,
+  run: Run,
+): Promise<Matrix[]> {
   return run.inTurn(await scatters(normalize), uncentred);
 }
 
@@ -66,7 +69,7 @@ export interface RankEvidence {
 
 /** For a fit whose ranks do not come from them. It takes no pass beyond that of the Gram matrices. */
 export async function spectraOf(
-  { blocks, scatters, normalize }: Study,
+  { blocks, scatters, normalize }: PreparedBlocks,
   run: Run,
 ): Promise<RankEvidence> {
   const spectra = await spectraFrom(await scatters(normalize), run);
@@ -81,8 +84,8 @@ export interface Dimensions {
 }
 
 /** The paper's dJ and dI. */
-export async function dimensionsOf(study: Study, run: Run): Promise<Dimensions> {
-  const { blocks, names, scatters, normalize } = study;
+export async function dimensionsOf(prepared: PreparedBlocks, run: Run): Promise<Dimensions> {
+  const { blocks, names, scatters, normalize } = prepared;
   const jointRmt = await jointSpectrum(scatters, run);
   const spectra = await blockSpectra(scatters, normalize, run);
   return {
