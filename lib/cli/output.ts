@@ -12,7 +12,7 @@ export interface Outcome {
   readonly warnings?: readonly Warning[];
 }
 
-export interface Output {
+interface Output {
   progress(progress: Progress): void;
   succeed(outcome: Outcome): void;
   fail(error: unknown): void;

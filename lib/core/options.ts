@@ -74,7 +74,7 @@ export function text(placeholder: string): v.GenericSchema<string> {
   return v.pipe(v.string(expected), v.nonEmpty(expected), v.metadata({ placeholder }));
 }
 
-export type PerBlock<Value> = Value | Readonly<Record<string, Value>>;
+type PerBlock<Value> = Value | Readonly<Record<string, Value>>;
 
 /** Optional: one value for all blocks, or one for each that is named. */
 export function perBlock<Value>(

@@ -9,7 +9,7 @@ import { likenessByScores } from "./likeness.js";
 /** Scores that correlate this well share half of their variance. */
 export const AGREES = 0.7;
 
-export type Entrant = Pick<Decomposition, "scores" | "componentNames"> & {
+type Entrant = Pick<Decomposition, "scores" | "componentNames"> & {
   readonly method: string;
 };
 

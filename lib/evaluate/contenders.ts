@@ -9,7 +9,7 @@ import type { MethodName } from "./options.js";
 
 type Options = Readonly<Record<string, unknown>>;
 
-export interface Contender {
+interface Contender {
   /** Its entry in the registry. */
   readonly method: string;
   readonly options: Options;

@@ -31,7 +31,7 @@ export interface LineupSettings extends Partial<Preparation>, RunOptions {
   readonly seed: number;
 }
 
-export interface Lineup<Result> {
+interface Lineup<Result> {
   readonly rmt: RmtResult;
   /** Of RMT, whose passes the methods use again. */
   readonly seconds: number;

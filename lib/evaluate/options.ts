@@ -8,7 +8,7 @@ import { phenotypeChoices } from "../interpret/options.js";
 import { seedAndControls } from "../methods/method.js";
 
 /** The eight of Teschendorff et al. 2018. */
-export const PAPERS_METHODS = [
+const PAPERS_METHODS = [
   "tpca",
   "twfobi",
   "twjade",
@@ -22,7 +22,7 @@ export const ALL_METHODS = [...PAPERS_METHODS, "mcia"] as const;
 export type PapersMethod = (typeof PAPERS_METHODS)[number];
 export type MethodName = (typeof ALL_METHODS)[number];
 
-export const DISTRIBUTIONS = ["gaussian", "laplace"] as const;
+const DISTRIBUTIONS = ["gaussian", "laplace"] as const;
 export type Distribution = (typeof DISTRIBUTIONS)[number];
 
 const PAPERS_NOISE = [1, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5];

@@ -30,7 +30,7 @@ export interface Clusters extends Table<Membership> {
   };
 }
 
-export interface ClusterSettings {
+interface ClusterSettings {
   readonly clusters?: number;
   readonly algorithm: (typeof LINKAGES)[number] | "kmeans";
   readonly standardize: boolean;

@@ -55,7 +55,7 @@ export interface CommonDriver extends InBlock {
   readonly shared: string;
 }
 
-export interface DriverRule {
+interface DriverRule {
   readonly kurtosis: number;
   readonly maxDrivers: number;
 }

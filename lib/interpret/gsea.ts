@@ -22,7 +22,7 @@ export interface SetEnrichment extends Tested {
   readonly leadingEdge: readonly string[];
 }
 
-export interface GseaSettings {
+interface GseaSettings {
   readonly minSize: number;
   readonly maxSize: number;
   readonly permutations: number;

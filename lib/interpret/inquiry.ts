@@ -39,7 +39,7 @@ export interface Profile {
   readonly ranking: Ranking;
 }
 
-export interface Scope extends RunOptions {
+interface Scope extends RunOptions {
   readonly only?: readonly string[];
   readonly blocks?: readonly string[];
   readonly sources?: boolean;

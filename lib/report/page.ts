@@ -9,7 +9,7 @@ import { headingOf, type Spec, THEME, toJson } from "./figure.js";
 import { type Content, html, Markup } from "./markup.js";
 import { STYLE } from "./style.js";
 
-export interface Section {
+interface Section {
   readonly title: string;
   readonly content: Content;
 }

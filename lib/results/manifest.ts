@@ -27,12 +27,7 @@ export const FILES = {
 } as const;
 
 /** Tables that are derived from a fit, and are not read back. */
-export const TABLES = [
-  "top-features.tsv",
-  "associations.tsv",
-  "enrichment.tsv",
-  "gsea.tsv",
-] as const;
+const TABLES = ["top-features.tsv", "associations.tsv", "enrichment.tsv", "gsea.tsv"] as const;
 export type TableName = (typeof TABLES)[number];
 
 const FORMAT = "tensomics-result";

@@ -18,14 +18,14 @@ import { byCrossProducts, byPasses, type CrossProducts, type Matching } from "./
 /** For each block, which of its observations comes i-th. Undefined leaves them as they are. */
 export type Orders = readonly (Int32Array | undefined)[];
 
-export interface Arrangement {
+interface Arrangement {
   readonly matching: Matching;
   /** Small: over the variables, or over coordinates that stand for them. */
   readonly crossProducts: () => Promise<CrossProducts>;
 }
 
 /** One block's share of the result. Each matrix has a column for each component. */
-export interface Solution {
+interface Solution {
   readonly scores: Matrix;
   readonly loadings: Matrix;
   /** For each component, the variance of its variate, as a share of the block's. */

@@ -21,7 +21,7 @@ export interface Alternation extends StoppingRule {
 }
 
 /** A block's joint or individual structure. */
-export interface Structure {
+interface Structure {
   /** Samples × rank: orthonormal. */
   readonly basis: Matrix;
   /** Of the core's shape; its rows lie in the basis's span. */

@@ -28,7 +28,7 @@ const LEVEL = 0.05;
 const BATCH_BYTES = 32e6;
 
 /** What the user has fixed. */
-export interface GivenRanks {
+interface GivenRanks {
   readonly joint?: number;
   readonly individual: readonly (number | undefined)[];
 }

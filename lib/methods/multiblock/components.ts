@@ -13,7 +13,7 @@ const EXHAUSTED = 1e-11;
 /** A component with less than this share of the largest block's variance cannot be resolved. */
 export const RESOLUTION = 1e-10;
 
-export interface BlockPart {
+interface BlockPart {
   /** w: the squares add up to 1 over the blocks. */
   readonly weight: number;
   /** The block's sum of squares along the global score. */

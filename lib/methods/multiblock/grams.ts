@@ -19,7 +19,7 @@ export const BLOCK_SCALINGS = [
   "none",
 ] as const;
 
-export interface BlockGram {
+interface BlockGram {
   readonly trace: number;
   /** Only where the matrix is held. */
   readonly spectrum: (run: Run) => Promise<Spectrum | undefined>;

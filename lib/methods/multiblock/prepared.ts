@@ -76,7 +76,7 @@ export async function spectraOf(
   return { rmt: byName(blocks, (t) => spectra[t]) };
 }
 
-export interface Dimensions {
+interface Dimensions {
   readonly joint: number;
   readonly ofBlocks: readonly number[];
   readonly evidence: RankEvidence;

@@ -20,11 +20,11 @@ import type { Matrix } from "../../linalg/matrix.js";
 import { decreasingOrder, range } from "../../linalg/vector.js";
 import { tensorFootprint } from "./reduction.js";
 
-export interface Rotations extends Convergence {
+interface Rotations extends Convergence {
   readonly rotations: readonly Matrix[];
 }
 
-export interface JadeSettings extends StoppingRule {
+interface JadeSettings extends StoppingRule {
   readonly band?: number;
 }
 

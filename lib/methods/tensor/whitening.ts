@@ -8,7 +8,7 @@ import { Matrix } from "../../linalg/matrix.js";
 import { scatterAlong } from "./grid.js";
 import type { Reduction } from "./reduction.js";
 
-export interface Whitening {
+interface Whitening {
   readonly tensor: Tensor;
   /** Of each mode of the reduced tensor, before whitening. */
   readonly covariances: readonly Eigen[];

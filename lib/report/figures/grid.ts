@@ -4,7 +4,7 @@ import { brief } from "../../core/words.js";
 import { category, quantity, records, SHAPES, type Spec, TIP, widthFor } from "../figure.js";
 
 /** A value for each of `across`, for each row's name. */
-export type Grid = Readonly<Record<string, readonly (number | null)[]>>;
+type Grid = Readonly<Record<string, readonly (number | null)[]>>;
 
 export function gridOf<Item extends { readonly name: string }>(
   items: readonly Item[],
