@@ -1,50 +1,37 @@
 import * as v from "valibot";
-import { InputError } from "../core/errors.js";
 import { pickOptions, resolveOptions } from "../core/options.js";
 import { counted, grouped } from "../core/words.js";
 import { convert, convertOptions } from "../dataset/convert.js";
 import { curationOptions } from "../dataset/curation.js";
-import type { Dataset } from "../dataset/dataset.js";
-import { stability } from "../evaluate/evaluations.js";
-import { type StabilityOptions, stabilityFlags } from "../evaluate/options.js";
+import { stabilityFlags } from "../evaluate/options.js";
 import { readOptions } from "../formats/read-options.js";
-import { topFeatures } from "../interpret/analyses.js";
-import type { Decomposition } from "../methods/decomposition.js";
 import { type Method, seedAndControls } from "../methods/method.js";
 import { methods } from "../methods/registry.js";
 import { rmt, rmtOptions } from "../methods/rmt.js";
 import { commentaryOptions, replacing, saveOptions } from "../report/options.js";
-import { saveResult } from "../report/save.js";
 import { checkDestination } from "../results/destination.js";
 import { listedFolder } from "../results/listed-folder.js";
 import { loadResult } from "../results/load.js";
-import { manifestOf, readManifest } from "../results/manifest.js";
+import { manifestOf } from "../results/manifest.js";
 import { predict, predictOptions } from "../results/predict.js";
 import { predictionRecord, resultFolder } from "../results/save.js";
 import { analyze, BLOCKS, EXAMPLE_BLOCKS } from "./blocks.js";
 import type { CommandSpec } from "./command.js";
 import { evaluating } from "./evaluating.js";
 import { systemInfo } from "./info.js";
-import { interpreting, prepareCommentary } from "./interpreting.js";
+import { interpreting } from "./interpreting.js";
 import {
   howRead,
   ignoredIn,
   savedTo,
-  summarizeFindings,
   summarizeFit,
   summarizePrediction,
   summarizeRmt,
   table,
 } from "./summary.js";
 
-function methodCommand({
-  name,
-  summary,
-  options,
-  fit: decompose,
-  examples,
-  countsByRmt = false,
-}: Method): CommandSpec {
+function methodCommand(method: Method): CommandSpec {
+  const { name, summary, options, examples } = method;
   return {
     summary,
     operands: [BLOCKS],
@@ -62,59 +49,8 @@ function methodCommand({
       "--samples samples.tsv --manifest manifest.csv --sets hallmarks.gmt",
       ...examples,
     ].map((more) => `${name} ${EXAMPLE_BLOCKS} --out result ${more}`),
-    async run(invocation) {
-      const { flags, controls } = invocation;
-      const { out, force = false, components } = flags;
-      const saving = resolveOptions(saveOptions, {
-        ...pickOptions(flags, saveOptions),
-        ...controls,
-      });
-      const { stability: splits, resample } = resolveOptions(
-        stabilityFlags,
-        pickOptions(flags, stabilityFlags),
-      );
-      await checkDestination(out, resultFolder, force);
-      const { loaded, check } = await prepareCommentary(saving);
-      const result = await analyze(invocation, options, async (dataset, settings) => {
-        check(dataset);
-        const fitted = await decompose(dataset, settings);
-        const seed = fitted.options.seed as number;
-        return splits
-          ? withStability(fitted, dataset, { splits, resample, seed, ...controls })
-          : fitted;
-      });
-      const saved = await saveResult(result, out, { ...saving, ...loaded });
-      const warnings = [...result.warnings, ...saved.warnings];
-      return {
-        json: { out, ...(await readManifest(out)), warnings, findings: saved.findings },
-        text: () =>
-          [
-            summarizeFit(result, saved.topFeatures, countsByRmt && components === undefined),
-            ...(saved.files.some((file) => /^(associations|enrichment)/.test(file))
-              ? [summarizeFindings(saved.findings)]
-              : []),
-            savedTo(out, saved.files),
-          ].join("\n\n"),
-        warnings,
-      };
-    },
+    run: async (invocation) => (await import("./fit.js")).fitAndSave(method, invocation),
   };
-}
-
-/** A fit is not lost because half of its data is too little. */
-function withStability(
-  result: Decomposition,
-  dataset: Dataset,
-  options: StabilityOptions,
-): Promise<Decomposition> {
-  return stability(result, dataset, options).catch((error: unknown) => {
-    if (!(error instanceof InputError)) throw error;
-    const warning = {
-      code: "ANALYSIS_SKIPPED",
-      message: `Stability was not measured. ${error.message}`,
-    };
-    return { ...result, warnings: [...result.warnings, warning] };
-  });
 }
 
 const rmtCommand: CommandSpec = {
@@ -143,6 +79,7 @@ const predictCommand: CommandSpec = {
       predictOptions,
       (dataset, options) => predict(fit, dataset, options),
     );
+    const { saveResult } = await import("../report/save.js");
     await saveResult(prediction, out, { force, ...controls });
     return {
       json: { out, ...predictionRecord(prediction) },
@@ -189,6 +126,8 @@ const demoCommand: CommandSpec = {
     const { out, force = false } = flags;
     if (out !== undefined) await checkDestination(out, resultFolder, force);
     const { demo, STUDY } = await import("../evaluate/demo.js");
+    const { saveResult } = await import("../report/save.js");
+    const { topFeatures } = await import("../interpret/analyses.js");
     const { fit, finding } = await demo(seed, controls);
 
     const saved =

@@ -4,11 +4,9 @@ import { join } from "node:path";
 import { pickOptions } from "../core/options.js";
 import { brief, counted } from "../core/words.js";
 import { curationOptions } from "../dataset/curation.js";
-import { compare, simulate, study } from "../evaluate/evaluations.js";
 import { compareOptions, simulateOptions, studyOptions } from "../evaluate/options.js";
 import { readOptions } from "../formats/read-options.js";
 import { saveEvaluationOptions, saveSimulationOptions } from "../report/options.js";
-import { saveComparison, saveSimulation, saveStudy } from "../report/save-evaluation.js";
 import { checkDestination } from "../results/destination.js";
 import { listedFolder } from "../results/listed-folder.js";
 import { analyze, BLOCKS, EXAMPLE_BLOCKS } from "./blocks.js";
@@ -31,6 +29,8 @@ const compareCommand: CommandSpec = {
     const { flags, controls } = invocation;
     const { out, force = false } = flags;
     await checkDestination(out, listedFolder("comparison"), force);
+    const { compare } = await import("../evaluate/compare.js");
+    const { saveComparison } = await import("../report/save-evaluation.js");
     const comparison = await analyze(invocation, compareOptions, compare);
     const record = await saveComparison(comparison, out, {
       ...pickOptions(flags, saveEvaluationOptions),
@@ -68,6 +68,8 @@ const simulateCommand: CommandSpec = {
   async run({ flags, controls }) {
     const { out, force = false } = flags;
     await checkDestination(out, listedFolder("simulation"), force);
+    const { simulate } = await import("../evaluate/simulation.js");
+    const { saveSimulation } = await import("../report/save-evaluation.js");
     const simulation = await simulate({ ...pickOptions(flags, simulateOptions), ...controls });
     const record = await saveSimulation(simulation, out, {
       ...pickOptions(flags, saveSimulationOptions),
@@ -95,6 +97,8 @@ const studyCommand: CommandSpec = {
   async run({ flags, controls }) {
     const { out, force = false } = flags;
     await checkDestination(out, listedFolder("study"), force);
+    const { study } = await import("../evaluate/study.js");
+    const { saveStudy } = await import("../report/save-evaluation.js");
     const result = await study({ ...pickOptions(flags, studyOptions), ...controls });
     const record = await saveStudy(result, out, {
       ...pickOptions(flags, saveEvaluationOptions),

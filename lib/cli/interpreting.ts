@@ -6,16 +6,12 @@ import * as v from "valibot";
 import { InputError } from "../core/errors.js";
 import { assertFileReplaceable, writing } from "../core/files.js";
 import { described, type OptionSchema, pickOptions, toggle } from "../core/options.js";
-import { Run } from "../core/run.js";
 import { assertWritable, replaceFile } from "../core/staging.js";
 import { counted } from "../core/words.js";
-import type { Dataset } from "../dataset/dataset.js";
 import { delimiterFor, rowsText } from "../formats/write.js";
-import * as analyses from "../interpret/analyses.js";
 import type { Table } from "../interpret/inquiry.js";
 import * as schemas from "../interpret/options.js";
-import { type CommentarySettings, replacing, reportOptions } from "../report/options.js";
-import { saveFigures, writeReport } from "../report/save.js";
+import { replacing, reportOptions } from "../report/options.js";
 import { FILES } from "../results/manifest.js";
 import type { CommandSpec, Invocation } from "./command.js";
 import { summarizeFindings } from "./summary.js";
@@ -34,16 +30,18 @@ const located = ({ manifest }: Readonly<Record<string, unknown>>): string =>
   manifest ? " chromosome position genes" : "";
 const FEATURE_COLUMNS = "component block rank feature loading";
 
+type Analyses = typeof import("../interpret/analyses.js");
+
 interface Analysis<Result> {
   readonly summary: string;
   readonly options: OptionSchema;
   /** Flags that choose among functions. */
   readonly switches?: OptionSchema;
-  readonly analyze: (
-    folder: string,
-    options: never,
+  /** Picks its function, once the analyses are loaded. */
+  readonly pick: (
+    analyses: Analyses,
     flags: Readonly<Record<string, unknown>>,
-  ) => Promise<Result>;
+  ) => (folder: string, options: never) => Promise<Result>;
   readonly summarize: (result: Result) => string;
   /** The header of a table without rows, between spaces. */
   readonly columns: (flags: Readonly<Record<string, unknown>>) => string;
@@ -53,7 +51,7 @@ interface Analysis<Result> {
 
 function tableCommand<Result extends Table<object>>(
   name: string,
-  { summary, options, switches, analyze, summarize, columns, examples }: Analysis<Result>,
+  { summary, options, switches, pick, summarize, columns, examples }: Analysis<Result>,
 ): Record<string, CommandSpec> {
   const run = async ({
     operands: [folder],
@@ -62,11 +60,8 @@ function tableCommand<Result extends Table<object>>(
   }: Invocation): ReturnType<CommandSpec["run"]> => {
     const { out } = flags;
     if (out !== undefined) await checkTableFile(out, folder, flags);
-    const result = await analyze(
-      folder,
-      { ...pickOptions(flags, options), ...controls } as never,
-      flags,
-    );
+    const analyze = pick(await import("../interpret/analyses.js"), flags);
+    const result = await analyze(folder, { ...pickOptions(flags, options), ...controls } as never);
     if (out !== undefined)
       await replaceFile(
         out,
@@ -136,6 +131,7 @@ const reportCommand: CommandSpec = {
   ],
   async run({ operands: [folder], flags, controls }) {
     const out = flags.out ?? join(folder, FILES.report);
+    const { writeReport } = await import("../report/save.js");
     const reported = await writeReport(folder, out, {
       ...pickOptions(flags, reportOptions),
       ...controls,
@@ -157,6 +153,7 @@ const figuresCommand: CommandSpec = {
   ],
   async run({ operands: [folder], flags, controls }) {
     const { out } = flags;
+    const { saveFigures } = await import("../report/save.js");
     const saved = await saveFigures(folder, out, {
       ...pickOptions(flags, reportOptions),
       ...controls,
@@ -172,7 +169,7 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
   ...tableCommand("phenotypes", {
     summary: "test each component against each column of a sample sheet",
     options: schemas.associateOptions,
-    analyze: analyses.associate,
+    pick: ({ associate }) => associate,
     columns: () =>
       "component phenotype test samples statistic effect measure slope highest lowest pValue qValue",
     summarize: (result) =>
@@ -185,19 +182,18 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
   ...tableCommand("features", {
     summary: "list each component's leading features",
     options: schemas.topFeaturesOptions,
-    analyze: analyses.topFeatures,
+    pick: ({ topFeatures }) => topFeatures,
     columns: (flags) => FEATURE_COLUMNS + located(flags),
     summarize: ({ rows }) => previewOf(rows),
     examples: ["--top 500 --manifest manifest.csv --out top.tsv", "--only IC12 --sign negative"],
   }),
-  ...tableCommand("drivers", {
+  ...tableCommand<Table<object>>("drivers", {
     summary: "find each component's kurtosis, and the features that drive it",
     options: schemas.driversOptions,
     switches: v.strictObject({
       common: described(toggle(), "list only the drivers that two blocks have in common"),
     }),
-    analyze: (folder, options, { common }): Promise<Table<object>> =>
-      (common ? analyses.commonDrivers : analyses.drivers)(folder, options),
+    pick: ({ commonDrivers, drivers }, { common }) => (common ? commonDrivers : drivers),
     summarize: summarizeDrivers,
     columns: (flags) =>
       flags.common
@@ -208,7 +204,7 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
   ...tableCommand("enrich", {
     summary: "test the leading features against lists or gene sets, by Fisher's test",
     options: schemas.enrichOptions,
-    analyze: analyses.enrich,
+    pick: ({ enrich }) => enrich,
     columns: () =>
       "component block set overlap expected top size universe oddsRatio pValue qValue features",
     summarize: (result) =>
@@ -221,7 +217,7 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
   ...tableCommand("gsea", {
     summary: "test all loadings against gene sets, by preranked GSEA",
     options: schemas.gseaOptions,
-    analyze: analyses.gsea,
+    pick: ({ gsea }) => gsea,
     columns: () => "component block set size score normalized pValue qValue leadingEdge",
     summarize: (result) =>
       summarizeTests(result, ["component", "block", "set", "size", "normalized"]),
@@ -230,7 +226,7 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
   ...tableCommand("chromosomes", {
     summary: "test whether the leading features gather on a chromosome",
     options: schemas.chromosomeOptions,
-    analyze: analyses.enrichChromosomes,
+    pick: ({ enrichChromosomes }) => enrichChromosomes,
     columns: () => "component block chromosome overlap expected top size universe pValue qValue",
     summarize: (result) =>
       summarizeTests(result, ["component", "block", "chromosome", "overlap", "expected"]),
@@ -239,7 +235,7 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
   ...tableCommand("specificity", {
     summary: "class the leading features as shared by all tissues, or specific to some",
     options: schemas.specificityOptions,
-    analyze: analyses.specificity,
+    pick: ({ specificity }) => specificity,
     columns: (flags) => `component feature class strongIn weakIn${located(flags)}`,
     summarize: summarizeSpecificity,
     examples: ["--sets mqtls.txt --out classes.tsv"],
@@ -247,30 +243,9 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
   ...tableCommand("cluster", {
     summary: "cluster the samples by their scores",
     options: schemas.clusterOptions,
-    analyze: analyses.cluster,
+    pick: ({ cluster }) => cluster,
     columns: () => "sample cluster",
     summarize: summarizeClusters,
     examples: ["--clusters 3 --out clusters.tsv", "--algorithm kmeans --only 1,2,3 --standardize"],
   }),
 };
-
-/** Reads the files that a fit will be interpreted with, so that a fault in them costs no fit. `check` does that for the sheet. */
-export async function prepareCommentary(settings: CommentarySettings): Promise<{
-  loaded: Pick<CommentarySettings, "sets" | "manifest">;
-  check: (dataset: Dataset) => void;
-}> {
-  const { manifest, sets, signal } = settings;
-  const { assertCoherent, assertSuitsSheet } = await import("../report/evidence.js");
-  assertCoherent(settings);
-  const loaded = {
-    ...(sets && {
-      sets: await (await import("../interpret/sets.js")).loadSets(sets, Run.start(settings)),
-    }),
-    ...(typeof manifest === "string" && {
-      manifest: await (await import("../formats/probe-manifest.js")).readProbeManifest(manifest, {
-        signal,
-      }),
-    }),
-  };
-  return { loaded, check: (dataset) => assertSuitsSheet(dataset, settings) };
-}
