@@ -30,7 +30,7 @@ export async function fitPage(evidence: Evidence, findings: readonly Finding[]):
   await run.checkpoint();
   const names = Object.keys(fit.blocks);
   return {
-    title: `${title(fit.options).replace(/^(?!iC)./, (first) => first.toUpperCase())} of ${names.length > 4 ? counted(names.length, "block") : listed(names)}`,
+    title: `${capitalized(title(fit.options))} of ${names.length > 4 ? counted(names.length, "block") : listed(names)}`,
     subtitle: `${counted(fit.componentNames.length, "component")} in ${counted(fit.sampleIds.length, "sample")}`,
     datasets: { samples: [drawn.table] },
     sections: [
@@ -56,6 +56,11 @@ export async function fitPage(evidence: Evidence, findings: readonly Finding[]):
       { title: "Methods", content: methodsParagraph(evidence) },
     ],
   };
+}
+
+/** A name such as "iCluster" keeps its small letter. */
+function capitalized(title: string): string {
+  return title.replace(/^.(?![A-Z])/, (first) => first.toUpperCase());
 }
 
 function findingsList(

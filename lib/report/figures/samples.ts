@@ -3,6 +3,7 @@
 import { printable } from "../../core/words.js";
 import type { Phenotype } from "../../interpret/phenotypes.js";
 import { decreasingOrder, gather, range } from "../../linalg/vector.js";
+import { methods } from "../../methods/registry.js";
 import { idOrder, permutation, seededRandom } from "../../stats/random.js";
 import { rankedAssociations } from "../claims.js";
 import type { Evidence } from "../evidence.js";
@@ -75,13 +76,13 @@ function phenotypesToDraw(evidence: Evidence): Phenotype[] {
   const kept = [...names]
     .flatMap((name) => all.find((own) => own.name === name) ?? [])
     .slice(0, MOST_PHENOTYPES);
-  const { clustering } = inquiry.fit;
+  const { clustering, method, options } = inquiry.fit;
   if (!clustering) return kept;
   const levels = clustering.centers.map((_, c) => `${c + 1}`);
   return [
     ...kept,
     {
-      name: "iCluster's cluster",
+      name: `${methods[method].title(options)}'s cluster`,
       levels,
       values: Float64Array.from(clustering.labels, (label) => label - 1),
     },
