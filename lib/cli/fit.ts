@@ -31,9 +31,10 @@ export async function fitAndSave(method: Method, invocation: Invocation): Promis
     pickOptions(flags, stabilityFlags),
   );
   await checkDestination(out, resultFolder, force);
-  const { loaded, check } = await prepareCommentary(saving);
+  assertCoherent(saving);
+  const loaded = await readAnnotations(saving);
   const result = await analyze(invocation, method.options, async (dataset, settings) => {
-    check(dataset);
+    assertSuitsSheet(dataset, saving);
     const fitted = await method.fit(dataset, settings);
     const seed = fitted.options.seed as number | undefined;
     return splits
@@ -73,14 +74,12 @@ function withStability(
   });
 }
 
-/** Reads the files that a fit will be interpreted with, so that a fault in them costs no fit. `check` does that for the sheet. */
-async function prepareCommentary(settings: CommentarySettings): Promise<{
-  loaded: Pick<CommentarySettings, "sets" | "manifest">;
-  check: (dataset: Dataset) => void;
-}> {
+/** They are read before the fit, so that a fault in them costs no fit. */
+async function readAnnotations(
+  settings: CommentarySettings,
+): Promise<Pick<CommentarySettings, "sets" | "manifest">> {
   const { manifest, sets, signal } = settings;
-  assertCoherent(settings);
-  const loaded = {
+  return {
     ...(sets && {
       sets: await (await import("../interpret/sets.js")).loadSets(sets, Run.start(settings)),
     }),
@@ -90,5 +89,4 @@ async function prepareCommentary(settings: CommentarySettings): Promise<{
       }),
     }),
   };
-  return { loaded, check: (dataset) => assertSuitsSheet(dataset, settings) };
 }

@@ -15,7 +15,7 @@ import {
   overviewRows,
   strongestByPhenotype,
 } from "./comparison-findings.js";
-import { BLUE, category, type Figure, quantity, records } from "./figure.js";
+import { BLUE, BLUES, category, type Figure, quantity, records, strengthOf } from "./figure.js";
 import { cellGrid, pointGrid } from "./figures/grid.js";
 import { methodLines } from "./figures/methods.js";
 import { bullets, type Content, folded, html, show, sideBySide, table } from "./markup.js";
@@ -24,7 +24,6 @@ import { dataNotes } from "./provenance.js";
 
 const MOST_GROUPS = 40;
 const MOST_PHENOTYPES = 30;
-const BLUES = { range: ["#f7fbff", "#08306b"] };
 
 export function comparisonPage(comparison: Comparison): Page {
   const { fits, inputs, sampleIds, dimensions, skipped } = comparison;
@@ -127,9 +126,7 @@ function phenotypeMap(fits: readonly ComparedFit[]): Figure | undefined {
   ].slice(0, MOST_PHENOTYPES);
   if (names.length === 0) return undefined;
   const strength = ({ associations }: ComparedFit, name: string): number =>
-    -Math.log10(
-      Math.max(1e-300, associations.find(({ phenotype }) => phenotype === name)?.qValue ?? 1),
-    );
+    strengthOf(associations.find(({ phenotype }) => phenotype === name)?.qValue ?? 1);
   return {
     id: "phenotypes",
     title: "Each method's best component for each phenotype",

@@ -45,7 +45,18 @@ export const SHAPES: readonly string[] = [
   "triangle-down",
   "triangle-left",
 ];
+export const BLUES: Spec = { range: ["#f7fbff", "#08306b"] };
 export const DIVERGING: Spec = { scheme: "blueorange", domainMid: 0 };
+
+/** Each round of the seven colours starts at another shape, so that no pairing comes twice. */
+export function shapeAt(place: number): string {
+  return SHAPES[(place + Math.floor(place / 7)) % SHAPES.length];
+}
+
+/** −log₁₀ q, finite even where q has underflowed to 0. */
+export function strengthOf(qValue: number): number {
+  return -Math.log10(Math.max(qValue, 1e-300));
+}
 
 export const THEME: Spec = {
   // Vega-Lite would build each mark's description from titles, as an expression.

@@ -2,7 +2,16 @@
 
 import { brief, printable } from "../../core/words.js";
 import { isSignificant, SIGNIFICANT, type Tested } from "../../interpret/significance.js";
-import { category, type Figure, quantity, records, rule, SHAPES, TIP } from "../figure.js";
+import {
+  category,
+  type Figure,
+  quantity,
+  records,
+  rule,
+  SHAPES,
+  strengthOf,
+  TIP,
+} from "../figure.js";
 
 /** The rows are the strongest first. */
 export function enrichmentPlot(
@@ -16,7 +25,7 @@ export function enrichmentPlot(
   const points = rows.map(({ set, block, qValue }) => ({
     set: printable(set),
     block,
-    value: Number((-Math.log10(Math.max(qValue, 1e-300))).toFixed(2)),
+    value: Number(strengthOf(qValue).toFixed(2)),
     tip: printable(`${set} in ${block}: q = ${brief(qValue)}`),
   }));
   return {
@@ -38,7 +47,7 @@ export function enrichmentPlot(
             ...TIP,
           },
         },
-        rule("x", -Math.log10(SIGNIFICANT)),
+        rule("x", strengthOf(SIGNIFICANT)),
       ],
     },
   };

@@ -1,7 +1,7 @@
 /* Figures in which each line or row is a method. */
 
 import { ALL_METHODS } from "../../evaluate/options.js";
-import { COLORS, category, SHAPES, type Spec } from "../figure.js";
+import { COLORS, category, type Spec, shapeAt } from "../figure.js";
 
 const METHOD_COLORS = [...COLORS.slice(0, 7), "#888888", "#882255"];
 const DASHES = [
@@ -19,7 +19,7 @@ export function byMethod(
     category("method", null, methods, { scale: { range } });
   return {
     color: channel(places.map((place) => METHOD_COLORS[place])),
-    shape: channel(places.map((place) => SHAPES[(place + Math.floor(place / 7)) % SHAPES.length])),
+    shape: channel(places.map(shapeAt)),
     strokeDash: {
       ...channel(places.map((place) => DASHES[place % 3])),
       field: "dashes",

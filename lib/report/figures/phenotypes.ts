@@ -7,6 +7,7 @@ import { rankedAssociations } from "../claims.js";
 import type { Evidence } from "../evidence.js";
 import {
   BLUE,
+  BLUES,
   category,
   type Figure,
   NOT_FROM_ZERO,
@@ -15,6 +16,7 @@ import {
   records,
   type Spec,
   slug,
+  strengthOf,
   TIP,
   widthFor,
 } from "../figure.js";
@@ -43,7 +45,7 @@ export function associationHeatMap(evidence: Evidence): Figure | undefined {
     .map((row) => ({
       row: printable(row.phenotype),
       column: row.component,
-      value: Number((-Math.log10(Math.max(row.qValue, 1e-300))).toFixed(2)),
+      value: Number(strengthOf(row.qValue).toFixed(2)),
       mark: isSignificant(row) ? "•" : "",
       tip: printable(`${row.component}, ${row.phenotype}: ${figuresOf(row)}`),
     }));
@@ -70,7 +72,7 @@ export function associationHeatMap(evidence: Evidence): Figure | undefined {
           mark: { type: "rect", stroke: "white" },
           encoding: {
             color: quantity("value", "−log₁₀ q", {
-              scale: { range: ["#f7fbff", "#08306b"], type: "sqrt", domain: [0, darkest] },
+              scale: { ...BLUES, type: "sqrt", domain: [0, darkest] },
               legend: { gradientLength: 70, values: [0, darkest] },
             }),
           },
@@ -147,22 +149,20 @@ function boxes({ name, field, levels = [] }: Trait, y: Spec, points: Spec): Spec
         mark: { ...points, xOffset: { expr: `datum.offset * ${Math.min(36, step / 2)}` } },
         encoding: { x, y, tooltip: { field: "id" } },
       },
-      ...[
-        {
-          mark: { type: "bar", size: Math.min(46, 0.7 * step), fill: null, stroke: "#333" },
-          encoding: { x, y: { ...y, aggregate: "q1" }, y2: { field: y.field, aggregate: "q3" } },
+      {
+        mark: { type: "bar", size: Math.min(46, 0.7 * step), fill: null, stroke: "#333" },
+        encoding: { x, y: { ...y, aggregate: "q1" }, y2: { field: y.field, aggregate: "q3" } },
+      },
+      {
+        mark: {
+          type: "tick",
+          size: Math.min(46, 0.7 * step),
+          color: RED,
+          thickness: 2.5,
+          opacity: 1,
         },
-        {
-          mark: {
-            type: "tick",
-            size: Math.min(46, 0.7 * step),
-            color: RED,
-            thickness: 2.5,
-            opacity: 1,
-          },
-          encoding: { x, y: { ...y, aggregate: "median" } },
-        },
-      ],
+        encoding: { x, y: { ...y, aggregate: "median" } },
+      },
     ],
   };
 }

@@ -1,13 +1,13 @@
 /* The samples that the figures draw, with their scores and phenotypes, and how a phenotype colours them. */
 
-import { printable } from "../../core/words.js";
+import { grouped, printable } from "../../core/words.js";
 import type { Phenotype } from "../../interpret/phenotypes.js";
 import { decreasingOrder, gather, range } from "../../linalg/vector.js";
 import { methods } from "../../methods/registry.js";
 import { idOrder, permutation, seededRandom } from "../../stats/random.js";
 import { rankedAssociations } from "../claims.js";
 import type { Evidence } from "../evidence.js";
-import { BLUE, COLORS, category, GREY, quantity, rounded, SHAPES, type Spec } from "../figure.js";
+import { BLUE, COLORS, category, GREY, quantity, rounded, type Spec, shapeAt } from "../figure.js";
 
 const MOST_SAMPLES = 5000;
 const MOST_BYTES = 1_400_000;
@@ -130,7 +130,7 @@ export function colorOf(trait: Trait | undefined, gradientLength = 160): Spec {
 /** Shapes repeat what the colours say, and tell apart the levels that share one. */
 export function shapeOf(trait: Trait | undefined): Spec {
   if (!trait?.levels) return { value: "circle" };
-  const range = trait.levels.map((_, l) => SHAPES[(l + Math.floor(l / 7)) % SHAPES.length]);
+  const range = trait.levels.map((_, l) => shapeAt(l));
   return category(trait.field, trait.name, trait.levels, { scale: { range } });
 }
 
@@ -140,6 +140,6 @@ export function pointSize(count: number): number {
 
 export function subsetNote(shown: number, total: number): string {
   return shown < total
-    ? ` It shows ${shown.toLocaleString("en")} of the ${total.toLocaleString("en")} samples, drawn at random.`
+    ? ` It shows ${grouped(shown)} of the ${grouped(total)} samples, drawn at random.`
     : "";
 }
