@@ -89,12 +89,12 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** Options as they hold for one block. */
+/** Options as they hold for one block: each `PerBlock` value is that block's own. */
 export type Resolved<Options> = {
   readonly [Name in keyof Options]: Exclude<Options[Name], Readonly<Record<string, unknown>>>;
 };
 
-/** The options of this schema for the block with any of these names, the first that has a value. */
+/** This schema's options for one block. If it goes by several names, the first that has a value counts. */
 export function optionsFor<Schema extends OptionSchema>(
   schema: Schema,
   settings: v.InferOutput<Schema>,
@@ -109,7 +109,7 @@ export function optionsFor<Schema extends OptionSchema>(
   return Object.fromEntries(own);
 }
 
-/** Those that are given, of this schema's. */
+/** The options that belong to this schema and have a value. */
 export function pickOptions(options: object, schema: OptionSchema): Record<string, unknown> {
   return Object.fromEntries(
     Object.entries(options).filter(

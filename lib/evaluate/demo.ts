@@ -18,14 +18,14 @@ const CONFOUNDER_REACH = [0.3, 0.2, 0.1, 0.05, 0.03];
 const CONFOUNDER_EFFECT = 0.015;
 const NOISE = 0.02;
 
-interface Study {
+interface Cohort {
   readonly blocks: Record<string, MatrixInput>;
   /** Of each person. */
   readonly exposure: Float64Array;
   readonly exposedProbes: ReadonlySet<string>;
 }
 
-export interface Finding {
+interface Detection {
   /** The component whose scores follow the exposure most closely. */
   readonly component: string;
   /** Absolute. */
@@ -38,8 +38,8 @@ export interface Finding {
 export async function demo(
   seed: number,
   controls: RunOptions,
-): Promise<{ fit: Decomposition; finding: Finding }> {
-  const { blocks, exposure, exposedProbes } = simulateStudy(seededRandom(seed));
+): Promise<{ fit: Decomposition; finding: Detection }> {
+  const { blocks, exposure, exposedProbes } = simulateCohort(seededRandom(seed));
   const dataset = await openDataset(blocks, controls);
   const fit = await tica(dataset, { algorithm: "jade", normalize: "center", seed, ...controls });
   dataset.close();
@@ -69,7 +69,7 @@ export async function demo(
 }
 
 /** Methylation-like values in two tissues, where a weak exposure hides among stronger sources. */
-function simulateStudy({ uniform, normal }: Random): Study {
+function simulateCohort({ uniform, normal }: Random): Cohort {
   const { probes, people, exposedProbes } = STUDY;
   const featureIds = range(probes).map((i) => `probe${i + 1}`);
   const sampleIds = range(people).map((j) => `person${j + 1}`);

@@ -139,7 +139,7 @@ export function leadingRows(
   return ranking.rows.slice(0, top ?? Math.min(USUAL_TOP, Math.ceil(block.ids.length / 10)));
 }
 
-/** Where an option's names are, in any letter case. Without the option, all. */
+/** The indices in `names` of those that an option lists, in any letter case. Without the option, all. */
 export function chosen(
   option: string,
   wanted: readonly string[] | undefined,

@@ -105,7 +105,7 @@ export function featureIdsOf(fit: BlockFit): IdList {
   return idLists.get(fit) ?? IdList.of(fit.featureIds);
 }
 
-/** The options that shape a result. */
+/** The options that shape a result: all but threads, memory, signal and progress. */
 export function recordedOptions(options: RunOptions): Record<string, unknown> {
   return Object.fromEntries(
     Object.entries(options).filter(([name]) => !(name in runOptions.entries)),
@@ -123,6 +123,7 @@ export function provenanceOf({
   };
 }
 
+/** A record with an entry for each block, under its name. */
 export function byName<Value>(
   blocks: readonly { readonly source: Block }[],
   entryFor: (index: number) => Value,

@@ -117,7 +117,7 @@ export async function tune(
   );
   const correlations = await sharingPasses(
     tasks,
-    atOnce(form, searches[searches.length - 1], 2),
+    batchSize(form, searches[searches.length - 1], 2),
     run,
   );
   return PENALTIES.map((penalty, s) => {
@@ -155,7 +155,7 @@ export async function testSignificance(
         ({ covariance }) => covariance,
       );
     });
-    return sharingPasses(tasks, atOnce(form, search, components), run);
+    return sharingPasses(tasks, batchSize(form, search, components), run);
   };
   const isPlainPair =
     search.bounds.length === 2 && search.bounds.every((bound) => bound === Infinity);
@@ -169,7 +169,8 @@ export async function testSignificance(
   return { pValues, significant: pValues.map((p) => p === 1 / all.length), permutedCovariances };
 }
 
-function atOnce({ variables }: Form, { bounds }: Search, vectors: number): number {
+/** How many fits may share their passes at once. */
+function batchSize({ variables }: Form, { bounds }: Search, vectors: number): number {
   // A bound b leaves up to about 2b² weights, each a value and an index.
   const weights = sum(variables.map((count, t) => Math.min(count, 2 * bounds[t] ** 2)));
   const bytes = 8 * Math.max(...variables) + 12 * weights * vectors;
@@ -182,7 +183,7 @@ function pValueOf(observed: number, nulls: readonly number[]): number {
   return (1 + asLarge.length) / (1 + nulls.length);
 }
 
-/** Finite even for a perfect correlation. */
+/** Fisher's z, finite even for a perfect correlation. */
 function fisher(correlation: number): number {
   const limit = 1 - 1e-12;
   return Math.atanh(Math.max(-limit, Math.min(limit, correlation)));

@@ -55,7 +55,7 @@ export async function extractComponents(
     if (norm ** 2 <= RESOLUTION * scale) break;
 
     const parts = strengths.map((s, k): BlockPart => {
-      const [l, f] = [u, images[k]].map((vector) => times(vector, s > 0 ? 1 / s : 0));
+      const [l, f] = [u, images[k]].map((vector) => scaledBy(vector, s > 0 ? 1 / s : 0));
       const coefficients = operator.undeflated(k, l);
       if (deflation === "global") operator.deflate(k, u, u, images[k]);
       else operator.deflate(k, l, f, f);
@@ -85,7 +85,7 @@ export function foresight(whole: OperatorSum, deflation: "block" | "global"): Fo
     );
     // K·u = Σ s·f, and f = Kₖ·c, up to a part that lies in the basis.
     const rowsFor = (k: number): Float64Array[] =>
-      components.map(({ parts }) => times(parts[k].coefficients, Math.sqrt(parts[k].squares)));
+      components.map(({ parts }) => scaledBy(parts[k].coefficients, Math.sqrt(parts[k].squares)));
     return components.length === 0 ? [] : projected.map((_, k) => Matrix.fromRows(rowsFor(k)));
   };
 }
@@ -119,9 +119,9 @@ function withSign({ vector, images }: Pick<Eigenpair, "vector" | "images">): {
   images: Float64Array[];
 } {
   const [sign] = signsOf(new Matrix(vector.length, 1, vector));
-  return { vector: times(vector, sign), images: images.map((image) => times(image, sign)) };
+  return { vector: scaledBy(vector, sign), images: images.map((image) => scaledBy(image, sign)) };
 }
 
-function times(vector: Float64Array, factor: number): Float64Array {
+function scaledBy(vector: Float64Array, factor: number): Float64Array {
   return new Matrix(1, vector.length, vector).scaled(factor).data;
 }

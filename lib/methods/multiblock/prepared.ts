@@ -30,6 +30,7 @@ export interface PreparedBlocks extends Selection<NormalizedBlock> {
   readonly scatters: BlockScatters;
 }
 
+/** Joins, completes and normalises the blocks. With `sharesFeatures`, only the features of all blocks are kept. */
 export async function prepareBlocks(
   dataset: Dataset,
   preparation: Preparation & { readonly components?: number },
@@ -67,7 +68,7 @@ export interface RankEvidence {
   readonly jointRmt?: Spectrum;
 }
 
-/** For a fit whose ranks do not come from them. It takes no pass beyond that of the Gram matrices. */
+/** Each block's spectrum, for the report of a fit whose ranks were given. It takes no pass beyond that of the Gram matrices. */
 export async function spectraOf(
   { blocks, scatters, normalize }: PreparedBlocks,
   run: Run,
@@ -83,7 +84,7 @@ interface Dimensions {
   readonly warnings: readonly Warning[];
 }
 
-/** The paper's dJ and dI. */
+/** RMT's dimensions of the blocks together and of each: dJ and dI in Teschendorff et al. 2018. */
 export async function dimensionsOf(prepared: PreparedBlocks, run: Run): Promise<Dimensions> {
   const { blocks, names, scatters, normalize } = prepared;
   const jointRmt = await jointSpectrum(scatters, run);
