@@ -1,9 +1,11 @@
 import { spawnSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import * as library from "../lib/index.js";
 import { saveResult, tica } from "../lib/index.js";
-import { root, scratch, write } from "./support/files.js";
+import * as linalg from "../lib/linalg.js";
+import { cli, root, scratch, write } from "./support/files.js";
 import { analyze, expectClose, planted } from "./support/matrices.js";
 
 const manual = readFileSync(join(root, "docs/results.md"), "utf8");
@@ -62,4 +64,57 @@ test("the manual has every error and warning code", () => {
     .flatMap((file) => textOf("lib", file).match(/(?<=code: ")[A-Z_]+(?=")/g) ?? []);
   expect(raised).toContain("NOT_CONVERGED");
   expect(raised.filter((code) => ![...errors, ...warnings].includes(code))).toEqual([]);
+});
+
+const pages = [
+  "README.md",
+  "examples/README.md",
+  ...readdirSync(join(root, "docs"), { recursive: true })
+    .filter((file) => file.endsWith(".md"))
+    .map((file) => join("docs", file)),
+];
+const proseOf = (file) => readFileSync(file, "utf8").replace(/^```.*?^```/gms, "");
+
+/** As GitHub makes them from the headings. */
+function anchorsOf(file) {
+  const anchors = [];
+  for (const heading of proseOf(file).match(/(?<=^#+ ).*/gm)) {
+    const slug = heading
+      .replace(/\]\(.*?\)/g, "")
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N} _-]/gu, "")
+      .replaceAll(" ", "-");
+    let anchor = slug;
+    for (let repeat = 1; anchors.includes(anchor); repeat++) anchor = `${slug}-${repeat}`;
+    anchors.push(anchor);
+  }
+  return anchors;
+}
+
+test.for(pages)("every relative link in %s resolves", (page) => {
+  const file = join(root, page);
+  const links = proseOf(file).match(/(?<=\]\()(?!\w+:)[^)]+/g) ?? [];
+  const broken = links.filter((link) => {
+    const [path, anchor] = link.split("#");
+    const target = path ? join(dirname(file), path) : file;
+    return !existsSync(target) || (anchor && !anchorsOf(target).includes(anchor));
+  });
+  expect(broken).toEqual([]);
+});
+
+test("the reference has every export and command, and the manual every flag", () => {
+  const lacking = (names, text) =>
+    names.filter((name) => !new RegExp(`(\`|\`await |--)${name}\\b`).test(text));
+  const reference = proseOf(join(root, "docs/reference.md"));
+  const commands = cli("--help").stdout.match(/(?<=^ {2})[a-z]+(?= \[options\])/gm);
+  expect(commands).toContain("tica");
+  expect(lacking([...Object.keys({ ...library, ...linalg }), ...commands], reference)).toEqual([]);
+
+  const flags = commands.flatMap((command) =>
+    cli(command, "--help").stdout.match(/(?<=^ {2}--(no-)?)(?!no-)[a-z-]+/gm),
+  );
+  const options = [...new Set(flags)].map((flag) =>
+    flag.replace(/-(.)/g, (_, letter) => letter.toUpperCase()),
+  );
+  expect(lacking(options, pages.map((page) => proseOf(join(root, page))).join())).toEqual([]);
 });
