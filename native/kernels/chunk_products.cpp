@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/pass.h"
+#include "kernels/tiles.h"
 
 namespace tensomics {
 namespace {
@@ -70,15 +71,14 @@ RightFactor::RightFactor(const Block& block, const MatrixView& b)
 void RightFactor::multiply(const Chunk& chunk, double* out) const {
   const size_t stride = padded(columns_);
   if (!chunk.block().storage.is_sparse()) {
-    return tensomics::multiply(view_of(chunk), {values_.data(), rows_, columns_, stride}, out,
-                               stride);
+    return multiply_padded(view_of(chunk), {values_.data(), rows_, columns_, stride}, out);
   }
   multiply_sparse(chunk, reinterpret_cast<const Line*>(values_.data()), stride / kLine,
                   reinterpret_cast<Line*>(out));
 }
 
 void add_transposed_product(const Chunk& chunk, const MatrixView& a, double* sum) {
-  if (!chunk.block().storage.is_sparse()) return add_product(view_of(chunk).t(), a, sum, a.stride);
+  if (!chunk.block().storage.is_sparse()) return add_cross_product(view_of(chunk), a, sum);
   add_transposed_sparse(chunk, reinterpret_cast<const Line*>(a.values), a.stride / kLine,
                         reinterpret_cast<Line*>(sum));
 }

@@ -2,6 +2,7 @@
 
 #include "kernels/pass.h"
 #include "kernels/passes.h"
+#include "kernels/tiles.h"
 
 namespace tensomics {
 
@@ -13,7 +14,7 @@ Work cross_product_pass(Block x, Block y, std::span<double> sum) {
   pass.sums.push_back({sum, width});
   pass.make_kernel = [=] {
     return [=](std::span<const Chunk> chunks, std::span<double* const> partials) {
-      add_product(view_of(chunks[0]).t(), view_of(chunks[1]), partials[0], padded(width));
+      add_cross_product(view_of(chunks[0]), view_of(chunks[1]), partials[0]);
     };
   };
   return schedule(std::move(pass));

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <utility>
 
-#include "kernels/gram_tiles.h"
+#include "kernels/tiles.h"
 #include "kernels/pass.h"
 #include "kernels/passes.h"
 
@@ -11,11 +11,17 @@ namespace {
 
 // Whole Lines, as in add_gram: what lies past a row goes into the padding of the sums.
 TENSOMICS_VECTORIZED void add_column_sums(const MatrixView& x, double* sums) {
-  const size_t columns = divide_up(x.columns, kLine) * kLine;
-  for (size_t i = 0; i < x.rows; ++i) {
-    const double* row = x.values + i * x.stride;
-#pragma omp simd
-    for (size_t j = 0; j < columns; ++j) sums[j] += row[j];
+  for (size_t j = 0; j < x.columns; j += kLine) {
+    // Two sums take turns, so that neither waits for its last addition.
+    Line even{};
+    Line odd{};
+    const auto line_of = [&](size_t i) { return reinterpret_cast<const Line*>(x.values + i * x.stride + j); };
+    for (size_t i = 0; i + 1 < x.rows; i += 2) {
+      even += *line_of(i);
+      odd += *line_of(i + 1);
+    }
+    if (x.rows % 2 == 1) even += *line_of(x.rows - 1);
+    *reinterpret_cast<Line*>(sums + j) += even + odd;
   }
 }
 

@@ -6,7 +6,7 @@
 #include <memory>
 #include <utility>
 
-#include "kernels/gram_tiles.h"
+#include "kernels/tiles.h"
 #include "kernels/pass.h"
 #include "kernels/passes.h"
 

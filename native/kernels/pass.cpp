@@ -74,7 +74,7 @@ Pass pass_by_rows(std::vector<Block> blocks) {
   Pass pass;
   for (const Block& block : blocks) {
     if (block.storage.is_sparse()) continue;
-    pass.chunk_rows = std::clamp(kValuesInCache / block.columns(), kLine, pass.chunk_rows);
+    pass.chunk_rows = std::clamp(kValuesInCache / block.columns() / kLine * kLine, kLine, pass.chunk_rows);
   }
   pass.keeps_sparse = true;
   pass.blocks = std::move(blocks);

@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "kernels/chunk_products.h"
-#include "kernels/gram_tiles.h"
+#include "kernels/tiles.h"
 #include "kernels/pass.h"
 #include "kernels/passes.h"
 

@@ -1,0 +1,27 @@
+// Products of a chunk. With AVX-512 they are summed in registers, straight from the chunk, since
+// OpenBLAS spends up to two thirds of such a product on packing it. Elsewhere they are OpenBLAS's.
+//
+// Each reads its right factor in whole Lines, so up to a Line past each row, and writes what comes
+// of that into the padding of `out`, whose rows are padded(columns) long.
+
+#pragma once
+
+#include <cstddef>
+
+#include "kernels/blas.h"
+
+namespace tensomics {
+
+// out = a b
+void multiply_padded(const MatrixView& a, const MatrixView& b, double* out);
+
+// out += a' b
+void add_cross_product(const MatrixView& a, const MatrixView& b, double* out);
+
+// out += the first `leading` rows of x' x, on and above the diagonal; mirror_upper fills the rest.
+// `out` must have padded(leading) rows.
+void add_gram(const MatrixView& x, size_t leading, double* out);
+
+void mirror_upper(double* matrix, size_t size, size_t stride);
+
+}  // namespace tensomics
