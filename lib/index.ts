@@ -14,7 +14,7 @@ export { type BlockInput, type OpenOptions, openDataset } from "./dataset/open.j
 export type { InputReport } from "./dataset/selection.js";
 export type { Agreement, Consensus } from "./evaluate/agreement.js";
 export type { ComparedFit, Comparison, Resample } from "./evaluate/compare.js";
-export { compare, simulate, stability, study } from "./evaluate/evaluations.js";
+export { compare } from "./evaluate/compare.js";
 export type {
   CompareOptions,
   SimulateOptions,
@@ -23,7 +23,10 @@ export type {
 } from "./evaluate/options.js";
 export type { Recovery, Sensitivity } from "./evaluate/sensitivity.js";
 export type { Simulation } from "./evaluate/simulation.js";
+export { simulate } from "./evaluate/simulation.js";
+export { stability } from "./evaluate/stability.js";
 export type { PairedTest, Study, StudyRun, StudySummary } from "./evaluate/study.js";
+export { study } from "./evaluate/study.js";
 export type { Orientation } from "./formats/labeled-matrix.js";
 export { type GeneSet, readGeneSets, readIdList } from "./formats/lists.js";
 export type { MatrixInput, SparseInput } from "./formats/memory.js";

@@ -1,9 +1,12 @@
 import { cpSync, readdirSync, readFileSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
+import { toJsonSchema } from "@valibot/to-json-schema";
 import Ajv from "ajv";
 import { describe, expect, test } from "vitest";
 import { associate, loadResult, predict, saveResult, writeReport } from "../lib/index.js";
-import { cli, node, readJson, root, scratch, write } from "./support/files.js";
+import { methods } from "../lib/methods/registry.js";
+import { manifestSchema } from "../lib/results/manifest.js";
+import { cli, readJson, root, scratch, write } from "./support/files.js";
 import { analyze, expectClose } from "./support/matrices.js";
 
 const stored = (...path) => join(root, "test/fixtures/format-1", ...path);
@@ -53,10 +56,23 @@ describe.each(STORED_METHODS)("a stored format-1 result of %s", (method) => {
   });
 });
 
-test("the published schema is that of the code, and is not idle", () => {
-  expect(JSON.parse(node([join(root, "scripts/result-schema.mjs")]).stdout)).toEqual(
-    readJson(schemaFile),
-  );
+// `npx vitest run test/stored --update` writes it again.
+test("the published schema is that of the code, and is not idle", async () => {
+  // JSON Schema's patterns are Unicode by default, and take no flags.
+  const overrideAction = ({ valibotAction, jsonSchema }) =>
+    valibotAction.type === "regex"
+      ? { ...jsonSchema, pattern: valibotAction.requirement.source }
+      : undefined;
+  const schema = {
+    ...toJsonSchema(manifestSchema, { overrideAction }),
+    title: "result.json of tensomics",
+    description: "docs/results.md says what each field means.",
+    oneOf: Object.values(methods).map((method) => {
+      const { $schema: _, ...details } = toJsonSchema(method.details);
+      return { properties: { method: { const: method.name }, details } };
+    }),
+  };
+  await expect(`${JSON.stringify(schema, null, 2)}\n`).toMatchFileSnapshot(schemaFile);
   const record = readJson(stored("jive", "result.json"));
   expect(
     [{ method: "cca" }, { samples: -1 }, { details: {} }].map((change) =>

@@ -46,7 +46,7 @@ async function timed(): Promise<{ seconds: number; fit?: Fit }> {
   return { seconds, fit };
 }
 
-const inPasses = options?.threads === 1 ? await watchPasses() : undefined;
+const inPasses = options?.threads === 1 ? watchPasses() : undefined;
 const { seconds, fit } = await timed();
 const later: number[] = [];
 while (later.length < repeats) later.push((await timed()).seconds);

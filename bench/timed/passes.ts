@@ -1,4 +1,4 @@
-import { pathToFileURL } from "node:url";
+import { createRequire } from "node:module";
 
 type Start = (request: object) => { readonly done: Promise<unknown> };
 
@@ -17,9 +17,8 @@ const PASSES = [
 ];
 
 /** Gives a reading of the seconds so far in which a pass was running. All else counts as serial. */
-export async function watchPasses(): Promise<() => number> {
-  const { addon } = await import(pathToFileURL("dist/native/load.js").href);
-  const jobs: Record<string, Start> = addon();
+export function watchPasses(): () => number {
+  const jobs: Record<string, Start> = createRequire(import.meta.url)("node-gyp-build")(".");
   let [running, milliseconds] = [0, 0];
   for (const name of PASSES) {
     const start = jobs[name];

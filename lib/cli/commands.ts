@@ -3,12 +3,15 @@ import { pickOptions, resolveOptions } from "../core/options.js";
 import { counted, grouped } from "../core/words.js";
 import { convert, convertOptions } from "../dataset/convert.js";
 import { curationOptions } from "../dataset/curation.js";
+import { demo, STUDY } from "../evaluate/demo.js";
 import { stabilityFlags } from "../evaluate/options.js";
 import { readOptions } from "../formats/read-options.js";
+import { topFeatures } from "../interpret/analyses.js";
 import { type Method, seedAndControls } from "../methods/method.js";
 import { methods } from "../methods/registry.js";
 import { rmt, rmtOptions } from "../methods/rmt.js";
 import { commentaryOptions, replacing, saveOptions } from "../report/options.js";
+import { saveResult } from "../report/save.js";
 import { checkDestination } from "../results/destination.js";
 import { listedFolder } from "../results/listed-folder.js";
 import { loadResult } from "../results/load.js";
@@ -18,6 +21,7 @@ import { predictionRecord, resultFolder } from "../results/save.js";
 import { analyze, BLOCKS, EXAMPLE_BLOCKS } from "./blocks.js";
 import type { CommandSpec } from "./command.js";
 import { evaluating } from "./evaluating.js";
+import { fitAndSave } from "./fit.js";
 import { systemInfo } from "./info.js";
 import { interpreting } from "./interpreting.js";
 import {
@@ -49,7 +53,7 @@ function methodCommand(method: Method): CommandSpec {
       "--samples samples.tsv --manifest manifest.csv --sets hallmarks.gmt",
       ...examples,
     ].map((more) => `${name} ${EXAMPLE_BLOCKS} --out result ${more}`),
-    run: async (invocation) => (await import("./fit.js")).fitAndSave(method, invocation),
+    run: (invocation) => fitAndSave(method, invocation),
   };
 }
 
@@ -79,7 +83,6 @@ const predictCommand: CommandSpec = {
       predictOptions,
       (dataset, options) => predict(fit, dataset, options),
     );
-    const { saveResult } = await import("../report/save.js");
     await saveResult(prediction, out, { force, ...controls });
     return {
       json: { out, ...predictionRecord(prediction) },
@@ -125,9 +128,6 @@ const demoCommand: CommandSpec = {
     const { seed } = resolveOptions(demoOptions, pickOptions(flags, demoOptions));
     const { out, force = false } = flags;
     if (out !== undefined) await checkDestination(out, resultFolder, force);
-    const { demo, STUDY } = await import("../evaluate/demo.js");
-    const { saveResult } = await import("../report/save.js");
-    const { topFeatures } = await import("../interpret/analyses.js");
     const { fit, finding } = await demo(seed, controls);
 
     const saved =

@@ -4,9 +4,15 @@ import { join } from "node:path";
 import { pickOptions } from "../core/options.js";
 import { brief, counted } from "../core/words.js";
 import { curationOptions } from "../dataset/curation.js";
+import { compare } from "../evaluate/compare.js";
 import { compareOptions, simulateOptions, studyOptions } from "../evaluate/options.js";
+import { simulate } from "../evaluate/simulation.js";
+import { study } from "../evaluate/study.js";
 import { readOptions } from "../formats/read-options.js";
+import { comparisonFindings, methodWarnings, overviewRows } from "../report/comparison-findings.js";
 import { saveEvaluationOptions, saveSimulationOptions } from "../report/options.js";
+import { saveComparison, saveSimulation, saveStudy } from "../report/save-evaluation.js";
+import { sensitivityRows } from "../report/study-page.js";
 import { checkDestination } from "../results/destination.js";
 import { listedFolder } from "../results/listed-folder.js";
 import { analyze, BLOCKS, EXAMPLE_BLOCKS } from "./blocks.js";
@@ -29,16 +35,11 @@ const compareCommand: CommandSpec = {
     const { flags, controls } = invocation;
     const { out, force = false } = flags;
     await checkDestination(out, listedFolder("comparison"), force);
-    const { compare } = await import("../evaluate/compare.js");
-    const { saveComparison } = await import("../report/save-evaluation.js");
     const comparison = await analyze(invocation, compareOptions, compare);
     const record = await saveComparison(comparison, out, {
       ...pickOptions(flags, saveEvaluationOptions),
       ...controls,
     });
-    const { comparisonFindings, methodWarnings, overviewRows } = await import(
-      "../report/comparison-findings.js"
-    );
     const sentences = [
       ...comparisonFindings(comparison),
       ...comparison.skipped.map(({ method, reason }) => `${method} was not run. ${reason}`),
@@ -68,8 +69,6 @@ const simulateCommand: CommandSpec = {
   async run({ flags, controls }) {
     const { out, force = false } = flags;
     await checkDestination(out, listedFolder("simulation"), force);
-    const { simulate } = await import("../evaluate/simulation.js");
-    const { saveSimulation } = await import("../report/save-evaluation.js");
     const simulation = await simulate({ ...pickOptions(flags, simulateOptions), ...controls });
     const record = await saveSimulation(simulation, out, {
       ...pickOptions(flags, saveSimulationOptions),
@@ -97,14 +96,11 @@ const studyCommand: CommandSpec = {
   async run({ flags, controls }) {
     const { out, force = false } = flags;
     await checkDestination(out, listedFolder("study"), force);
-    const { study } = await import("../evaluate/study.js");
-    const { saveStudy } = await import("../report/save-evaluation.js");
     const result = await study({ ...pickOptions(flags, studyOptions), ...controls });
     const record = await saveStudy(result, out, {
       ...pickOptions(flags, saveEvaluationOptions),
       ...controls,
     });
-    const { sensitivityRows } = await import("../report/study-page.js");
     const tables = [...new Set(result.summary.map(({ distribution }) => distribution))].map(
       (name) =>
         `Mean sensitivity on synthetic ${name} sources:\n${table(sensitivityRows(result.summary.filter(({ distribution }) => distribution === name)))}`,

@@ -4,8 +4,10 @@ import { InputError } from "../core/errors.js";
 import { pickOptions, resolveOptions } from "../core/options.js";
 import { Run } from "../core/run.js";
 import type { Dataset } from "../dataset/dataset.js";
-import { stability } from "../evaluate/evaluations.js";
 import { type StabilityOptions, stabilityFlags } from "../evaluate/options.js";
+import { stability } from "../evaluate/stability.js";
+import { readProbeManifest } from "../formats/probe-manifest.js";
+import { loadSets } from "../interpret/sets.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import type { Method } from "../methods/method.js";
 import { assertCoherent, assertSuitsSheet } from "../report/evidence.js";
@@ -81,10 +83,10 @@ async function readAnnotations(
   const { manifest, sets, signal } = settings;
   return {
     ...(sets && {
-      sets: await (await import("../interpret/sets.js")).loadSets(sets, Run.start(settings)),
+      sets: await loadSets(sets, Run.start(settings)),
     }),
     ...(typeof manifest === "string" && {
-      manifest: await (await import("../formats/probe-manifest.js")).readProbeManifest(manifest, {
+      manifest: await readProbeManifest(manifest, {
         signal,
       }),
     }),

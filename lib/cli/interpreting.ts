@@ -9,9 +9,22 @@ import { described, type OptionSchema, pickOptions, toggle } from "../core/optio
 import { assertWritable, replaceFile } from "../core/staging.js";
 import { counted } from "../core/words.js";
 import { delimiterFor, rowsText } from "../formats/write.js";
+import {
+  associate,
+  cluster,
+  commonDrivers,
+  drivers,
+  enrich,
+  enrichChromosomes,
+  gsea,
+  specificity,
+  topFeatures,
+} from "../interpret/analyses.js";
+import type { CommonDriver, Drivers } from "../interpret/features.js";
 import type { Table } from "../interpret/inquiry.js";
 import * as schemas from "../interpret/options.js";
 import { replacing, reportOptions } from "../report/options.js";
+import { saveFigures, writeReport } from "../report/save.js";
 import { FILES } from "../results/manifest.js";
 import type { CommandSpec, Invocation } from "./command.js";
 import { summarizeFindings } from "./summary.js";
@@ -30,18 +43,16 @@ const located = ({ manifest }: Readonly<Record<string, unknown>>): string =>
   manifest ? " chromosome position genes" : "";
 const FEATURE_COLUMNS = "component block rank feature loading";
 
-type Analyses = typeof import("../interpret/analyses.js");
-
 interface Analysis<Result> {
   readonly summary: string;
   readonly options: OptionSchema;
   /** Flags that choose among functions. */
   readonly switches?: OptionSchema;
-  /** Picks its function, once the analyses are loaded. */
-  readonly pick: (
-    analyses: Analyses,
+  readonly analyze: (
+    folder: string,
+    options: never,
     flags: Readonly<Record<string, unknown>>,
-  ) => (folder: string, options: never) => Promise<Result>;
+  ) => Promise<Result>;
   readonly summarize: (result: Result) => string;
   /** The header of a table without rows, between spaces. */
   readonly columns: (flags: Readonly<Record<string, unknown>>) => string;
@@ -51,7 +62,7 @@ interface Analysis<Result> {
 
 function tableCommand<Result extends Table<object>>(
   name: string,
-  { summary, options, switches, pick, summarize, columns, examples }: Analysis<Result>,
+  { summary, options, switches, analyze, summarize, columns, examples }: Analysis<Result>,
 ): Record<string, CommandSpec> {
   const run = async ({
     operands: [folder],
@@ -60,8 +71,11 @@ function tableCommand<Result extends Table<object>>(
   }: Invocation): ReturnType<CommandSpec["run"]> => {
     const { out } = flags;
     if (out !== undefined) await checkTableFile(out, folder, flags);
-    const analyze = pick(await import("../interpret/analyses.js"), flags);
-    const result = await analyze(folder, { ...pickOptions(flags, options), ...controls } as never);
+    const result = await analyze(
+      folder,
+      { ...pickOptions(flags, options), ...controls } as never,
+      flags,
+    );
     if (out !== undefined)
       await replaceFile(
         out,
@@ -131,7 +145,6 @@ const reportCommand: CommandSpec = {
   ],
   async run({ operands: [folder], flags, controls }) {
     const out = flags.out ?? join(folder, FILES.report);
-    const { writeReport } = await import("../report/save.js");
     const reported = await writeReport(folder, out, {
       ...pickOptions(flags, reportOptions),
       ...controls,
@@ -153,7 +166,6 @@ const figuresCommand: CommandSpec = {
   ],
   async run({ operands: [folder], flags, controls }) {
     const { out } = flags;
-    const { saveFigures } = await import("../report/save.js");
     const saved = await saveFigures(folder, out, {
       ...pickOptions(flags, reportOptions),
       ...controls,
@@ -169,7 +181,7 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
   ...tableCommand("phenotypes", {
     summary: "test each component against each column of a sample sheet",
     options: schemas.associateOptions,
-    pick: ({ associate }) => associate,
+    analyze: associate,
     columns: () =>
       "component phenotype test samples statistic effect measure slope highest lowest pValue qValue",
     summarize: (result) =>
@@ -182,7 +194,7 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
   ...tableCommand("features", {
     summary: "list each component's leading features",
     options: schemas.topFeaturesOptions,
-    pick: ({ topFeatures }) => topFeatures,
+    analyze: topFeatures,
     columns: (flags) => FEATURE_COLUMNS + located(flags),
     summarize: ({ rows }) => previewOf(rows),
     examples: ["--top 500 --manifest manifest.csv --out top.tsv", "--only IC12 --sign negative"],
@@ -193,7 +205,8 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
     switches: v.strictObject({
       common: described(toggle(), "list only the drivers that two blocks have in common"),
     }),
-    pick: ({ commonDrivers, drivers }, { common }) => (common ? commonDrivers : drivers),
+    analyze: (folder, options, { common }): Promise<Drivers | Table<CommonDriver>> =>
+      (common ? commonDrivers : drivers)(folder, options),
     summarize: summarizeDrivers,
     columns: (flags) =>
       flags.common
@@ -204,7 +217,7 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
   ...tableCommand("enrich", {
     summary: "test the leading features against lists or gene sets, by Fisher's test",
     options: schemas.enrichOptions,
-    pick: ({ enrich }) => enrich,
+    analyze: enrich,
     columns: () =>
       "component block set overlap expected top size universe oddsRatio pValue qValue features",
     summarize: (result) =>
@@ -217,7 +230,7 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
   ...tableCommand("gsea", {
     summary: "test all loadings against gene sets, by preranked GSEA",
     options: schemas.gseaOptions,
-    pick: ({ gsea }) => gsea,
+    analyze: gsea,
     columns: () => "component block set size score normalized pValue qValue leadingEdge",
     summarize: (result) =>
       summarizeTests(result, ["component", "block", "set", "size", "normalized"]),
@@ -226,7 +239,7 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
   ...tableCommand("chromosomes", {
     summary: "test whether the leading features gather on a chromosome",
     options: schemas.chromosomeOptions,
-    pick: ({ enrichChromosomes }) => enrichChromosomes,
+    analyze: enrichChromosomes,
     columns: () => "component block chromosome overlap expected top size universe pValue qValue",
     summarize: (result) =>
       summarizeTests(result, ["component", "block", "chromosome", "overlap", "expected"]),
@@ -235,7 +248,7 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
   ...tableCommand("specificity", {
     summary: "class the leading features as shared by all tissues, or specific to some",
     options: schemas.specificityOptions,
-    pick: ({ specificity }) => specificity,
+    analyze: specificity,
     columns: (flags) => `component feature class strongIn weakIn${located(flags)}`,
     summarize: summarizeSpecificity,
     examples: ["--sets mqtls.txt --out classes.tsv"],
@@ -243,7 +256,7 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
   ...tableCommand("cluster", {
     summary: "cluster the samples by their scores",
     options: schemas.clusterOptions,
-    pick: ({ cluster }) => cluster,
+    analyze: cluster,
     columns: () => "sample cluster",
     summarize: summarizeClusters,
     examples: ["--clusters 3 --out clusters.tsv", "--algorithm kmeans --only 1,2,3 --standardize"],

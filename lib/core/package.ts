@@ -1,6 +1,14 @@
 import { createRequire } from "node:module";
-import { fileURLToPath } from "node:url";
+import { dirname, join } from "node:path";
 
-export const packageRoot: string = fileURLToPath(new URL("../..", import.meta.url));
+const require = createRequire(import.meta.url);
+const manifest = require.resolve("tensomics/package.json");
 
-export const version: string = createRequire(import.meta.url)("../../package.json").version;
+export const packageRoot: string = dirname(manifest);
+
+export const version: string = require(manifest).version;
+
+/** A file of the build, such as a thread's entry point. */
+export function builtFile(name: string): string {
+  return join(packageRoot, "dist", name);
+}

@@ -1,5 +1,4 @@
 import { setMaxListeners } from "node:events";
-
 import * as v from "valibot";
 import { availableCores, availableMemory, MAX_THREADS } from "./machine.js";
 import { byteCount, described, pickOptions, wholeNumber } from "./options.js";

@@ -8,11 +8,13 @@ import { optionName } from "../core/words.js";
 import type { IdList } from "../formats/id-list.js";
 import { type Axis, assertUsableIds } from "../formats/labeled-matrix.js";
 import type { SampleSheet } from "../formats/sheet/read.js";
+import { readSampleSheet } from "../formats/sheet/read.js";
 import { type Block, narrowed } from "./dataset.js";
 import { IdFilter } from "./id-filter.js";
 import { REPEAT_RULES, withoutRepeats } from "./repeats.js";
 import { TRANSFORM_NAMES, transformed } from "./rewrite.js";
 import type { Pairing } from "./sheet/subjects.js";
+import { pairBySheet } from "./sheet/subjects.js";
 
 export const idList = v.pipe(
   v.custom<string | readonly string[]>(
@@ -73,7 +75,6 @@ export class Curator {
     const curator = new Curator(settings, run.quiet());
     const needsSheet = (["subject", "splitBy"] as const).find((option) => settings[option]);
     if (settings.samples) {
-      const { readSampleSheet } = await import("../formats/sheet/read.js");
       curator.sheet = await readSampleSheet(settings.samples, { signal: run.signal });
     } else if (needsSheet) {
       throw new InputError(
@@ -156,7 +157,6 @@ export class Curator {
   ): Promise<Omit<Curated, "blocks"> & { named: { block: Block; formerIds?: IdList }[] }> {
     const { sheet } = this;
     if (!sheet) return { named: blocks.map((block) => ({ block })), warnings: [] };
-    const { pairBySheet } = await import("./sheet/subjects.js");
     const sides = blocks.map(({ name, samples: { ids } }) => ({ name, ids }));
     const pairing = await pairBySheet(sides, sheet, this.settings, this.run);
     const named = pairing.sides.map(({ source, part, columns, ids }, t) => {

@@ -3,6 +3,7 @@ import type { Run } from "../core/run.js";
 import { counted, examples, optionName, quoted } from "../core/words.js";
 import { ABSENT, IdList } from "../formats/id-list.js";
 import type { Axis } from "../formats/labeled-matrix.js";
+import { readIdList } from "../formats/lists.js";
 import { indicesWhere } from "../linalg/vector.js";
 import { type Block, narrowed } from "./dataset.js";
 import { findListed } from "./match-ids.js";
@@ -33,7 +34,7 @@ export class IdFilter {
   ): Promise<IdFilter> {
     const isFile = typeof given === "string";
     const ids = isFile
-      ? await (await import("../formats/lists.js")).readIdList(given, { signal })
+      ? await readIdList(given, { signal })
       : given.map((id) => id.replace(/\s+/g, " ").trim());
     return new IdFilter(action, axis, IdList.of([...new Set(ids)]), isFile ? given : undefined);
   }

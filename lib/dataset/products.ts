@@ -2,7 +2,6 @@
 
 import type { Run } from "../core/run.js";
 import { Matrix } from "../linalg/matrix.js";
-
 import { range } from "../linalg/vector.js";
 import type { View } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";

@@ -1,9 +1,10 @@
 /* The simulation study of Teschendorff et al. 2018. */
 
-import { Piscina } from "piscina";
+import { pathToFileURL } from "node:url";
 import { assertFitsBudget } from "../core/budget.js";
 import { InputError } from "../core/errors.js";
 import { resolveOptions } from "../core/options.js";
+import { builtFile } from "../core/package.js";
 import { Run } from "../core/run.js";
 import { grouped, optionName } from "../core/words.js";
 import { mean, pairsOf, range } from "../linalg/vector.js";
@@ -131,7 +132,8 @@ export async function study(options: StudyOptions = {}): Promise<Study> {
 /** A fit this small spends most of its time in JavaScript, so each core gets a thread of its own. */
 async function inWorkers(trials: readonly Trial[], run: Run): Promise<Outcome[][]> {
   const threads = Math.min(run.threads, trials.length);
-  const filename = new URL("../../dist/evaluate/trial.js", import.meta.url).href;
+  const filename = pathToFileURL(builtFile("evaluate/trial.js")).href;
+  const { Piscina } = await import("piscina");
   const pool = new Piscina({
     filename,
     name: "runTrial",

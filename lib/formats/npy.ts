@@ -5,7 +5,7 @@ import { mapFile, transposedLayout } from "../native/storage.js";
 import { readIdLists } from "./id-files.js";
 import type { LabeledMatrix, Orientation } from "./labeled-matrix.js";
 
-export const NPY_MAGIC: Buffer = Buffer.from("\x93NUMPY", "latin1");
+const NPY_MAGIC = Buffer.from("\x93NUMPY", "latin1");
 const LONGEST_HEADER = 65_536;
 const ALIGNMENT = 64;
 

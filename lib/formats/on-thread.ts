@@ -4,6 +4,7 @@ import { on, once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { InputError, type Place, TensomicsError } from "../core/errors.js";
 import { freeAddresses } from "../core/machine.js";
+import { builtFile } from "../core/package.js";
 import type { Run } from "../core/run.js";
 import { inBytes } from "../core/words.js";
 import { mapFile } from "../native/storage.js";
@@ -36,7 +37,7 @@ export async function readOnThread(
     );
   }
   const workerData: Request = { format, file, options, controls: { threads, maxMemory: budget } };
-  const worker = new Worker(new URL("../../dist/formats/on-thread-worker.js", import.meta.url), {
+  const worker = new Worker(builtFile("formats/on-thread-worker.js"), {
     workerData,
     execArgv: [],
   });

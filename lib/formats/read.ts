@@ -5,7 +5,10 @@ import { InputError } from "../core/errors.js";
 import { reading } from "../core/files.js";
 import type { Run } from "../core/run.js";
 import { closeStorage } from "../native/storage.js";
+import { matrixFileIn } from "./cell-ranger.js";
 import type { LabeledMatrix } from "./labeled-matrix.js";
+import { lineBatches, prepend } from "./line-batches.js";
+import { readOnThread } from "./on-thread.js";
 import type { ReadOption, ReadOptions } from "./read-options.js";
 import { BINARY_FORMATS, type Format, START_BYTES, TABLE, TEXT_FORMATS } from "./registry.js";
 
@@ -24,9 +27,7 @@ export async function readMatrices(
     return reading("standard input", () => readText(process.stdin, "standard input", options, run));
   }
   const status = await reading(path, () => stat(path));
-  const file = status.isDirectory()
-    ? await reading(path, async () => (await import("./cell-ranger.js")).matrixFileIn(path))
-    : path;
+  const file = status.isDirectory() ? await reading(path, () => matrixFileIn(path)) : path;
   return reading(file, async () => {
     const handle = await open(file);
     const before = await handle.stat();
@@ -69,14 +70,10 @@ async function readBinary(
   run: Run,
 ): Promise<ReadMatrix[] | undefined> {
   const { buffer, bytesRead } = await handle.read(Buffer.alloc(START_BYTES), { position: 0 });
-  const name = await recognize(BINARY_FORMATS, buffer.subarray(0, bytesRead), file);
+  const name = recognize(BINARY_FORMATS, buffer.subarray(0, bytesRead), file);
   if (!name) return undefined;
   const format = BINARY_FORMATS[name];
-  if ("load" in format) {
-    const read = await format.load();
-    return taking(format.takes, await read(handle, file, options, run));
-  }
-  const { readOnThread } = await import("./on-thread.js");
+  if ("read" in format) return taking(format.takes, await format.read(handle, file, options, run));
   return taking(format.takes, await readOnThread(name, file, options, run));
 }
 
@@ -86,29 +83,25 @@ async function readText(
   options: ReadOptions,
   run: Run,
 ): Promise<ReadMatrix[]> {
-  const { lineBatches, prepend } = await import("./line-batches.js");
   const batches = lineBatches(input, file, run);
   try {
     const first = (await batches.next()).value ?? { bytes: Buffer.alloc(0), newline: "\n" };
-    const name = await recognize(TEXT_FORMATS, first.bytes, file);
+    const name = recognize(TEXT_FORMATS, first.bytes, file);
     const format = name ? TEXT_FORMATS[name] : TABLE;
-    const read = await format.load();
-    return taking(format.takes, await read(prepend(first, batches), file, options, run));
+    return taking(format.takes, await format.read(prepend(first, batches), file, options, run));
   } finally {
     await batches.return(undefined);
   }
 }
 
 /** The name of the first format that knows these bytes as its start. */
-async function recognize(
+function recognize(
   formats: Readonly<Record<string, Format>>,
   bytes: Buffer,
   file: string,
-): Promise<string | undefined> {
+): string | undefined {
   const start = bytes.toString("latin1", 0, START_BYTES);
-  for (const [name, { recognizes }] of Object.entries(formats))
-    if (await recognizes(start, file)) return name;
-  return undefined;
+  return Object.keys(formats).find((name) => formats[name].recognizes(start, file));
 }
 
 function taking(takes: Format["takes"], blocks: LabeledMatrix | LabeledMatrix[]): ReadMatrix[] {

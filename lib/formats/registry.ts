@@ -1,14 +1,15 @@
-/*
- * The formats that a matrix file may have. To add one, write its reader and give it an entry here.
- * An entry imports its reader only when a file needs it, so that no file pays for another's library.
- */
+/* The formats that a matrix file may have. To add one, write its reader and give it an entry here. */
 
 import type { FileHandle } from "node:fs/promises";
 import { InputError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import type { LabeledMatrix } from "./labeled-matrix.js";
 import type { LineBatch } from "./line-batches.js";
+import { readMatrixMarket } from "./matrix-market.js";
+import { readNpy } from "./npy.js";
+import { isRData, refuseRData } from "./r-data.js";
 import type { ReadOption, ReadOptions } from "./read-options.js";
+import { readTable } from "./table/read.js";
 
 /** How much of a file `recognizes` sees. */
 export const START_BYTES = 1024;
@@ -18,13 +19,13 @@ type Reader<Input> = (input: Input, file: string, options: ReadOptions, run: Run
 
 export interface Format {
   /** `start` has a character for each byte. */
-  readonly recognizes: (start: string, file: string) => boolean | Promise<boolean>;
+  readonly recognizes: (start: string, file: string) => boolean;
   /** The options that it has a use for. Every format takes an `orientation` that it agrees with. */
   readonly takes: readonly ReadOption[];
 }
 
 interface BinaryFormat extends Format {
-  readonly load: () => Promise<Reader<FileHandle>>;
+  readonly read: Reader<FileHandle>;
 }
 
 /**
@@ -38,7 +39,7 @@ export interface ThreadFormat extends Format {
 }
 
 interface TextFormat extends Format {
-  readonly load: () => Promise<Reader<AsyncGenerator<LineBatch>>>;
+  readonly read: Reader<AsyncGenerator<LineBatch>>;
 }
 
 const COLUMN_OPTIONS = ["idColumn", "ignoreColumns", "dataColumns", "measure"] as const;
@@ -48,15 +49,13 @@ export const BINARY_FORMATS: Readonly<Record<string, BinaryFormat | ThreadFormat
   npy: {
     recognizes: (start) => start.startsWith("\x93NUMPY"),
     takes: [],
-    async load() {
-      const { readNpy } = await import("./npy.js");
-      return (handle, file, { orientation }) => readNpy(handle, file, orientation);
-    },
+    read: (handle, file, { orientation }) => readNpy(handle, file, orientation),
   },
   npz: {
     recognizes: (start) => start.startsWith("PK\x03\x04"),
     takes: [],
-    load: async () => (await import("./npz.js")).readNpz,
+    // No other file is to wait for its library.
+    read: async (...args) => (await import("./npz.js")).readNpz(...args),
   },
   parquet: {
     recognizes: (start) => start.startsWith("PAR1"),
@@ -77,19 +76,19 @@ export const TEXT_FORMATS: Readonly<Record<string, TextFormat>> = {
   matrixMarket: {
     recognizes: (start) => /^(\xEF\xBB\xBF)?%%MatrixMarket/i.test(start),
     takes: ["featureTypes"],
-    load: async () => (await import("./matrix-market.js")).readMatrixMarket,
+    read: readMatrixMarket,
   },
   rData: {
-    recognizes: async (start, file) => (await import("./r-data.js")).isRData(start, file),
+    recognizes: isRData,
     takes: [],
-    load: async () => (await import("./r-data.js")).refuseRData,
+    read: refuseRData,
   },
-  streamedHdf5: { recognizes: isHdf5, takes: [], load: async () => refuseStreamedHdf5 },
+  streamedHdf5: { recognizes: isHdf5, takes: [], read: refuseStreamedHdf5 },
 };
 
 export const TABLE: Omit<TextFormat, "recognizes"> = {
   takes: [...COLUMN_OPTIONS, "layout", "delimiter", "decimal", "headerLine", "detectionP"],
-  load: async () => (await import("./table/read.js")).readTable,
+  read: readTable,
 };
 
 /** MuData and MATLAB put 512 bytes of their own before the signature. */

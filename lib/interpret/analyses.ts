@@ -1,16 +1,23 @@
-/* What a fit means: each analysis takes a fit or its folder, and refits nothing. They load when first called. */
+/* What a fit means: each analysis takes a fit or its folder, and refits nothing.  */
 
 import type * as v from "valibot";
 import { type OptionSchema, resolveOptions } from "../core/options.js";
 import type { Associations } from "./associations.js";
+import { associationsOf, designFor } from "./associations.js";
 import type { Clusters } from "./clusters.js";
+import { clustersOf } from "./clusters.js";
 import type { ChromosomeEnrichment, Enrichment } from "./enrichment.js";
+import { chromosomesOf, enrichmentOf } from "./enrichment.js";
 import type { CommonDriver, Drivers, Kurtosis, RankedFeature } from "./features.js";
+import { commonDriversOf, driversOf, kurtosesOf, topFeaturesOf } from "./features.js";
 import type { SetEnrichment } from "./gsea.js";
+import { gseaOf } from "./gsea.js";
 import { type FitInput, Inquiry, required, type Table } from "./inquiry.js";
 import * as schemas from "./options.js";
+import { loadSets } from "./sets.js";
 import type { Tests } from "./significance.js";
 import type { Specificity } from "./specificity.js";
+import { specificityOf } from "./specificity.js";
 
 async function open<Schema extends OptionSchema>(
   fit: FitInput,
@@ -32,7 +39,6 @@ export async function associate(
     settings.samples ?? inquiry.fit.phenotypes[0],
     "a sample sheet, and the fit had none",
   );
-  const { associationsOf, designFor } = await import("./associations.js");
   return associationsOf(inquiry, await designFor(inquiry, settings));
 }
 
@@ -42,7 +48,7 @@ export async function kurtosis(
   options: schemas.KurtosisOptions = {},
 ): Promise<Table<Kurtosis>> {
   const [inquiry] = await open(fit, schemas.kurtosisOptions, options);
-  return (await import("./features.js")).kurtosesOf(inquiry);
+  return kurtosesOf(inquiry);
 }
 
 /** The features of largest loading, for each component in each block. None has a loading of 0. */
@@ -50,9 +56,7 @@ export async function topFeatures(
   fit: FitInput,
   options: schemas.TopFeaturesOptions = {},
 ): Promise<Table<RankedFeature>> {
-  return (await import("./features.js")).topFeaturesOf(
-    ...(await open(fit, schemas.topFeaturesOptions, options)),
-  );
+  return topFeaturesOf(...(await open(fit, schemas.topFeaturesOptions, options)));
 }
 
 /** The features that must go, largest first, before the rest of a component looks normal. */
@@ -60,9 +64,7 @@ export async function drivers(
   fit: FitInput,
   options: schemas.DriversOptions = {},
 ): Promise<Drivers> {
-  return (await import("./features.js")).driversOf(
-    ...(await open(fit, schemas.driversOptions, options)),
-  );
+  return driversOf(...(await open(fit, schemas.driversOptions, options)));
 }
 
 /** The drivers that a component has in two blocks at once, for each pair of blocks. */
@@ -70,9 +72,7 @@ export async function commonDrivers(
   fit: FitInput,
   options: schemas.DriversOptions = {},
 ): Promise<Table<CommonDriver>> {
-  return (await import("./features.js")).commonDriversOf(
-    ...(await open(fit, schemas.driversOptions, options)),
-  );
+  return commonDriversOf(...(await open(fit, schemas.driversOptions, options)));
 }
 
 /** Fisher's test of each component's leading features against each set. */
@@ -81,8 +81,8 @@ export async function enrich(
   options: schemas.EnrichOptions,
 ): Promise<Tests<Enrichment>> {
   const [inquiry, settings] = await open(fit, schemas.enrichOptions, options);
-  const sets = await (await import("./sets.js")).loadSets(settings.sets, inquiry.run);
-  return (await import("./enrichment.js")).enrichmentOf(inquiry, sets, settings);
+  const sets = await loadSets(settings.sets, inquiry.run);
+  return enrichmentOf(inquiry, sets, settings);
 }
 
 /** The binomial test of each component's leading features against each chromosome. */
@@ -90,9 +90,7 @@ export async function enrichChromosomes(
   fit: FitInput,
   options: schemas.ChromosomeOptions,
 ): Promise<Tests<ChromosomeEnrichment>> {
-  return (await import("./enrichment.js")).chromosomesOf(
-    ...(await open(fit, schemas.chromosomeOptions, options)),
-  );
+  return chromosomesOf(...(await open(fit, schemas.chromosomeOptions, options)));
 }
 
 /** Preranked GSEA of each component's loadings. */
@@ -101,8 +99,8 @@ export async function gsea(
   options: schemas.GseaOptions,
 ): Promise<Tests<SetEnrichment>> {
   const [inquiry, settings] = await open(fit, schemas.gseaOptions, options);
-  const sets = await (await import("./sets.js")).loadSets(settings.sets, inquiry.run);
-  return (await import("./gsea.js")).gseaOf(inquiry, sets, settings);
+  const sets = await loadSets(settings.sets, inquiry.run);
+  return gseaOf(inquiry, sets, settings);
 }
 
 /** Classes each component's leading features as independent of the block, or specific to some. */
@@ -111,8 +109,8 @@ export async function specificity(
   options: schemas.SpecificityOptions = {},
 ): Promise<Table<Specificity>> {
   const [inquiry, { sets, top }] = await open(fit, schemas.specificityOptions, options);
-  const loaded = sets ? await (await import("./sets.js")).loadSets(sets, inquiry.run) : undefined;
-  return (await import("./specificity.js")).specificityOf(inquiry, loaded, top);
+  const loaded = sets ? await loadSets(sets, inquiry.run) : undefined;
+  return specificityOf(inquiry, loaded, top);
 }
 
 /** Hierarchical clusters, or k-means, of the scores. */
@@ -120,7 +118,5 @@ export async function cluster(
   fit: FitInput,
   options: schemas.ClusterOptions = {},
 ): Promise<Clusters> {
-  return (await import("./clusters.js")).clustersOf(
-    ...(await open(fit, schemas.clusterOptions, options)),
-  );
+  return clustersOf(...(await open(fit, schemas.clusterOptions, options)));
 }

@@ -13,6 +13,7 @@ import {
   type PhenotypeChoices,
   type Untested,
 } from "./phenotypes.js";
+import { joinSheet } from "./sheet.js";
 import { type Tested, type Tests, testsOf } from "./significance.js";
 
 export interface Association extends Tested {
@@ -50,7 +51,6 @@ export async function designFor(
   choices: PhenotypeChoices & { samples?: SheetInput },
 ): Promise<Design> {
   if (!choices.samples) return designOf(fit.phenotypes, fit.sampleIds, choices);
-  const { joinSheet } = await import("./sheet.js");
   const { columns, warnings } = await joinSheet(fit, choices.samples, run);
   const design = designOf(columns, fit.sampleIds, choices);
   return { ...design, warnings: [...warnings, ...design.warnings] };

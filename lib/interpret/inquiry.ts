@@ -10,6 +10,7 @@ import { methods } from "../methods/registry.js";
 import { loadResult } from "../results/load.js";
 import { type Ranking, rankColumns, type Sign } from "../results/ranking.js";
 import type { Loci } from "./loci.js";
+import { locate } from "./loci.js";
 
 /** A fit, or the folder that it was saved in. */
 export type FitInput = Decomposition | string;
@@ -80,7 +81,6 @@ export class Inquiry {
     ).map((t) => all[t]);
     if (!scope.manifest) return new Inquiry(fit, components, blocks, [], run);
 
-    const { locate } = await import("./loci.js");
     const located = await locate(blocks, scope.manifest, run);
     return new Inquiry(fit, components, located.blocks, located.warnings, run);
   }

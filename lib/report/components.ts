@@ -1,7 +1,6 @@
 /* A part of the report for each component. */
 
 import { brief, counted, grouped, listed } from "../core/words.js";
-
 import { countDrivers, describeLeaders, PAPERS_RULE } from "../interpret/features.js";
 import { groupedBy } from "../interpret/grouping.js";
 import type { Inquiry, Profile } from "../interpret/inquiry.js";

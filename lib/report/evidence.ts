@@ -6,11 +6,15 @@ import { optionName } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
 import { withoutIdentifiers } from "../formats/sheet/columns.js";
 import type { Associations } from "../interpret/associations.js";
+import { associationsOf, designFor } from "../interpret/associations.js";
 import type { ChromosomeEnrichment, Enrichment } from "../interpret/enrichment.js";
+import { chromosomesOf, enrichmentOf } from "../interpret/enrichment.js";
 import type { SetEnrichment } from "../interpret/gsea.js";
+import { gseaOf } from "../interpret/gsea.js";
 import { chosen, type FitInput, Inquiry, type Profile, type Table } from "../interpret/inquiry.js";
 import { gseaOptions } from "../interpret/options.js";
 import { type Design, designOf } from "../interpret/phenotypes.js";
+import { loadSets } from "../interpret/sets.js";
 import type { Tests } from "../interpret/significance.js";
 import type { CommentarySettings } from "./options.js";
 
@@ -53,22 +57,18 @@ export async function gatherEvidence(
 
   const { phenotypes, categorical, numeric, covariates } = settings;
   if (samples ?? phenotypes ?? categorical ?? numeric ?? covariates ?? inquiry.fit.phenotypes[0]) {
-    const { associationsOf, designFor } = await import("../interpret/associations.js");
     found.design = await designFor(inquiry, settings);
     found.associations = await associationsOf(inquiry, found.design);
   }
   assertColors(found.design, settings);
   if (sets) {
-    const loaded = await (await import("../interpret/sets.js")).loadSets(sets, inquiry.run);
-    const { enrichmentOf } = await import("../interpret/enrichment.js");
+    const loaded = await loadSets(sets, inquiry.run);
     found.enrichment = await attempt(enrichmentOf(inquiry, loaded, { top }));
     if (found.enrichment && settings.gsea) {
-      const { gseaOf } = await import("../interpret/gsea.js");
       found.gsea = await attempt(gseaOf(inquiry, loaded, resolveOptions(gseaOptions, {})));
     }
   }
   if (inquiry.blocks.some(({ loci }) => loci?.chromosomes().length)) {
-    const { chromosomesOf } = await import("../interpret/enrichment.js");
     found.chromosomes = await chromosomesOf(inquiry, { top });
   }
   const all = [inquiry, found.associations, found.enrichment, found.gsea].flatMap(

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { version } from "../core/package.js";
+import { builtFile, version } from "../core/package.js";
 import { headingOf, type Spec, THEME, toJson } from "./figure.js";
 import { type Content, html, Markup } from "./markup.js";
 import { STYLE } from "./style.js";
@@ -75,6 +75,6 @@ async function readScripts(): Promise<string[]> {
     );
     return `/* ${name}\n${licence}*/\n${code.replace(/\/\/# sourceMappingURL=.*/, "")}`;
   });
-  const own = readFile(new URL("../../dist/report/browser/page.js", import.meta.url), "utf8");
+  const own = readFile(builtFile("report/browser/page.js"), "utf8");
   return Promise.all([...libraries, own]);
 }

@@ -6,6 +6,7 @@ import type { Comparison } from "../evaluate/compare.js";
 import type { Simulation } from "../evaluate/simulation.js";
 import type { Study } from "../evaluate/study.js";
 import { type FolderRecord, writeListedFolder } from "../results/listed-folder.js";
+import { writeComparison, writeSimulation, writeStudy } from "./evaluation-files.js";
 import {
   type SaveEvaluationOptions,
   type SaveSimulationOptions,
@@ -19,8 +20,8 @@ export async function saveSimulation(
   options: SaveSimulationOptions = {},
 ): Promise<FolderRecord> {
   const settings = resolveOptions(saveSimulationOptions, options);
-  return save("simulation", folder, settings, (writers, built, run) =>
-    writers.writeSimulation(simulation, settings.format, built, run),
+  return save("simulation", folder, settings, (built, run) =>
+    writeSimulation(simulation, settings.format, built, run),
   );
 }
 
@@ -30,8 +31,8 @@ export async function saveStudy(
   options: SaveEvaluationOptions = {},
 ): Promise<FolderRecord> {
   const settings = resolveOptions(saveEvaluationOptions, options);
-  return save("study", folder, settings, (writers, built, run) =>
-    writers.writeStudy(study, settings.report, built, run),
+  return save("study", folder, settings, (built, run) =>
+    writeStudy(study, settings.report, built, run),
   );
 }
 
@@ -41,25 +42,17 @@ export async function saveComparison(
   options: SaveEvaluationOptions = {},
 ): Promise<FolderRecord> {
   const settings = resolveOptions(saveEvaluationOptions, options);
-  return save("comparison", folder, settings, (writers, built, run) =>
-    writers.writeComparison(comparison, settings.report, built, run),
+  return save("comparison", folder, settings, (built, run) =>
+    writeComparison(comparison, settings.report, built, run),
   );
 }
 
-/** The writers bring the report with them, and so load only here. */
-async function save(
+function save(
   noun: string,
   folder: string,
   settings: RunOptions & { readonly force: boolean },
-  write: (
-    writers: typeof import("./evaluation-files.js"),
-    built: string,
-    run: Run,
-  ) => Promise<object>,
+  write: (built: string, run: Run) => Promise<object>,
 ): Promise<FolderRecord> {
   const run = Run.start(settings);
-  const writers = await import("./evaluation-files.js");
-  return writeListedFolder(noun, folder, settings.force, run, (built) =>
-    write(writers, built, run),
-  );
+  return writeListedFolder(noun, folder, settings.force, run, (built) => write(built, run));
 }

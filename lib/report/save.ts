@@ -8,6 +8,7 @@ import { Run } from "../core/run.js";
 import { assertWritable, replaceFile } from "../core/staging.js";
 import { rowsText } from "../formats/write.js";
 import type { RankedFeature } from "../interpret/features.js";
+import { topFeaturesOf } from "../interpret/features.js";
 import type { FitInput } from "../interpret/inquiry.js";
 import { significantOf } from "../interpret/significance.js";
 import type { Decomposition } from "../methods/decomposition.js";
@@ -16,7 +17,10 @@ import { FILES } from "../results/manifest.js";
 import type { Prediction } from "../results/predict.js";
 import { type Commentary, resultFolder, writeFit, writePrediction } from "../results/save.js";
 import type { Evidence } from "./evidence.js";
+import { gatherEvidence } from "./evidence.js";
 import type { Finding } from "./findings.js";
+import { findingsOf } from "./findings.js";
+import { fitPage } from "./fit-page.js";
 import {
   type CommentarySettings,
   type ReportOptions,
@@ -24,7 +28,7 @@ import {
   type SaveOptions,
   saveOptions,
 } from "./options.js";
-import type { Page } from "./page.js";
+import { bodyOf, documentOf, type Page } from "./page.js";
 
 const TOP_FEATURES = 50;
 
@@ -61,7 +65,6 @@ export async function saveResult(
   await checkDestination(folder, resultFolder, settings.force);
   const { evidence, ...reported } = await interpret(result, settings, true);
   const { associations, enrichment, gsea, inquiry } = evidence;
-  const { topFeaturesOf } = await import("../interpret/features.js");
   const { rows: topFeatures } = await topFeaturesOf(inquiry, { top: TOP_FEATURES });
   await run.checkpoint();
   const commentary: Commentary = {
@@ -104,7 +107,7 @@ export async function saveFigures(
   await assertWritable(join(folder, "figure"));
   const { evidence, ...reported } = await interpret(fit, settings, false);
   const files = await writeFigures(
-    await pageOf(evidence, reported.findings),
+    await fitPage(evidence, reported.findings),
     folder,
     settings.force,
     evidence.inquiry.run,
@@ -119,7 +122,8 @@ export async function writeFigures(
   force: boolean,
   run: Run,
 ): Promise<string[]> {
-  const [{ bodyOf }, { svgOf }] = await Promise.all([import("./page.js"), import("./svg.js")]);
+  // Vega takes long to load.
+  const { svgOf } = await import("./svg.js");
   const { figures } = bodyOf(page);
   const files = figures.map(({ id }) => join(folder, `${id}.svg`));
   for (const file of files) await writing(file, () => assertFileReplaceable(file, force, []));
@@ -136,24 +140,13 @@ async function interpret(
   settings: CommentarySettings,
   isForgiving: boolean,
 ): Promise<Reported & { evidence: Evidence }> {
-  const [{ gatherEvidence }, { findingsOf }] = await Promise.all([
-    import("./evidence.js"),
-    import("./findings.js"),
-  ]);
   const evidence = await gatherEvidence(fit, settings, isForgiving);
   await evidence.inquiry.run.checkpoint();
   return { evidence, findings: findingsOf(evidence), warnings: evidence.warnings };
 }
 
-async function pageOf(evidence: Evidence, findings: readonly Finding[]): Promise<Page> {
-  return (await import("./fit-page.js")).fitPage(evidence, findings);
-}
-
 async function reportText(evidence: Evidence, findings: readonly Finding[]): Promise<string> {
-  const [{ documentOf }, page] = await Promise.all([
-    import("./page.js"),
-    pageOf(evidence, findings),
-  ]);
+  const page = await fitPage(evidence, findings);
   await evidence.inquiry.run.checkpoint();
   return documentOf(page);
 }

@@ -1,17 +1,19 @@
 import { createRequire } from "node:module";
+import { builtFile } from "../core/package.js";
 
-/** Loads a function of stdlib's at its first call, since each takes tens of milliseconds. */
+/** Loads a function of stdlib's at its first call, from the bundle that the build makes of it. */
 function lazily<Arguments extends unknown[], Result>(name: string): (...args: Arguments) => Result {
   let loaded: ((...args: Arguments) => Result) | undefined;
   return (...args) => {
-    loaded ??= createRequire(import.meta.url)(name) as (...args: Arguments) => Result;
+    loaded ??= createRequire(import.meta.url)(builtFile(`stdlib/${name}.cjs`)) as (
+      ...args: Arguments
+    ) => Result;
     return loaded(...args);
   };
 }
 
-export const erfc: (x: number) => number = lazily("@stdlib/math-base-special-erfc");
+export const erfc: (x: number) => number = lazily("erfc");
 
-export const gammaln: (x: number) => number = lazily("@stdlib/math-base-special-gammaln");
+export const gammaln: (x: number) => number = lazily("gammaln");
 
-export const padjust: (pValues: ArrayLike<number>, method: "bh") => number[] =
-  lazily("@stdlib/stats-padjust");
+export const padjust: (pValues: ArrayLike<number>, method: "bh") => number[] = lazily("padjust");

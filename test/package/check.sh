@@ -41,7 +41,7 @@ tarball="$work/$(npm pack --ignore-scripts --silent --pack-destination "$work")"
 size="$(stat -c %s "$tarball")"
 echo "$size bytes"
 [ "$size" -lt 20000000 ] || fail "the tarball is over 20 MB"
-wanted='^package/(dist/.*\.(js|d\.ts)|prebuilds/[^/]+/[^/]+\.node|docs/.*\.(md|svg|png)|schema/.*\.json|[A-Z-]+(\.md)?|package\.json)$'
+wanted='^package/(dist/.*\.(c?js|d\.ts)|prebuilds/[^/]+/[^/]+\.node|docs/.*\.(md|svg|png)|schema/.*\.json|[A-Z-]+(\.md)?|package\.json)$'
 if tar -tzf "$tarball" | grep -Ev "$wanted"; then fail "the tarball holds the files above"; fi
 npx publint run "$tarball" --strict
 npx attw "$tarball" --profile esm-only

@@ -4,7 +4,6 @@ import type { Run } from "../../core/run.js";
 import { times } from "../../dataset/passes.js";
 import { sharingPasses } from "../../dataset/shared-passes.js";
 import type { StoppingRule } from "../../linalg/iteration.js";
-
 import { inverseRoot, range, sum } from "../../linalg/vector.js";
 import { PLAIN_STEPS } from "./latent.js";
 import {
