@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { Run } from "../lib/core/run.js";
+import { dot, pairsOf } from "../lib/core/vector.js";
 import { crossProduct, shuffledGrams } from "../lib/dataset/products.js";
 import { cca, icluster, jive, Matrix, parafac } from "../lib/index.js";
-import { dot, pairsOf } from "../lib/linalg/vector.js";
 import { Thresholder } from "../lib/methods/cca/threshold.js";
 import { Pace } from "../lib/methods/jive/pace.js";
 import { viewOf } from "../lib/native/storage.js";

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { Run } from "../lib/core/run.js";
+import { inverseOrder } from "../lib/core/vector.js";
 import { cca, icluster, jive, openDataset, parafac } from "../lib/index.js";
-import { inverseOrder } from "../lib/linalg/vector.js";
 import { matchedFeatures, matchedSamples } from "../lib/methods/cca/forms.js";
 import { searchFor, testSignificance, tune } from "../lib/methods/cca/permutations.js";
 import { startsOf } from "../lib/methods/cca/vectors.js";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Run } from "../lib/core/run.js";
-import { mean, range } from "../lib/linalg/vector.js";
+import { mean, range } from "../lib/core/vector.js";
 import { LEAST_P, scoreSets } from "../lib/stats/gsea/test.js";
 import { seededRandom } from "../lib/stats/random.js";
 

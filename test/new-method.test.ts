@@ -4,13 +4,13 @@ import { readFileSync } from "node:fs";
 import * as v from "valibot";
 import { expect, test } from "vitest";
 import { described, wholeNumber } from "../lib/core/options.js";
+import { sum } from "../lib/core/vector.js";
 import { gramValues } from "../lib/dataset/footprint.js";
 import { preparationOptions } from "../lib/dataset/options.js";
 import { times } from "../lib/dataset/passes.js";
 import { drivers, loadResult, predict, saveResult, stability } from "../lib/index.js";
 import { eigen } from "../lib/linalg/eigen.js";
 import { Matrix } from "../lib/linalg/matrix.js";
-import { sum } from "../lib/linalg/vector.js";
 import {
   blockFit,
   byName,

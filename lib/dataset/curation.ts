@@ -188,6 +188,9 @@ async function assertIdsOf(blocks: readonly Block[], run: Run): Promise<void> {
   for (const axis of ["sample", "feature"] as const) {
     const [first, ...others] = blocks.map((block) => block[`${axis}s`]);
     const unlike = others.filter(({ ids }) => !ids.equals(first.ids));
-    for (const labels of [first, ...unlike]) await assertUsableIds(labels, axis, run);
+    // Side by side, but the first block's fault is the one to report.
+    const checks = [first, ...unlike].map((labels) => assertUsableIds(labels, axis, run));
+    for (const check of await Promise.allSettled(checks))
+      if (check.status === "rejected") throw check.reason;
   }
 }

@@ -1,9 +1,9 @@
 import { InputError, type Place, type Warning } from "../core/errors.js";
+import { within } from "../core/vector.js";
 import type { Axis } from "../formats/labeled-matrix.js";
 import type { ReadMatrix } from "../formats/read.js";
 import type { ReadOptions } from "../formats/read-options.js";
 import type { SheetColumn } from "../formats/sheet/read.js";
-import { within } from "../linalg/vector.js";
 import type { View } from "../native/addon.js";
 import { closeStorage } from "../native/storage.js";
 import type { Join } from "./join.js";

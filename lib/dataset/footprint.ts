@@ -3,8 +3,8 @@
 import { assertFitsBudget } from "../core/budget.js";
 import { InputError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
+import { sum } from "../core/vector.js";
 import { counted, grouped } from "../core/words.js";
-import { sum } from "../linalg/vector.js";
 import type { Selection } from "./selection.js";
 
 /** LAPACK's eigensolver counts its workspace in 32 bits. */

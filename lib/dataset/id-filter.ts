@@ -1,10 +1,10 @@
 import { InputError, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
+import { indicesWhere } from "../core/vector.js";
 import { counted, examples, optionName, quoted } from "../core/words.js";
 import { ABSENT, IdList } from "../formats/id-list.js";
 import type { Axis } from "../formats/labeled-matrix.js";
 import { readIdList } from "../formats/lists.js";
-import { indicesWhere } from "../linalg/vector.js";
 import { type Block, narrowed } from "./dataset.js";
 import { findListed } from "./match-ids.js";
 

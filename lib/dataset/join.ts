@@ -1,9 +1,9 @@
 import { InputError, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
+import { allIndices, firstDisplaced, indicesWhere, range, within } from "../core/vector.js";
 import { counted, examples, optionName } from "../core/words.js";
 import { ABSENT, IdList } from "../formats/id-list.js";
 import type { Axis } from "../formats/labeled-matrix.js";
-import { allIndices, indicesWhere, range } from "../linalg/vector.js";
 import { cleanestSpelling, ID_RULES } from "./id-rules.js";
 import { type Match, matchIds, pairsTwoWays, type Side } from "./match-ids.js";
 
@@ -32,9 +32,11 @@ export async function joinById(sides: readonly Side[], axis: Axis, run: Run): Pr
     return { positions: allIndices(ids.length), byRule: new Map(), warnings: [] };
   });
   assertNoFalseFriends(sides, matches, axis);
-  const common = indicesWhere(ids.length, (i) =>
-    matches.every(({ positions }) => positions[i] !== ABSENT),
-  );
+  const gapped = matches.filter(({ positions }) => positions.includes(ABSENT));
+  const common =
+    gapped.length === 0
+      ? allIndices(ids.length)
+      : indicesWhere(ids.length, (i) => gapped.every(({ positions }) => positions[i] !== ABSENT));
   if (common.length === 0)
     throw nothingInCommon(
       sides,
@@ -43,9 +45,8 @@ export async function joinById(sides: readonly Side[], axis: Axis, run: Run): Pr
     );
 
   const indices = matches.map(({ positions }, side) => {
-    const index = common.map((i) => positions[i]);
-    const whole = index.length === sides[side].ids.length;
-    return whole && index.every((position, i) => position === i) ? undefined : index;
+    const index = gapped.length > 0 ? (within(positions, common) as Int32Array) : positions;
+    return index.length === sides[side].ids.length && firstDisplaced(index) < 0 ? undefined : index;
   });
   const warnings = matches.flatMap((match) => match.warnings);
   if (axis === "sample" && warnings.length > 0) {

@@ -1,9 +1,9 @@
 import { InputError, type Place, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
+import { allIndices, complementOf, indicesWhere } from "../core/vector.js";
 import { counted, quoted } from "../core/words.js";
 import { ABSENT, type IdList } from "../formats/id-list.js";
 import type { Axis } from "../formats/labeled-matrix.js";
-import { allIndices, complementOf, indicesWhere } from "../linalg/vector.js";
 import { ID_RULES, type IdRule, respelled } from "./id-rules.js";
 
 export interface Side {
@@ -98,8 +98,8 @@ interface Leftovers {
 }
 
 function leftovers(wanted: IdList, own: IdList, positions: Int32Array): Leftovers | undefined {
+  if (!positions.includes(ABSENT)) return undefined;
   const seekers = indicesWhere(wanted.length, (i) => positions[i] === ABSENT);
-  if (seekers.length === 0) return undefined;
   const spares = complementOf(positions, own.length);
   if (spares.length === 0) return undefined;
   return { seekers, spares, sought: wanted.pick(seekers), offered: own.pick(spares) };

@@ -1,7 +1,7 @@
 import { InputError, type Place, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
+import { indicesWhere, pick, sum, within } from "../core/vector.js";
 import { counted, examples, optionName, percent, quoted } from "../core/words.js";
-import { indicesWhere, pick, sum } from "../linalg/vector.js";
 import { readView, rowRange } from "../native/storage.js";
 import { withMostVariance } from "./most-variable.js";
 import type { Preparation } from "./options.js";
@@ -125,9 +125,11 @@ function usableFeatures(
   isUsable: (missing: number) => boolean,
 ): Int32Array | undefined {
   if (moments.every(({ missingBySample }) => sum(missingBySample) === 0)) return undefined;
-  return indicesWhere(moments[0].missing.length, (i) =>
-    moments.every(({ missing }) => isUsable(missing[i])),
-  );
+  const most = moments[0].missing.slice();
+  for (const { missing } of moments.slice(1)) {
+    for (let i = 0; i < most.length; i++) if (missing[i] > most[i]) most[i] = missing[i];
+  }
+  return indicesWhere(most.length, (i) => isUsable(most[i]));
 }
 
 function keepFeatures(
@@ -150,7 +152,7 @@ function keepFeatures(
     featureIds: droppedFeatures > 0 ? featureIds.pick(kept) : featureIds,
     view: {
       ...view,
-      rowIndex: droppedFeatures > 0 ? kept.map((i) => view.rowIndex?.[i] ?? i) : view.rowIndex,
+      rowIndex: droppedFeatures > 0 ? within(view.rowIndex, kept) : view.rowIndex,
       fill: imputedValues > 0 ? means : undefined,
     },
     report: { ...report, droppedFeatures, imputedValues },

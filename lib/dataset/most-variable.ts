@@ -1,6 +1,6 @@
 import quickselect from "quickselect";
 import type { Run } from "../core/run.js";
-import { pick, sum } from "../linalg/vector.js";
+import { pick, sum } from "../core/vector.js";
 import { pickRows } from "../native/storage.js";
 import type { CompleteBlock } from "./missing.js";
 

@@ -1,5 +1,5 @@
 import type { Run } from "../core/run.js";
-import { least, sum } from "../linalg/vector.js";
+import { least, sum } from "../core/vector.js";
 import type { View } from "../native/addon.js";
 import { columnCount } from "../native/storage.js";
 import type { CompleteBlock } from "./missing.js";

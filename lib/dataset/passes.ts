@@ -2,9 +2,9 @@
 
 import { InputError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
+import { dot, mean } from "../core/vector.js";
 import { plusGram } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
-import { dot, mean } from "../linalg/vector.js";
 import type { View } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
 import { allocate, columnCount, readView, rowCount, rowRange, viewOf } from "../native/storage.js";

@@ -1,8 +1,8 @@
 /* Passes that multiply one block X, dense or sparse, as its view gives it. */
 
 import type { Run } from "../core/run.js";
+import { range } from "../core/vector.js";
 import { Matrix } from "../linalg/matrix.js";
-import { range } from "../linalg/vector.js";
 import type { View } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
 import { columnCount } from "../native/storage.js";

@@ -1,10 +1,10 @@
 /* Features or samples that occur more than once, merged by the rule that the user gives. */
 
 import type { Run } from "../core/run.js";
+import { allIndices, indicesWhere } from "../core/vector.js";
 import { counted, examples, quoted } from "../core/words.js";
 import { IdList } from "../formats/id-list.js";
 import type { Axis } from "../formats/labeled-matrix.js";
-import { allIndices, indicesWhere } from "../linalg/vector.js";
 import { pickRows, readView } from "../native/storage.js";
 import { type Block, narrowed, viewOfBlock } from "./dataset.js";
 import { tcgaSampleOf, withoutProbeSuffixes } from "./id-rules.js";

@@ -2,10 +2,10 @@
 
 import { InputError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
+import { allIndices } from "../core/vector.js";
 import { optionName } from "../core/words.js";
 import { scratchFile } from "../formats/scratch.js";
 import { fromEntries, integers } from "../formats/sparse.js";
-import { allIndices } from "../linalg/vector.js";
 import type { SparseStorage, Storage } from "../native/addon.js";
 import { allocate, readView, rowRange } from "../native/storage.js";
 import { type Block, viewOfBlock } from "./dataset.js";

@@ -1,10 +1,10 @@
 import { InputError, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
+import { within } from "../core/vector.js";
 import { counted, examples, quoted } from "../core/words.js";
 import type { IdList } from "../formats/id-list.js";
 import type { Choices, Orientation } from "../formats/labeled-matrix.js";
 import type { SheetColumn } from "../formats/sheet/read.js";
-import { within } from "../linalg/vector.js";
 import type { View } from "../native/addon.js";
 import { type Block, contentsOf, type Dataset } from "./dataset.js";
 import { joinById } from "./join.js";

@@ -4,9 +4,9 @@
  */
 
 import type { Run } from "../core/run.js";
+import { indicesWhere, sum } from "../core/vector.js";
 import { inBands } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
-import { indicesWhere, sum } from "../linalg/vector.js";
 import type { View } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
 import { allocate, columnCount, pickRows, readView, rowCount, viewOf } from "../native/storage.js";

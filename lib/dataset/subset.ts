@@ -1,6 +1,6 @@
 /* Part of a dataset, for refitting. It reads the same storage, and so is never closed itself. */
 
-import { allIndices } from "../linalg/vector.js";
+import { allIndices } from "../core/vector.js";
 import { contentsOf, createDataset, type Dataset, narrowed } from "./dataset.js";
 
 /** For each block, the rows to keep; undefined keeps all. */

@@ -1,8 +1,8 @@
 /* The components that several methods find. */
 
 import type { Run } from "../core/run.js";
+import { decreasingOrder, mean, range, sum } from "../core/vector.js";
 import type { Matrix } from "../linalg/matrix.js";
-import { decreasingOrder, mean, range, sum } from "../linalg/vector.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import { likenessByScores } from "./likeness.js";
 

@@ -2,13 +2,13 @@
 
 import { InputError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
+import { allIndices } from "../core/vector.js";
 import { counted, grouped, optionName, quoted } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
 import { joinById } from "../dataset/join.js";
 import { findListed, type Side } from "../dataset/match-ids.js";
 import { withFeatures } from "../dataset/subset.js";
 import type { IdList } from "../formats/id-list.js";
-import { allIndices } from "../linalg/vector.js";
 import { derivedSeed, seededRandom } from "../stats/random.js";
 import { featureSides, sharesFeatures } from "./lineup.js";
 

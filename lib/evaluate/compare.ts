@@ -2,6 +2,7 @@
 
 import { InputError, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
+import { range } from "../core/vector.js";
 import { optionName } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
 import type { InputReport } from "../dataset/selection.js";
@@ -9,7 +10,6 @@ import { withoutIdentifiers } from "../formats/sheet/columns.js";
 import { type Association, associationsOf } from "../interpret/associations.js";
 import { Inquiry } from "../interpret/inquiry.js";
 import { designOf } from "../interpret/phenotypes.js";
-import { range } from "../linalg/vector.js";
 import { type Decomposition, recordedOptions } from "../methods/decomposition.js";
 import { begin } from "../methods/method.js";
 import { derivedSeed } from "../stats/random.js";

@@ -1,9 +1,9 @@
 import type { RunOptions } from "../core/run.js";
+import { decreasingOrder, range } from "../core/vector.js";
 import { openDataset } from "../dataset/open.js";
 import type { MatrixInput } from "../formats/memory.js";
 import { topFeatures } from "../interpret/analyses.js";
 import { Matrix } from "../linalg/matrix.js";
-import { decreasingOrder, range } from "../linalg/vector.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import { tica } from "../methods/tica.js";
 import { correlation } from "../stats/correlation.js";

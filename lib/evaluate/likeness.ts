@@ -1,10 +1,10 @@
 /* Which components of two fits are the same. A likeness is components × components, from −1 to 1. */
 
 import type { Run } from "../core/run.js";
+import { decreasingOrder, indicesWhere, inverseRoot, range, sum } from "../core/vector.js";
 import { ABSENT } from "../formats/id-list.js";
 import { Matrix } from "../linalg/matrix.js";
 import { multiply } from "../linalg/multiply.js";
-import { decreasingOrder, indicesWhere, inverseRoot, range, sum } from "../linalg/vector.js";
 import { type Decomposition, featureIdsOf, isMeanProfile } from "../methods/decomposition.js";
 import { standardized } from "../stats/descriptive.js";
 

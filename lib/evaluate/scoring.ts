@@ -1,9 +1,9 @@
 /* The paper's rules for how well a method recovers the features of the simulation's joint source. */
 
 import type { RunOptions } from "../core/run.js";
+import { sum } from "../core/vector.js";
 import { groupedBy } from "../interpret/grouping.js";
 import { Inquiry, type Profile } from "../interpret/inquiry.js";
-import { sum } from "../linalg/vector.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import type { JiveDetails } from "../methods/jive.js";
 import { keptComponents } from "./contenders.js";

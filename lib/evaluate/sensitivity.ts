@@ -1,12 +1,12 @@
 /* How many known features a fit finds, by the rules of the paper's smoking and mQTL studies. */
 
 import type { RunOptions } from "../core/run.js";
+import { range } from "../core/vector.js";
 import { findListed } from "../dataset/match-ids.js";
 import type { IdList } from "../formats/id-list.js";
 import { Inquiry, type Weights } from "../interpret/inquiry.js";
 import { oncePerIdList } from "../interpret/loci.js";
 import { SIGNIFICANT } from "../interpret/significance.js";
-import { range } from "../linalg/vector.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import { methods } from "../methods/registry.js";
 import { binomialUpperTail } from "../stats/distributions.js";

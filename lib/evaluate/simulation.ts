@@ -5,8 +5,8 @@ import { assertFitsBudget } from "../core/budget.js";
 import { InputError } from "../core/errors.js";
 import { resolveOptions } from "../core/options.js";
 import { Run, type RunOptions } from "../core/run.js";
+import { allIndices, range } from "../core/vector.js";
 import { counted, optionName } from "../core/words.js";
-import { allIndices, range } from "../linalg/vector.js";
 import { permutation, QuickRandom, seededRandom } from "../stats/random.js";
 import { type SimulateOptions, simulateOptions } from "./options.js";
 

@@ -6,12 +6,12 @@
 import { InputError } from "../core/errors.js";
 import { resolveOptions } from "../core/options.js";
 import { Run } from "../core/run.js";
+import { indicesWhere, mean, range } from "../core/vector.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
 import { matchIds } from "../dataset/match-ids.js";
 import { withFeatures, withSamples } from "../dataset/subset.js";
 import { ABSENT } from "../formats/id-list.js";
 import { copied } from "../linalg/large.js";
-import { indicesWhere, mean, range } from "../linalg/vector.js";
 import { blockFit, type Decomposition, featureIdsOf } from "../methods/decomposition.js";
 import { methods } from "../methods/registry.js";
 import { derivedSeed, longPermutation, seededRandom } from "../stats/random.js";

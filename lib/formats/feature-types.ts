@@ -1,8 +1,8 @@
 /* A single-cell file may hold several types of feature, such as genes and antibodies. Each becomes a block. */
 
 import { InputError } from "../core/errors.js";
+import { allIndices, indicesWhere } from "../core/vector.js";
 import { optionName, quoted } from "../core/words.js";
-import { allIndices, indicesWhere } from "../linalg/vector.js";
 import type { SparseStorage } from "../native/addon.js";
 import type { LabeledMatrix, Labels } from "./labeled-matrix.js";
 import { describeSparse } from "./sparse.js";

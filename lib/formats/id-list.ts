@@ -1,5 +1,5 @@
 import type { Run } from "../core/run.js";
-import { range } from "../linalg/vector.js";
+import { range } from "../core/vector.js";
 import { runJob } from "../native/jobs.js";
 import { addon } from "../native/load.js";
 import { bufferOver } from "./text.js";

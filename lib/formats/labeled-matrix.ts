@@ -1,5 +1,6 @@
 import { describePlace, InputError, type Place, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
+import { firstDisplaced } from "../core/vector.js";
 import { counted, grouped, optionName, quoted } from "../core/words.js";
 import type { Storage } from "../native/addon.js";
 import { hasPlainLines, IdList } from "./id-list.js";
@@ -92,7 +93,7 @@ export async function assertUsableIds(
     : ids.toArray().findIndex((id) => /^$|\p{Cc}/u.test(id));
   if (bad >= 0) throw badId(ids.at(bad), axis, locate(bad));
   const firsts = await ids.positionsIn(ids, run);
-  const repeat = firsts.findIndex((first, i) => first !== i);
+  const repeat = firstDisplaced(firsts);
   if (repeat < 0) return;
   const { line, column } = locate(firsts[repeat]);
   throw new InputError(

@@ -1,7 +1,7 @@
 /* Each component against each phenotype. */
 
+import { gather, indicesWhere, mean, range } from "../core/vector.js";
 import { Matrix } from "../linalg/matrix.js";
-import { gather, indicesWhere, mean, range } from "../linalg/vector.js";
 import { termTests } from "../stats/linear-model.js";
 import { kruskalWallisTest, rankSumTest } from "../stats/rank-tests.js";
 import type { Inquiry } from "./inquiry.js";

@@ -1,9 +1,9 @@
 /* Groups of samples, from their scores. */
 
 import { InputError } from "../core/errors.js";
+import { inverseOrder, range, sum } from "../core/vector.js";
 import { counted, grouped, optionName } from "../core/words.js";
 import type { Matrix } from "../linalg/matrix.js";
-import { inverseOrder, range, sum } from "../linalg/vector.js";
 import { standardized } from "../stats/descriptive.js";
 import { cutTree, hierarchy, type LINKAGES } from "../stats/hierarchy.js";
 import { kmeans } from "../stats/kmeans.js";

@@ -1,7 +1,7 @@
 /* Whether a component's leading features gather in a set, or on a chromosome. */
 
 import { InputError } from "../core/errors.js";
-import { sum } from "../linalg/vector.js";
+import { sum } from "../core/vector.js";
 import type { Sign } from "../results/ranking.js";
 import { binomialUpperTail } from "../stats/distributions.js";
 import { type FisherTest, fisherTest } from "../stats/fisher.js";

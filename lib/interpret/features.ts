@@ -1,9 +1,9 @@
 /* The features that carry each component. */
 
 import { InputError } from "../core/errors.js";
+import { pairsOf } from "../core/vector.js";
 import { findListed } from "../dataset/match-ids.js";
 import type { Locus } from "../formats/probe-manifest.js";
-import { pairsOf } from "../linalg/vector.js";
 import type { Sign } from "../results/ranking.js";
 import { groupedBy } from "./grouping.js";
 import {

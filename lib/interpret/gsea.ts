@@ -2,8 +2,8 @@
 
 import { InputError, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
+import { gather, inverseOrder, sum } from "../core/vector.js";
 import { counted, grouped, optionName } from "../core/words.js";
-import { gather, inverseOrder, sum } from "../linalg/vector.js";
 import { scoreSets } from "../stats/gsea/test.js";
 import type { Inquiry } from "./inquiry.js";
 import { type NamedSet, placeSets, type Universe } from "./sets.js";

@@ -1,10 +1,10 @@
 import { InputError, type Warning } from "../core/errors.js";
 import { controlsOf, Run, type RunOptions } from "../core/run.js";
+import { range } from "../core/vector.js";
 import { examples, optionName, quoted } from "../core/words.js";
 import type { IdList } from "../formats/id-list.js";
 import type { ProbeManifest } from "../formats/probe-manifest.js";
 import type { Matrix } from "../linalg/matrix.js";
-import { range } from "../linalg/vector.js";
 import { type Decomposition, featureIdsOf } from "../methods/decomposition.js";
 import { methods } from "../methods/registry.js";
 import { loadResult } from "../results/load.js";

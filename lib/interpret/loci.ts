@@ -2,6 +2,7 @@
 
 import { InputError, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
+import { indicesWhere } from "../core/vector.js";
 import { counted, examples, grouped, quoted } from "../core/words.js";
 import { findListed } from "../dataset/match-ids.js";
 import { ABSENT, type IdList } from "../formats/id-list.js";
@@ -11,7 +12,6 @@ import {
   type ProbeManifest,
   readProbeManifest,
 } from "../formats/probe-manifest.js";
-import { indicesWhere } from "../linalg/vector.js";
 import type { Weights } from "./inquiry.js";
 
 export interface Chromosome {

@@ -1,5 +1,5 @@
 import type { Warning } from "../core/errors.js";
-import { indicesWhere } from "../linalg/vector.js";
+import { indicesWhere } from "../core/vector.js";
 import { benjaminiHochberg } from "../stats/adjust.js";
 import type { Inquiry, Table } from "./inquiry.js";
 

@@ -1,10 +1,10 @@
 /* The paper's classes of features: independent of cell type, or specific to some. */
 
 import { InputError } from "../core/errors.js";
+import { range } from "../core/vector.js";
 import { joinById } from "../dataset/join.js";
 import { ABSENT } from "../formats/id-list.js";
 import type { Locus } from "../formats/probe-manifest.js";
-import { range } from "../linalg/vector.js";
 import { quantile } from "../stats/descriptive.js";
 import {
   assertComparesBlocks,

@@ -1,8 +1,8 @@
 import type { Run } from "../core/run.js";
+import { range } from "../core/vector.js";
 import { eigen, numericalRank } from "./eigen.js";
 import { byBands, transposed } from "./large.js";
 import type { Matrix } from "./matrix.js";
-import { range } from "./vector.js";
 
 /** A matrix X of many rows, compressed without loss: X = Q·matrix, for some orthonormal Q. */
 export interface Core {

@@ -1,8 +1,8 @@
 import type { Run } from "../core/run.js";
+import { range } from "../core/vector.js";
 import { runJob } from "../native/jobs.js";
 import type { Convergence, StoppingRule } from "./iteration.js";
 import { Matrix } from "./matrix.js";
-import { range } from "./vector.js";
 
 export type Pair = readonly [number, number];
 

@@ -5,13 +5,13 @@
  */
 
 import type { Run } from "../core/run.js";
+import { dot, range } from "../core/vector.js";
 import { denseSolver } from "./dense-solver.js";
 import { eigen } from "./eigen.js";
 import type { StoppingRule } from "./iteration.js";
 import { Matrix } from "./matrix.js";
 import { multiply } from "./multiply.js";
 import type { OperatorSum, Solver } from "./operator-sum.js";
-import { dot, range } from "./vector.js";
 
 /** Eight vectors fill a cache line, so a pass with them costs little more than a pass with one. */
 const WIDTH = 8;

@@ -1,9 +1,9 @@
 /* What `Matrix` does at once, for matrices that may be too large for one turn of the event loop. */
 
 import type { Run } from "../core/run.js";
+import { dot, sum } from "../core/vector.js";
 import { copyInto } from "./copy.js";
 import { Matrix, type Shape } from "./matrix.js";
-import { dot, sum } from "./vector.js";
 
 /** A few operations on so many entries take about a turn. */
 const BAND_ENTRIES = 1 << 17;

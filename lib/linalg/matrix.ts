@@ -1,9 +1,9 @@
 import { types } from "node:util";
 import { InputError } from "../core/errors.js";
+import { sum } from "../core/vector.js";
 import type { Dense } from "../native/addon.js";
 import { addon } from "../native/load.js";
 import { allocate } from "../native/storage.js";
-import { sum } from "./vector.js";
 
 /** A dense, row-major float64 matrix. Its methods are synchronous, and meant for small algebra. */
 export class Matrix implements Dense {

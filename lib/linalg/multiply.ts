@@ -1,8 +1,8 @@
 import type { Run } from "../core/run.js";
+import { pairsOf } from "../core/vector.js";
 import { runJob } from "../native/jobs.js";
 import { transposed } from "./large.js";
 import { type Matrix, productOf, turned } from "./matrix.js";
-import { pairsOf } from "./vector.js";
 
 /** About a millisecond's work. Less is not worth handing to the pool. */
 const FEW_MULTIPLICATIONS = 3e7;

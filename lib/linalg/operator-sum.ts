@@ -1,6 +1,6 @@
 import type { Run } from "../core/run.js";
+import { dot } from "../core/vector.js";
 import { Matrix } from "./matrix.js";
-import { dot } from "./vector.js";
 
 /** Gives V·Kₖ for each part k. Vectors are the rows of V. */
 export type Multiply = (vectors: Matrix, run: Run) => Promise<Matrix[]>;

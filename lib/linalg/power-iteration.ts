@@ -1,7 +1,7 @@
+import { dot } from "../core/vector.js";
 import type { StoppingRule } from "./iteration.js";
 import { Matrix } from "./matrix.js";
 import type { OperatorSum, Solver } from "./operator-sum.js";
-import { dot } from "./vector.js";
 
 /** Repeats u ← K·u/‖K·u‖, from a fresh random start for each eigenvector. */
 export function powerIteration(

@@ -1,9 +1,9 @@
 import type { Run } from "../core/run.js";
+import { dot, largestGap, range } from "../core/vector.js";
 import { eigen } from "./eigen.js";
 import { summed } from "./large.js";
 import { Matrix } from "./matrix.js";
 import { gram, multiply } from "./multiply.js";
-import { dot, largestGap, range } from "./vector.js";
 
 /** Of the last correction. The angle that is left is a fraction of it. */
 const TOLERANCE = 1e-11;

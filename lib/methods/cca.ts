@@ -2,13 +2,13 @@ import * as v from "valibot";
 import type { Warning } from "../core/errors.js";
 import { anyOf, described, forEachBlock, fraction, oneOf, wholeNumber } from "../core/options.js";
 import type { Run } from "../core/run.js";
+import { inverseRoot, mean, range, sum } from "../core/vector.js";
 import { counted, grouped } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
 import { assertFits, type Footprint, gramValues, type Shape } from "../dataset/footprint.js";
 import { type Preparation, preparationOptions } from "../dataset/options.js";
 import { sharingPasses } from "../dataset/shared-passes.js";
 import { Matrix } from "../linalg/matrix.js";
-import { inverseRoot, mean, range, sum } from "../linalg/vector.js";
 import { type Form, matchedFeatures, matchedSamples } from "./cca/forms.js";
 import {
   BATCH_BYTES,

@@ -1,5 +1,6 @@
 import type { Warning } from "../core/errors.js";
 import { type RunOptions, runOptions } from "../core/run.js";
+import { mean, range } from "../core/vector.js";
 import type { Block } from "../dataset/dataset.js";
 import type { FeatureStatistics } from "../dataset/normalize.js";
 import type { InputReport, Selection } from "../dataset/selection.js";
@@ -8,7 +9,6 @@ import { withoutIdentifiers } from "../formats/sheet/columns.js";
 import type { SheetColumn } from "../formats/sheet/read.js";
 import type { Convergence } from "../linalg/iteration.js";
 import type { Matrix } from "../linalg/matrix.js";
-import { mean, range } from "../linalg/vector.js";
 import { standardDeviation } from "../stats/descriptive.js";
 
 /** A block adds Zᵀ·loadings·toScores to the scores of new samples Z, normalised by these statistics. */

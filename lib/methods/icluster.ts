@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { InputError, type Warning } from "../core/errors.js";
 import { anyOf, described, forEachBlock, fraction, oneOf, wholeNumber } from "../core/options.js";
 import type { Run } from "../core/run.js";
+import { dot, inverseRoot, mean, range, sum } from "../core/vector.js";
 import { counted, grouped, optionName, quoted } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
 import { assertFits, type Footprint, gramValues } from "../dataset/footprint.js";
@@ -11,7 +12,6 @@ import { heldIfSmall, sharingPasses } from "../dataset/shared-passes.js";
 import { eigen, numericalRank } from "../linalg/eigen.js";
 import { scaled, summed } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
-import { dot, inverseRoot, mean, range, sum } from "../linalg/vector.js";
 import {
   type BlockFit,
   blockFit,

@@ -10,6 +10,7 @@ import {
   wholeNumber,
 } from "../core/options.js";
 import type { Run } from "../core/run.js";
+import { inverseRoot, mean, range, sum } from "../core/vector.js";
 import { counted, optionName, percent } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
 import { assertFits, type Footprint, gramValues } from "../dataset/footprint.js";
@@ -20,7 +21,6 @@ import { eigenvalues, numericalRank } from "../linalg/eigen.js";
 import { scaled, squaredNorm, summed } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
 import { multiply } from "../linalg/multiply.js";
-import { inverseRoot, mean, range, sum } from "../linalg/vector.js";
 import {
   blockFit,
   byName,

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { InputError, type Warning } from "../core/errors.js";
 import { described, fraction, oneOf, wholeNumber } from "../core/options.js";
 import type { Run } from "../core/run.js";
+import { dot, sum } from "../core/vector.js";
 import { counted, optionName, quoted } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
 import { assertFits, type Footprint, gramValues, type Shape } from "../dataset/footprint.js";
@@ -14,7 +15,6 @@ import { krylov } from "../linalg/krylov.js";
 import { Matrix } from "../linalg/matrix.js";
 import type { OperatorSum, Solver } from "../linalg/operator-sum.js";
 import { powerIteration } from "../linalg/power-iteration.js";
-import { dot, sum } from "../linalg/vector.js";
 import { type Random, seededRandom } from "../stats/random.js";
 import {
   type BlockFit,

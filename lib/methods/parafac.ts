@@ -2,6 +2,7 @@ import * as v from "valibot";
 import type { Warning } from "../core/errors.js";
 import { described, fraction, wholeNumber } from "../core/options.js";
 import type { Run } from "../core/run.js";
+import { decreasingOrder, dot, inverseOrder, range, sum } from "../core/vector.js";
 import { counted, optionName, percent } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
 import { assertFits, type Footprint, gramValues } from "../dataset/footprint.js";
@@ -15,7 +16,6 @@ import type { Convergence } from "../linalg/iteration.js";
 import { fromBlocks } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
 import { pairProducts } from "../linalg/multiply.js";
-import { decreasingOrder, dot, inverseOrder, range, sum } from "../linalg/vector.js";
 import { idOrder, seededRandom } from "../stats/random.js";
 import {
   blockFit,

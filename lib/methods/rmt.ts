@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import type { Warning } from "../core/errors.js";
 import { type Run, runOptions } from "../core/run.js";
+import { mean, sum } from "../core/vector.js";
 import { optionName, quoted } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
 import { assertFits, gramValues } from "../dataset/footprint.js";
@@ -12,7 +13,6 @@ import { assertEnoughData, type InputReport, select } from "../dataset/selection
 import { eigenvalues } from "../linalg/eigen.js";
 import { plusGram, summed } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
-import { mean, sum } from "../linalg/vector.js";
 import { byName, recordedOptions } from "./decomposition.js";
 import { begin } from "./method.js";
 

@@ -1,4 +1,5 @@
 import type { Run } from "../core/run.js";
+import { gather, within } from "../core/vector.js";
 import type { Dense, FileHandle, Storage, View } from "./addon.js";
 import { explained, runJob } from "./jobs.js";
 import { addon } from "./load.js";
@@ -54,15 +55,10 @@ export function columnCount(view: View): number {
 /** These rows of a view, in this order. */
 export function pickRows(view: View, rows: Int32Array): View {
   const { rowIndex, fill, center, scale, weight } = view;
-  const picked = (list?: Float64Array): Float64Array | undefined => {
-    if (!list) return undefined;
-    const values = new Float64Array(rows.length);
-    for (let i = 0; i < rows.length; i++) values[i] = list[rows[i]];
-    return values;
-  };
+  const picked = (list?: Float64Array): Float64Array | undefined => list && gather(list, rows);
   return {
     ...view,
-    rowIndex: rowIndex ? rows.map((i) => rowIndex[i]) : rows,
+    rowIndex: within(rowIndex, rows),
     fill: picked(fill),
     center: picked(center),
     scale: picked(scale),

@@ -1,10 +1,10 @@
 /* What the evidence says of one component, in plain words. */
 
+import { mean, sum } from "../core/vector.js";
 import { brief, grouped, listed, percent } from "../core/words.js";
 import type { Association } from "../interpret/associations.js";
 import { soundsTechnical } from "../interpret/phenotypes.js";
 import { significantOf, type Tested } from "../interpret/significance.js";
-import { mean, sum } from "../linalg/vector.js";
 import { isMeanProfile } from "../methods/decomposition.js";
 import type { Evidence } from "./evidence.js";
 

@@ -1,6 +1,7 @@
 /* What a comparison found, in words and rows: for its report and for the terminal. */
 
 import type { Warning } from "../core/errors.js";
+import { mean } from "../core/vector.js";
 import { brief, counted, grouped, listed, percent, printable } from "../core/words.js";
 import { AGREES } from "../evaluate/agreement.js";
 import type { ComparedFit, Comparison } from "../evaluate/compare.js";
@@ -8,7 +9,6 @@ import type { Sensitivity } from "../evaluate/sensitivity.js";
 import type { Association } from "../interpret/associations.js";
 import { soundsTechnical } from "../interpret/phenotypes.js";
 import { significantOf } from "../interpret/significance.js";
-import { mean } from "../linalg/vector.js";
 
 export function methodWarnings({ fits }: Comparison): Warning[] {
   return fits.flatMap(({ method, warnings }) =>

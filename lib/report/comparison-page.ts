@@ -1,12 +1,12 @@
 /* The report of a comparison of the methods. */
 
 import { version } from "../core/package.js";
+import { mean } from "../core/vector.js";
 import { brief, counted, grouped, listed, percent, printable } from "../core/words.js";
 import type { Consensus } from "../evaluate/agreement.js";
 import type { ComparedFit, Comparison } from "../evaluate/compare.js";
 import type { Sensitivity } from "../evaluate/sensitivity.js";
 import { significantOf } from "../interpret/significance.js";
-import { mean } from "../linalg/vector.js";
 import { TESCHENDORFF } from "../methods/method.js";
 import { standardDeviation } from "../stats/descriptive.js";
 import {

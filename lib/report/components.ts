@@ -1,11 +1,11 @@
 /* A part of the report for each component. */
 
+import { pairsOf } from "../core/vector.js";
 import { brief, counted, grouped, listed } from "../core/words.js";
 import { countDrivers, describeLeaders, PAPERS_RULE } from "../interpret/features.js";
 import { groupedBy } from "../interpret/grouping.js";
 import type { Inquiry, Profile } from "../interpret/inquiry.js";
 import { isSignificant, type Tested } from "../interpret/significance.js";
-import { pairsOf } from "../linalg/vector.js";
 import { describeComponent, rankedAssociations } from "./claims.js";
 import type { Evidence } from "./evidence.js";
 import { type Figure, slug } from "./figure.js";

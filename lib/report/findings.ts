@@ -1,12 +1,12 @@
 /* The findings that a report opens with: which components to tell of, and what holds for the fit as a whole. */
 
+import { decreasingOrder, indicesWhere, mean, sum } from "../core/vector.js";
 import { counted, grouped, listed, percent, printable } from "../core/words.js";
 import type { Association } from "../interpret/associations.js";
 import { groupedBy } from "../interpret/grouping.js";
 import { soundsTechnical } from "../interpret/phenotypes.js";
 import { SIGNIFICANT, significantOf, type Tested } from "../interpret/significance.js";
 import { Matrix } from "../linalg/matrix.js";
-import { decreasingOrder, indicesWhere, mean, sum } from "../linalg/vector.js";
 import { clusterSizes, type Decomposition, isMeanProfile } from "../methods/decomposition.js";
 import { standardized } from "../stats/descriptive.js";
 import { nearestCenters } from "../stats/kmeans.js";

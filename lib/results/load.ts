@@ -5,11 +5,11 @@ import { InputError } from "../core/errors.js";
 import { ifPresent, reading } from "../core/files.js";
 import { resolveOptions } from "../core/options.js";
 import { Run, type RunOptions, runOptions } from "../core/run.js";
+import { sum } from "../core/vector.js";
 import type { IdList } from "../formats/id-list.js";
 import { readMatrices } from "../formats/read.js";
 import { decodeText, fromCells, splitCells } from "../formats/text.js";
 import { Matrix } from "../linalg/matrix.js";
-import { sum } from "../linalg/vector.js";
 import {
   type BlockFit,
   blockFit,

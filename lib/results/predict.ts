@@ -4,6 +4,7 @@ import * as v from "valibot";
 import { InputError, type Warning } from "../core/errors.js";
 import { described, fraction, resolveOptions } from "../core/options.js";
 import { controlsOf, Run, runOptions } from "../core/run.js";
+import { allIndices, complementOf, pick, sum } from "../core/vector.js";
 import { counted, examples, grouped, optionName, percent, quoted } from "../core/words.js";
 import { type Block, contentsOf, type Dataset } from "../dataset/dataset.js";
 import { type Join, joinById } from "../dataset/join.js";
@@ -19,7 +20,6 @@ import type { Choices } from "../formats/labeled-matrix.js";
 import { copyInto } from "../linalg/copy.js";
 import { copied } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
-import { allIndices, complementOf, pick, sum } from "../linalg/vector.js";
 import {
   type BlockFit,
   type Clustering,

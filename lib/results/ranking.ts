@@ -1,9 +1,9 @@
 /* Each component's leading features, and its kurtosis without them, in one sweep over the loadings. */
 
 import type { Run } from "../core/run.js";
+import { range } from "../core/vector.js";
 import { detached } from "../linalg/copy.js";
 import { Matrix } from "../linalg/matrix.js";
-import { range } from "../linalg/vector.js";
 import { addon } from "../native/load.js";
 import { Moments, quantile } from "../stats/descriptive.js";
 

@@ -1,4 +1,4 @@
-import { dot, mean } from "../linalg/vector.js";
+import { dot, mean } from "../core/vector.js";
 
 /** Pearson's. */
 export function correlation(a: Float64Array, b: Float64Array): number {

@@ -1,6 +1,6 @@
 import quickselect from "quickselect";
+import { least, mean, range, sum } from "../core/vector.js";
 import type { Matrix } from "../linalg/matrix.js";
-import { least, mean, range, sum } from "../linalg/vector.js";
 
 /** With the denominator n − 1. */
 export function standardDeviation(values: ArrayLike<number>): number {

@@ -1,9 +1,9 @@
 import { assertFitsBudget } from "../core/budget.js";
 import { InputError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
+import { allIndices, range, squaredDistance } from "../core/vector.js";
 import { counted, grouped } from "../core/words.js";
 import type { Matrix } from "../linalg/matrix.js";
-import { allIndices, range, squaredDistance } from "../linalg/vector.js";
 import { largestFirst } from "./labels.js";
 import { PairDistances } from "./pair-distances.js";
 

@@ -1,6 +1,6 @@
 import type { Run } from "../core/run.js";
+import { sum } from "../core/vector.js";
 import { Matrix } from "../linalg/matrix.js";
-import { sum } from "../linalg/vector.js";
 import { largestFirst } from "./labels.js";
 import type { Random } from "./random.js";
 

@@ -1,5 +1,5 @@
+import { dot, mean, range } from "../core/vector.js";
 import { Matrix } from "../linalg/matrix.js";
-import { dot, mean, range } from "../linalg/vector.js";
 import { fUpperTail } from "./distributions.js";
 
 export interface TermTest {

@@ -1,4 +1,4 @@
-import { range } from "../linalg/vector.js";
+import { range } from "../core/vector.js";
 
 const STEPS = 4000;
 

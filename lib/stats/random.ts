@@ -4,7 +4,7 @@ import { uniformFloat64 } from "pure-rand/distribution/uniformFloat64";
 import { uniformInt } from "pure-rand/distribution/uniformInt";
 import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
 import type { Run } from "../core/run.js";
-import { allIndices } from "../linalg/vector.js";
+import { allIndices } from "../core/vector.js";
 
 export interface Random {
   /** In [0, 1). */

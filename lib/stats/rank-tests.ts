@@ -1,5 +1,5 @@
 // Two-sided, with the defaults of R's wilcox.test and kruskal.test. No value may be NaN.
-import { dot, sum } from "../linalg/vector.js";
+import { dot, sum } from "../core/vector.js";
 import { chiSquareUpperTail, normalUpperTail } from "./distributions.js";
 import { rankSumDistribution, signedRankDistribution } from "./rank-distributions.js";
 import { ranking } from "./ranks.js";

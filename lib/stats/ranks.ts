@@ -1,4 +1,4 @@
-import { allIndices } from "../linalg/vector.js";
+import { allIndices } from "../core/vector.js";
 
 export interface Ranking {
   /** From 1. Values that tie share the mean of their ranks. */

@@ -2,9 +2,9 @@
 #include <cmath>
 #include <utility>
 
-#include "kernels/tiles.h"
 #include "kernels/pass.h"
 #include "kernels/passes.h"
+#include "kernels/tiles.h"
 
 namespace tensomics {
 namespace {
@@ -15,7 +15,9 @@ TENSOMICS_VECTORIZED void add_column_sums(const MatrixView& x, double* sums) {
     // Two sums take turns, so that neither waits for its last addition.
     Line even{};
     Line odd{};
-    const auto line_of = [&](size_t i) { return reinterpret_cast<const Line*>(x.values + i * x.stride + j); };
+    const auto line_of = [&](size_t i) {
+      return reinterpret_cast<const Line*>(x.values + i * x.stride + j);
+    };
     for (size_t i = 0; i + 1 < x.rows; i += 2) {
       even += *line_of(i);
       odd += *line_of(i + 1);

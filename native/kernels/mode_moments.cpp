@@ -6,9 +6,9 @@
 #include <memory>
 #include <utility>
 
-#include "kernels/tiles.h"
 #include "kernels/pass.h"
 #include "kernels/passes.h"
+#include "kernels/tiles.h"
 
 namespace tensomics {
 namespace {
@@ -49,24 +49,14 @@ TENSOMICS_VECTORIZED void lane_dot(const double* a, std::span<const size_t> a_at
   }
 }
 
-// Transposes kLine lanes into as many columns. Three rounds of interleaving turn an 8 by 8 tile.
+// Transposes kLine lanes into as many columns.
 TENSOMICS_VECTORIZED void lanes_to_rows(const double* lanes, double* rows, size_t stride) {
   for (size_t first = 0; first < kLane; first += kLine) {
     Line tile[kLine];
     for (size_t q = 0; q < kLine; ++q) {
       tile[q] = *reinterpret_cast<const Line*>(lanes + q * kLane + first);
     }
-#pragma GCC unroll 3
-    for (int round = 0; round < 3; ++round) {
-      Line next[kLine];
-      for (size_t q = 0; q < kLine / 2; ++q) {
-        next[2 * q] = __builtin_shufflevector(tile[q], tile[q + 4], 0, 8, 1, 9, 2, 10, 3, 11);
-        next[2 * q + 1] = __builtin_shufflevector(tile[q], tile[q + 4], 4, 12, 5, 13, 6, 14, 7, 15);
-      }
-      for (size_t q = 0; q < kLine; ++q) tile[q] = next[q];
-    }
-    for (size_t i = 0; i < kLine; ++i)
-      *reinterpret_cast<Line*>(rows + (first + i) * stride) = tile[i];
+    store_transposed(tile, rows + first * stride, stride);
   }
 }
 

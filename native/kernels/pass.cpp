@@ -74,7 +74,8 @@ Pass pass_by_rows(std::vector<Block> blocks) {
   Pass pass;
   for (const Block& block : blocks) {
     if (block.storage.is_sparse()) continue;
-    pass.chunk_rows = std::clamp(kValuesInCache / block.columns() / kLine * kLine, kLine, pass.chunk_rows);
+    pass.chunk_rows =
+        std::clamp(kValuesInCache / block.columns() / kLine * kLine, kLine, pass.chunk_rows);
   }
   pass.keeps_sparse = true;
   pass.blocks = std::move(blocks);
@@ -90,7 +91,7 @@ Work schedule(Pass pass) {
   const auto finish = [shared] {
     for (const Block& block : shared->blocks) {
       if (!block.storage.file) continue;
-      block.storage.file->release_pages();
+      block.storage.file->release_retired();
       block.storage.file->check_unchanged();
     }
     if (shared->finish) shared->finish();

@@ -7,7 +7,7 @@
 
 #include "kernels/blas.h"
 #include "runtime/pool.h"
-#include "storage/block.h"
+#include "storage/chunk.h"
 
 namespace tensomics {
 

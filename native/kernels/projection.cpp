@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "kernels/chunk_products.h"
-#include "kernels/tiles.h"
 #include "kernels/pass.h"
 #include "kernels/passes.h"
+#include "kernels/tiles.h"
 
 namespace tensomics {
 namespace {

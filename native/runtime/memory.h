@@ -26,6 +26,21 @@ constexpr size_t kCacheLine = 64;
 constexpr size_t kLine = kCacheLine / sizeof(double);
 using Line = double __attribute__((vector_size(kCacheLine), aligned(sizeof(double)), may_alias));
 
+// Stores column i of an 8 by 8 tile as row i. Three rounds of interleaving turn it.
+__attribute__((always_inline)) inline void store_transposed(Line* tile, double* rows,
+                                                            size_t stride) {
+#pragma GCC unroll 3
+  for (int round = 0; round < 3; ++round) {
+    Line next[kLine];
+    for (size_t q = 0; q < kLine / 2; ++q) {
+      next[2 * q] = __builtin_shufflevector(tile[q], tile[q + 4], 0, 8, 1, 9, 2, 10, 3, 11);
+      next[2 * q + 1] = __builtin_shufflevector(tile[q], tile[q + 4], 4, 12, 5, 13, 6, 14, 7, 15);
+    }
+    for (size_t q = 0; q < kLine; ++q) tile[q] = next[q];
+  }
+  for (size_t i = 0; i < kLine; ++i) *reinterpret_cast<Line*>(rows + i * stride) = tile[i];
+}
+
 constexpr size_t divide_up(size_t count, size_t unit) { return (count + unit - 1) / unit; }
 
 // Rows this far apart compete for the same few sets of the cache.

@@ -52,6 +52,10 @@ void MappedFile::retire(size_t bytes) const {
   if (before / kResidentBytes != (before + bytes) / kResidentBytes) release_pages();
 }
 
+void MappedFile::release_retired() const {
+  if (retired_.exchange(0) > 0) release_pages();
+}
+
 void MappedFile::release_pages() const { madvise(mapping_, size(), MADV_DONTNEED); }
 
 void MappedFile::check_unchanged() const {

@@ -29,7 +29,8 @@ class MappedFile {
 
   // Tells of bytes visited that this pass will not need again.
   void retire(size_t bytes) const;
-  void release_pages() const;
+  // At the end of a pass.
+  void release_retired() const;
   void check_unchanged() const;
 
  private:
@@ -39,6 +40,7 @@ class MappedFile {
     bool operator==(const Stamp&) const = default;
   };
 
+  void release_pages() const;
   [[nodiscard]] Stamp stamp(int descriptor) const;
   [[noreturn]] void fail_changed() const;
   [[noreturn]] void fail_system(int error) const;

@@ -16,10 +16,9 @@ constexpr int32_t kAbsent = -1;
 // Open addressing over line numbers: several times faster than a map with a node for each line.
 class LineTable {
  public:
-  explicit LineTable(std::string_view text) : text_(text) {
-    const size_t lines = count_lines(text);
-    entries_.reserve(lines);
-    slots_.assign(std::bit_ceil(2 * lines + 1), kAbsent);
+  explicit LineTable(std::string_view text) : text_(text), starts_(count_lines(text) + 1) {
+    line_starts(text, starts_);
+    slots_.resize(std::bit_ceil(2 * starts_.size()));
   }
 
   // Calls visit(index, line, hash). Lines keep their line feed, so none is the start of another.
@@ -33,41 +32,50 @@ class LineTable {
       for (; count < batch.size() && !text.empty(); ++count) {
         const std::string_view line = text.substr(0, text.find('\n') + 1);
         const auto hash = static_cast<uint32_t>(std::hash<std::string_view>()(line));
-        __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]);
+        __builtin_prefetch(&slot_at(hash));
         batch[count] = {line, hash};
         text.remove_prefix(line.size());
+      }
+      // So does a look ahead at the lines that they are likely to equal.
+      for (const auto& [line, hash] : std::span(batch).first(count)) {
+        const Slot& slot = slot_at(hash);
+        if (slot.hash == hash && slot.index != kAbsent)
+          __builtin_prefetch(&text_[starts_[slot.index]]);
       }
       for (size_t i = 0; i < count; ++i) visit(index++, batch[i].first, batch[i].second);
     }
   }
 
-  // The slot that holds this line's index, or the empty one where it belongs.
-  int32_t& slot_of(std::string_view line, uint32_t hash) {
-    for (size_t at = hash;; ++at) {
-      int32_t& slot = slots_[at & (slots_.size() - 1)];
-      if (slot == kAbsent) return slot;
-      const Entry& entry = entries_[slot];
-      if (entry.hash == hash && text_.substr(entry.start).starts_with(line)) return slot;
-    }
-  }
+  // The index of the first equal line, or kAbsent.
+  int32_t find(std::string_view line, uint32_t hash) { return slot_of(line, hash).index; }
 
   // Takes the table's own lines in turn, and returns the index of the first equal one.
-  int32_t add(std::string_view line, uint32_t hash) {
-    int32_t& slot = slot_of(line, hash);
-    if (slot == kAbsent) slot = static_cast<int32_t>(entries_.size());
-    entries_.push_back({static_cast<uint32_t>(line.data() - text_.data()), hash});
-    return slot;
+  int32_t add(size_t index, std::string_view line, uint32_t hash) {
+    Slot& slot = slot_of(line, hash);
+    if (slot.index == kAbsent) slot = {static_cast<int32_t>(index), hash};
+    return slot.index;
   }
 
  private:
-  struct Entry {
-    uint32_t start;
-    uint32_t hash;
+  struct Slot {
+    int32_t index = kAbsent;
+    uint32_t hash = 0;
   };
 
+  Slot& slot_at(size_t at) { return slots_[at & (slots_.size() - 1)]; }
+
+  // The slot that holds this line, or the empty one where it belongs.
+  Slot& slot_of(std::string_view line, uint32_t hash) {
+    for (size_t at = hash;; ++at) {
+      Slot& slot = slot_at(at);
+      if (slot.index == kAbsent) return slot;
+      if (slot.hash == hash && text_.substr(starts_[slot.index]).starts_with(line)) return slot;
+    }
+  }
+
   std::string_view text_;
-  std::vector<Entry> entries_;
-  std::vector<int32_t> slots_;
+  std::vector<int32_t> starts_;
+  std::vector<Slot> slots_;
 };
 
 }  // namespace
@@ -107,13 +115,13 @@ void match_lines(std::string_view wanted, std::string_view among, std::span<int3
   LineTable table(among);
   const bool with_itself = wanted.data() == among.data() && wanted.size() == among.size();
   table.for_each_line(among, cancellation, [&](size_t index, std::string_view line, uint32_t hash) {
-    const int32_t first = table.add(line, hash);
+    const int32_t first = table.add(index, line, hash);
     if (with_itself) positions[index] = first;
   });
   if (with_itself) return;
   table.for_each_line(wanted, cancellation,
                       [&](size_t index, std::string_view line, uint32_t hash) {
-                        positions[index] = table.slot_of(line, hash);
+                        positions[index] = table.find(line, hash);
                       });
 }
 

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
+import { dot, range } from "../../lib/core/vector.js";
 import { Matrix, openDataset } from "../../lib/index.js";
-import { dot, range } from "../../lib/linalg/vector.js";
 import { seededRandom } from "../../lib/stats/random.js";
 
 export { range };

@@ -2,8 +2,8 @@ import type { FileMetaData } from "hyparquet";
 import * as v from "valibot";
 import { InputError, type Place } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
+import { range } from "../../core/vector.js";
 import { optionName, quoted } from "../../core/words.js";
-import { range } from "../../linalg/vector.js";
 import {
   assertWithinLimit,
   type LabeledMatrix,

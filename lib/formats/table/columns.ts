@@ -2,8 +2,8 @@
 
 import { InputError, type Place } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
+import { range } from "../../core/vector.js";
 import { examples, optionName, quoted } from "../../core/words.js";
-import { range } from "../../linalg/vector.js";
 import type { ReadOptions } from "../read-options.js";
 import { assertAlike, withoutAnnotation } from "./annotation.js";
 import { cellsIn, countsRows, holdsIntegers, holdsText, type Preview } from "./cell-kinds.js";

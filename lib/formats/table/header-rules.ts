@@ -1,8 +1,8 @@
 /* Tells a header from titles and data by the look of the rows, and refuses to guess between two readings. */
 
 import { InputError, type Place } from "../../core/errors.js";
+import { range } from "../../core/vector.js";
 import { optionName, quoted } from "../../core/words.js";
-import { range } from "../../linalg/vector.js";
 import { ID_NAME } from "./column-names.js";
 import { type DelimiterName, isNumber, isValue, shareOf } from "./dialect.js";
 import type { Row } from "./rows.js";

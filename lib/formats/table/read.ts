@@ -1,7 +1,7 @@
 import { InputError, type Place } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
+import { allIndices } from "../../core/vector.js";
 import { counted, grouped, quoted } from "../../core/words.js";
-import { allIndices } from "../../linalg/vector.js";
 import { type LabeledMatrix, type Labels, labelsFrom } from "../labeled-matrix.js";
 import { type LineBatch, noFinalNewline } from "../line-batches.js";
 import type { ReadOptions } from "../read-options.js";

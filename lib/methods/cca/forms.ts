@@ -1,6 +1,7 @@
 /* CCA's two orientations. Matched samples are the usual one; Teschendorff et al. 2018 match the features. */
 
 import type { Run } from "../../core/run.js";
+import { inverseRoot, sum } from "../../core/vector.js";
 import { times, wholeMeans } from "../../dataset/passes.js";
 import { crossProduct, transposedTimes } from "../../dataset/products.js";
 import { heldIfSmall } from "../../dataset/shared-passes.js";
@@ -9,7 +10,6 @@ import { eigenvalues, numericalRank } from "../../linalg/eigen.js";
 import { byBands, pickedRows, transposed } from "../../linalg/large.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import { multiply, pairProducts } from "../../linalg/multiply.js";
-import { inverseRoot, sum } from "../../linalg/vector.js";
 import { pickRows, rowCount } from "../../native/storage.js";
 import { idOrder } from "../../stats/random.js";
 import { gramsOf, type PreparedBlocks } from "../multiblock/prepared.js";

@@ -3,9 +3,9 @@
  * observations whose observations are matched in some order.
  */
 
+import { dot, gather, inverseOrder } from "../../core/vector.js";
 import { type SparseRows, type Task, toFeatures, toSamples } from "../../dataset/shared-passes.js";
 import { Matrix } from "../../linalg/matrix.js";
-import { dot, gather, inverseOrder } from "../../linalg/vector.js";
 import type { View } from "../../native/addon.js";
 
 /** Blocks × blocks: each Cₜᵤ. */

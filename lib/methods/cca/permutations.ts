@@ -1,10 +1,10 @@
 /* Refits with the observations mismatched: to choose the penalty, and to test the components. */
 
 import type { Run } from "../../core/run.js";
+import { mean, range, sum } from "../../core/vector.js";
 import { sharingPasses, type Task } from "../../dataset/shared-passes.js";
 import type { StoppingRule } from "../../linalg/iteration.js";
 import type { Matrix } from "../../linalg/matrix.js";
-import { mean, range, sum } from "../../linalg/vector.js";
 import { standardDeviation } from "../../stats/descriptive.js";
 import { longPermutation, seededRandom } from "../../stats/random.js";
 import type { Form, Orders } from "./forms.js";

@@ -1,10 +1,10 @@
 /* The numbers of clusters and the thresholds to try, and the choice among them. */
 
 import type { Run } from "../../core/run.js";
+import { inverseRoot, range, sum } from "../../core/vector.js";
 import { times } from "../../dataset/passes.js";
 import { sharingPasses } from "../../dataset/shared-passes.js";
 import type { StoppingRule } from "../../linalg/iteration.js";
-import { inverseRoot, range, sum } from "../../linalg/vector.js";
 import { PLAIN_STEPS } from "./latent.js";
 import {
   factorsUnder,

@@ -1,6 +1,7 @@
 /* The lasso latent model x = Wz + noise of diagonal covariance Ψ (Shen, Olshen and Ladanyi 2009). */
 
 import type { Run } from "../../core/run.js";
+import { gather, inverseRoot, largestGap, mean, sum } from "../../core/vector.js";
 import { type SparseRows, type Task, toFeatures, toSamples } from "../../dataset/shared-passes.js";
 import type { Eigen } from "../../linalg/eigen.js";
 import { positiveInverse, symmetricInverse } from "../../linalg/inverse.js";
@@ -9,7 +10,6 @@ import { byBands, inBands } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { Momentum } from "../../linalg/momentum.js";
 import { multiply } from "../../linalg/multiply.js";
-import { gather, inverseRoot, largestGap, mean, sum } from "../../linalg/vector.js";
 import type { View } from "../../native/addon.js";
 
 export interface CentredBlock {

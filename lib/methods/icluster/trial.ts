@@ -1,11 +1,11 @@
 /* One fit, for one number of clusters and one threshold for each block, and how it is judged. */
 
 import type { Run } from "../../core/run.js";
+import { inverseOrder, inverseRoot, range, sum } from "../../core/vector.js";
 import type { Task } from "../../dataset/shared-passes.js";
 import type { Eigen } from "../../linalg/eigen.js";
 import type { StoppingRule } from "../../linalg/iteration.js";
 import type { Matrix } from "../../linalg/matrix.js";
-import { inverseOrder, inverseRoot, range, sum } from "../../linalg/vector.js";
 import { kmeans } from "../../stats/kmeans.js";
 import { idOrder, seededRandom } from "../../stats/random.js";
 import { byName, type Clustering, signsOf } from "../decomposition.js";

@@ -1,12 +1,12 @@
 /* X ≈ J + A for each block X, on cores of unit norm (Lock et al. 2013). */
 
 import type { Run } from "../../core/run.js";
+import { mean, squaredDistance, sum } from "../../core/vector.js";
 import { type Convergence, StepCounter, type StoppingRule } from "../../linalg/iteration.js";
 import { byBands, difference, squaredNorm } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { multiply } from "../../linalg/multiply.js";
 import { SubspaceTracker } from "../../linalg/subspace-tracker.js";
-import { mean, squaredDistance, sum } from "../../linalg/vector.js";
 import { Pace } from "./pace.js";
 
 export interface Ranks {

@@ -2,6 +2,7 @@
 
 import { InputError, type Warning } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
+import { range, sum } from "../../core/vector.js";
 import { optionName, quoted } from "../../core/words.js";
 import { shuffledGrams } from "../../dataset/products.js";
 import type { Core } from "../../linalg/core.js";
@@ -9,7 +10,6 @@ import { eigenvalues } from "../../linalg/eigen.js";
 import { difference, pickedRows, summed, transposed } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { gram, multiply } from "../../linalg/multiply.js";
-import { range, sum } from "../../linalg/vector.js";
 import type { View } from "../../native/addon.js";
 import { quantile } from "../../stats/descriptive.js";
 import { idOrder, permutation, type Random, seededRandom } from "../../stats/random.js";

@@ -1,11 +1,11 @@
 /* The NIPALS step and its deflation, in sample space. Every solver ends in this one step. */
 
 import type { Run } from "../../core/run.js";
+import { dot, sum } from "../../core/vector.js";
 import { denseSolver } from "../../linalg/dense-solver.js";
 import type { Foresight } from "../../linalg/krylov.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { type Eigenpair, OperatorSum, type Solver } from "../../linalg/operator-sum.js";
-import { dot, sum } from "../../linalg/vector.js";
 import { signsOf } from "../decomposition.js";
 
 /** A block with less than this share of its variance along a direction has only rounding there. */

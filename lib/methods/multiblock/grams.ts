@@ -2,6 +2,7 @@
 
 import { InputError } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
+import { dot, sum } from "../../core/vector.js";
 import { optionName, quoted } from "../../core/words.js";
 import type { NormalizedBlock } from "../../dataset/normalize.js";
 import { valuesTooLarge } from "../../dataset/passes.js";
@@ -9,7 +10,6 @@ import { gramOf, gramTimes, sumOfSquares } from "../../dataset/products.js";
 import { plusGram } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { OperatorSum, type Solver } from "../../linalg/operator-sum.js";
-import { dot, sum } from "../../linalg/vector.js";
 import { type Spectrum, spectrumOf } from "../rmt.js";
 
 export const BLOCK_SCALINGS = [

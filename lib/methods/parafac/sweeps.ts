@@ -4,12 +4,12 @@
  */
 
 import type { Run } from "../../core/run.js";
+import { dot, inverseRoot, largestGap, range, sum } from "../../core/vector.js";
 import { positiveInverse } from "../../linalg/inverse.js";
 import { type Convergence, StepCounter, type StoppingRule } from "../../linalg/iteration.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { Momentum } from "../../linalg/momentum.js";
 import { multiply } from "../../linalg/multiply.js";
-import { dot, inverseRoot, largestGap, range, sum } from "../../linalg/vector.js";
 
 /** Each matrix has a column for each component. */
 export interface Model {

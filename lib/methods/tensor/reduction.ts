@@ -2,6 +2,7 @@
 
 import { InputError, type Warning } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
+import { range, sum } from "../../core/vector.js";
 import { counted, optionName, percent, quoted } from "../../core/words.js";
 import type { Dataset } from "../../dataset/dataset.js";
 import { assertFits, type Footprint, gramValues } from "../../dataset/footprint.js";
@@ -12,7 +13,6 @@ import { type SelectedBlock, type Selection, select } from "../../dataset/select
 import { eigen, numericalRank } from "../../linalg/eigen.js";
 import { summed } from "../../linalg/large.js";
 import type { Matrix } from "../../linalg/matrix.js";
-import { range, sum } from "../../linalg/vector.js";
 import { withSigns } from "../decomposition.js";
 import { edgeWarnings, type Spectrum, spectrumOf } from "../rmt.js";
 import { type Axis, blocksOf, gridOf, ranksOf, scatterAlong } from "./grid.js";

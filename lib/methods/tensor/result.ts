@@ -1,7 +1,7 @@
 import * as v from "valibot";
+import { dot, range, sum } from "../../core/vector.js";
 import { acrossBlocks } from "../../dataset/mode-moments.js";
 import { Matrix } from "../../linalg/matrix.js";
-import { dot, range, sum } from "../../linalg/vector.js";
 import {
   blockFit,
   byName,

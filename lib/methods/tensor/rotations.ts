@@ -2,6 +2,7 @@
 
 import { InputError } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
+import { decreasingOrder, range } from "../../core/vector.js";
 import { optionName } from "../../core/words.js";
 import type { Footprint, Shape } from "../../dataset/footprint.js";
 import {
@@ -17,7 +18,6 @@ import type { Convergence, StoppingRule } from "../../linalg/iteration.js";
 import { jointlyDiagonalize, upperEntries } from "../../linalg/joint-diagonalization.js";
 import { built } from "../../linalg/large.js";
 import type { Matrix } from "../../linalg/matrix.js";
-import { decreasingOrder, range } from "../../linalg/vector.js";
 import { tensorFootprint } from "./reduction.js";
 
 interface Rotations extends Convergence {

@@ -2,12 +2,12 @@
 
 import { codeOf } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
+import { range } from "../../core/vector.js";
 import { grouped } from "../../core/words.js";
 import { joinById } from "../../dataset/join.js";
 import { groupedBy } from "../../interpret/grouping.js";
 import { mayShareFeatures, type Profile } from "../../interpret/inquiry.js";
 import type { Matrix } from "../../linalg/matrix.js";
-import { range } from "../../linalg/vector.js";
 import {
   columns,
   type Figure,

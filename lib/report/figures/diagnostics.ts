@@ -1,7 +1,7 @@
 /* Figures of a method's own `details`. They are optional: a method without any gets the kurtosis plot alone. */
 
+import { range } from "../../core/vector.js";
 import { brief } from "../../core/words.js";
-import { range } from "../../linalg/vector.js";
 import type { CcaDetails } from "../../methods/cca.js";
 import type { IclusterDetails } from "../../methods/icluster.js";
 import type { JiveDetails } from "../../methods/jive.js";

@@ -1,7 +1,7 @@
 /* The scores as a heat map, under the tree of the samples. */
 
+import { mean, range } from "../../core/vector.js";
 import { printable } from "../../core/words.js";
-import { mean, range } from "../../linalg/vector.js";
 import { standardized } from "../../stats/descriptive.js";
 import { hierarchy, type Tree } from "../../stats/hierarchy.js";
 import type { Evidence } from "../evidence.js";

@@ -1,8 +1,8 @@
 /* One component's loadings: its leading features, by size and along the genome. */
 
+import { sum } from "../../core/vector.js";
 import { brief, grouped, printable } from "../../core/words.js";
 import type { Profile, Weights } from "../../interpret/inquiry.js";
-import { sum } from "../../linalg/vector.js";
 import {
   BLUE,
   COLORS,

@@ -1,7 +1,7 @@
 /* How many components there are, how large, and in which blocks. */
 
+import { range, sum } from "../../core/vector.js";
 import { brief, counted } from "../../core/words.js";
-import { range, sum } from "../../linalg/vector.js";
 import type { Decomposition } from "../../methods/decomposition.js";
 import type { RankEvidence } from "../../methods/multiblock/prepared.js";
 import type { Spectrum } from "../../methods/rmt.js";

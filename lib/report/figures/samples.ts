@@ -1,8 +1,8 @@
 /* The samples that the figures draw, with their scores and phenotypes, and how a phenotype colours them. */
 
+import { decreasingOrder, gather, range } from "../../core/vector.js";
 import { grouped, printable } from "../../core/words.js";
 import type { Phenotype } from "../../interpret/phenotypes.js";
-import { decreasingOrder, gather, range } from "../../linalg/vector.js";
 import { methods } from "../../methods/registry.js";
 import { idOrder, permutation, seededRandom } from "../../stats/random.js";
 import { rankedAssociations } from "../claims.js";

@@ -1,8 +1,8 @@
 /* The samples in the plane of two components. */
 
+import { mean, range } from "../../core/vector.js";
 import { brief } from "../../core/words.js";
 import { componentsNamed } from "../../interpret/inquiry.js";
-import { mean, range } from "../../linalg/vector.js";
 import { standardDeviation } from "../../stats/descriptive.js";
 import { rankedAssociations } from "../claims.js";
 import type { Evidence } from "../evidence.js";

@@ -1,5 +1,5 @@
 import type { Run } from "../../core/run.js";
-import { sum } from "../../linalg/vector.js";
+import { sum } from "../../core/vector.js";
 import { countBelow } from "./ranking.js";
 import { TIE } from "./running-sum.js";
 import type { Level, Splitting } from "./splitting.js";

@@ -1,5 +1,5 @@
 import type { Run } from "../../core/run.js";
-import { allIndices } from "../../linalg/vector.js";
+import { allIndices } from "../../core/vector.js";
 import { QuickRandom } from "../random.js";
 import { RankSet } from "./rank-set.js";
 import { extremes } from "./running-sum.js";

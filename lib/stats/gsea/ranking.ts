@@ -1,5 +1,5 @@
 import type { Run } from "../../core/run.js";
-import { allIndices, sum } from "../../linalg/vector.js";
+import { allIndices, sum } from "../../core/vector.js";
 import { longPermutation, type Random } from "../random.js";
 
 /** Ranks count from 0, at the largest statistic. */

@@ -1,5 +1,5 @@
 import type { Run } from "../../core/run.js";
-import { indicesWhere } from "../../linalg/vector.js";
+import { indicesWhere } from "../../core/vector.js";
 import { QuickRandom } from "../random.js";
 import type { Deviations, RandomSets } from "./random-sets.js";
 import { countBelow } from "./ranking.js";

@@ -1,5 +1,5 @@
 import type { Run } from "../../core/run.js";
-import { inverseOrder, range } from "../../linalg/vector.js";
+import { inverseOrder, range } from "../../core/vector.js";
 import { seededRandom } from "../random.js";
 import { NullScores } from "./null-scores.js";
 import { RandomSets } from "./random-sets.js";

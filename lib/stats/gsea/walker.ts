@@ -1,4 +1,4 @@
-import { least } from "../../linalg/vector.js";
+import { least } from "../../core/vector.js";
 import type { QuickRandom } from "../random.js";
 import { firstRank, RankSet } from "./rank-set.js";
 import { countBelow } from "./ranking.js";

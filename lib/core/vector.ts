@@ -80,7 +80,10 @@ export function gather(values: Float64Array, indices: Int32Array): Float64Array 
 
 /** A choice among what was chosen before. Undefined chooses all. */
 export function within(before?: Int32Array, now?: Int32Array): Int32Array | undefined {
-  return before && now ? now.map((i) => before[i]) : (now ?? before);
+  if (!before || !now) return now ?? before;
+  const chosen = new Int32Array(now.length);
+  for (let i = 0; i < now.length; i++) chosen[i] = before[now[i]];
+  return chosen;
 }
 
 /** For a permutation, where it puts each index. */
@@ -91,7 +94,15 @@ export function inverseOrder(order: Int32Array): Int32Array {
 }
 
 export function allIndices(count: number): Int32Array {
-  return indicesWhere(count, () => true);
+  const indices = new Int32Array(count);
+  for (let i = 0; i < count; i++) indices[i] = i;
+  return indices;
+}
+
+/** The first i with indices[i] ≠ i, or −1. */
+export function firstDisplaced(indices: Int32Array): number {
+  for (let i = 0; i < indices.length; i++) if (indices[i] !== i) return i;
+  return -1;
 }
 
 /** Those of 0, 1, …, count − 1 that are not listed. Negative entries list nothing. */
