@@ -3,11 +3,19 @@
 import { InputError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { dot, mean } from "../core/vector.js";
-import { plusGram } from "../linalg/large.js";
+import { addGram, plusGram } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
 import type { View } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
-import { allocate, columnCount, readView, rowCount, rowRange, viewOf } from "../native/storage.js";
+import {
+  allocate,
+  columnCount,
+  readView,
+  rowCount,
+  rowRange,
+  transposedLayout,
+  viewOf,
+} from "../native/storage.js";
 import { once, remember } from "./pass-memory.js";
 
 const PILOT_ROWS = 32;
@@ -60,7 +68,7 @@ async function scatterPass(views: readonly View[], run: Run): Promise<Scatter> {
 
   const pilots = await run.quiet().map(views, pilotMeans);
   const sums = views.map(() => ({
-    gram: new Float64Array(samples ** 2),
+    gram: new Matrix(samples, samples).data,
     columnSums: new Float64Array(samples),
   }));
   const inner = new Matrix(views.length, views.length);
@@ -73,15 +81,9 @@ async function scatterPass(views: readonly View[], run: Run): Promise<Scatter> {
   if (!inner.data.every(Number.isFinite)) throw valuesTooLarge();
 
   const gaps = sums.map(({ columnSums }) => columnSums.map((total) => total / features));
-  const within = await run.inTurn(sums, async ({ gram }, _, t) => {
-    const gap = gaps[t];
-    await run.inPieces(samples, 4 * samples, (first, end) => {
-      for (let i = first; i < end; i++) {
-        for (let j = 0; j < samples; j++) gram[i * samples + j] -= features * (gap[i] * gap[j]);
-      }
-    });
-    return new Matrix(samples, samples, gram);
-  });
+  const within = await run.inTurn(sums, ({ gram }, _, t) =>
+    addGram(new Matrix(samples, samples, gram), new Matrix(1, samples, gaps[t]), -features, run),
+  );
   return {
     features,
     means: pilots.map((pilot, t) => ({ pilot, rest: gaps[t] })),
@@ -106,17 +108,14 @@ export function valuesTooLarge(place = {}): InputError {
 }
 
 async function pilotMeans(view: View, run: Run): Promise<Float64Array | undefined> {
-  const { rows, columns, data } = await readView(rowRange(view, 0, PILOT_ROWS), run);
-  // Measured from its first value, a constant column's mean is exact.
-  const [offsets, squares] = [new Float64Array(columns), new Float64Array(columns)];
-  for (let at = 0; at < data.length; at++) {
-    const j = at % columns;
-    offsets[j] += (data[at] - data[j]) / rows;
-    squares[j] += (data[at] - data[j]) ** 2 / rows;
-  }
-  const means = offsets.map((offset, j) => data[j] + offset);
+  const first = await readView(rowRange(view, 0, PILOT_ROWS), run);
+  // As rows, the columns have moments. A constant one's mean is then exact.
+  const { means, squares } = await momentsPass(
+    { storage: transposedLayout(viewOf(first).storage) },
+    run,
+  );
   const isHarmless = (level: number, j: number): boolean =>
-    level ** 2 <= HARMLESS_OFFSET ** 2 * (squares[j] - offsets[j] ** 2);
+    level ** 2 <= (HARMLESS_OFFSET ** 2 * squares[j]) / first.rows;
   return means.every(isHarmless) ? undefined : means;
 }
 
@@ -148,9 +147,7 @@ export async function project(
     out: new Matrix(rowCount(view), columns),
     aside: new Float64Array(allocate(8 * rowCount(view))),
   }));
-  const withMean = Matrix.build(samples, columns + 1, (j, k) =>
-    k < columns ? basis.get(j, k) : 1 / samples,
-  );
+  const withMean = Matrix.fromBlocks([[basis, Matrix.build(samples, 1, () => 1 / samples)]]);
   const projection = await projectInto(parts, withMean, run);
   const featureMeans = parts.map(({ aside }, t) => {
     const { pilot } = means[t];

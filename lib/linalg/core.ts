@@ -1,6 +1,7 @@
 import type { Run } from "../core/run.js";
 import { range } from "../core/vector.js";
-import { eigen, numericalRank } from "./eigen.js";
+import { numericalRank } from "./eigen.js";
+import { gramEigen } from "./gram-eigen.js";
 import { byBands, transposed } from "./large.js";
 import type { Matrix } from "./matrix.js";
 
@@ -12,10 +13,10 @@ export interface Core {
   readonly lift: Matrix;
 }
 
-/** From XᵀX. */
-export async function coreOf(gram: Matrix, run: Run): Promise<Core> {
-  const { values, vectors } = await eigen(gram, run);
-  const kept = range(numericalRank(values));
+/** From XᵀX, where X has so many `rows`. */
+export async function coreOf(gram: Matrix, rows: number, run: Run): Promise<Core> {
+  const { values, vectors } = await gramEigen(gram, rows, run, Math.min(rows, gram.rows));
+  const kept = range(Math.min(numericalRank(values), vectors.columns));
   const basisTimes = (factors: Float64Array): Promise<Matrix> =>
     byBands({ rows: vectors.rows, columns: kept.length }, run, (rowsOf) =>
       rowsOf(vectors).pickColumns(kept).scaleColumns(factors),
@@ -29,6 +30,6 @@ export async function coreOf(gram: Matrix, run: Run): Promise<Core> {
 
 /** The Moore–Penrose inverse of a small matrix. */
 export async function pseudoInverse(matrix: Matrix, run: Run): Promise<Matrix> {
-  const { lift } = await coreOf(matrix.transposedTimes(matrix), run);
+  const { lift } = await coreOf(matrix.transposedTimes(matrix), matrix.rows, run);
   return lift.timesTransposed(matrix.times(lift));
 }

@@ -79,11 +79,25 @@ export function difference(a: Matrix, b: Matrix, run: Run): Promise<Matrix> {
 }
 
 /** matrix + factor·AᵀA, for an A of few rows. */
-export function plusGram(matrix: Matrix, a: Matrix, factor: number, run: Run): Promise<Matrix> {
+export async function plusGram(
+  matrix: Matrix,
+  a: Matrix,
+  factor: number,
+  run: Run,
+): Promise<Matrix> {
+  return addGram(await copied(matrix, run), a, factor, run);
+}
+
+/** The same, in place. */
+export async function addGram(
+  matrix: Matrix,
+  a: Matrix,
+  factor: number,
+  run: Run,
+): Promise<Matrix> {
   const turned = a.transposed();
-  return byBands(matrix, run, (rowsOf) =>
-    rowsOf(matrix).copy().addProduct(rowsOf(turned), a, factor),
-  );
+  await inBands(matrix, run, (rowsOf) => rowsOf(matrix).addProduct(rowsOf(turned), a, factor));
+  return matrix;
 }
 
 export function scaled(matrix: Matrix, factor: number, run: Run): Promise<Matrix> {

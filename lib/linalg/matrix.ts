@@ -5,6 +5,9 @@ import type { Dense } from "../native/addon.js";
 import { addon } from "../native/load.js";
 import { allocate } from "../native/storage.js";
 
+/** From here on, a loop that is not yet compiled takes longer than a call to BLAS. */
+const MANY_ENTRIES = 4096;
+
 /** A dense, row-major float64 matrix. Its methods are synchronous, and meant for small algebra. */
 export class Matrix implements Dense {
   readonly data: Float64Array;
@@ -114,7 +117,12 @@ export class Matrix implements Dense {
 
   /** The columns with these indices, in this order. */
   pickColumns(indices: readonly number[]): Matrix {
-    return Matrix.build(this.rows, indices.length, (i, j) => this.get(i, indices[j]));
+    const { rows, columns, data } = this;
+    const picked = new Matrix(rows, indices.length);
+    for (let i = 0, at = 0; i < rows; i++) {
+      for (let j = 0; j < indices.length; j++) picked.data[at++] = data[i * columns + indices[j]];
+    }
+    return picked;
   }
 
   /** `count` rows from `first` on. Shares the matrix's memory. */
@@ -143,7 +151,12 @@ export class Matrix implements Dense {
   plus(other: Matrix, factor = 1): Matrix {
     assertSameShape(this, other);
     const data = this.data.slice();
-    for (let at = 0; at < data.length; at++) data[at] += factor * other.data[at];
+    if (data.length < MANY_ENTRIES) {
+      for (let at = 0; at < data.length; at++) data[at] += factor * other.data[at];
+    } else {
+      const [total, more] = [data, other.data].map((own) => new Matrix(1, own.length, own));
+      total.addProduct(Matrix.identity(1), more, factor);
+    }
     return new Matrix(this.rows, this.columns, data);
   }
 

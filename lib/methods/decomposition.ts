@@ -155,5 +155,5 @@ export function signsOf(matrix: Matrix): number[] {
 }
 
 export function withSigns(matrix: Matrix, signs = signsOf(matrix)): Matrix {
-  return matrix.map((value, _, k) => value * signs[k]);
+  return matrix.copy().scaleColumns(signs);
 }

@@ -9,7 +9,8 @@ import { assertFits, type Footprint, gramValues } from "../dataset/footprint.js"
 import type { NormalizedBlock } from "../dataset/normalize.js";
 import { preparationOptions } from "../dataset/options.js";
 import { heldIfSmall, sharingPasses } from "../dataset/shared-passes.js";
-import { eigen, numericalRank } from "../linalg/eigen.js";
+import { numericalRank } from "../linalg/eigen.js";
+import { gramEigen } from "../linalg/gram-eigen.js";
 import { scaled, summed } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
 import {
@@ -147,8 +148,9 @@ export async function icluster(
     blockScaling === "none" ? 1 : inverseRoot(mean(gram.diagonal()) / blocks[t].featureIds.length),
   );
   const grams = await run.inTurn(unscaled, (gram, _, t) => scaled(gram, factors[t] ** 2, run));
-  const principal = await eigen(
+  const principal = await gramEigen(
     await summed(grams, run),
+    sum(blocks.map(({ featureIds }) => featureIds.length)),
     run.quiet(),
     Math.min(mostFactors, sampleIds.length),
   );

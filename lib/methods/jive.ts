@@ -17,7 +17,8 @@ import { assertFits, type Footprint, gramValues } from "../dataset/footprint.js"
 import { preparationOptions } from "../dataset/options.js";
 import { times } from "../dataset/passes.js";
 import { coreOf, pseudoInverse } from "../linalg/core.js";
-import { eigenvalues, numericalRank } from "../linalg/eigen.js";
+import { numericalRank } from "../linalg/eigen.js";
+import { gramEigen } from "../linalg/gram-eigen.js";
 import { scaled, squaredNorm, summed } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
 import { multiply } from "../linalg/multiply.js";
@@ -141,15 +142,17 @@ export async function jive(
   const prepared = await prepareBlocks(dataset, { ...settings, components }, false, FOOTPRINT, run);
   const { blocks, names, sampleIds } = prepared;
 
+  const features = blocks.map(({ featureIds }) => featureIds.length);
   const grams = await gramsOf(prepared, run);
   const norms = grams.map((gram) => Math.sqrt(sum(gram.diagonal())));
   const unitGrams = await run.inTurn(grams, (gram, _, t) => scaled(gram, norms[t] ** -2, run));
   const cores = await run.quiet().map(unitGrams, async (gram, quiet, t) => {
-    const { matrix, lift } = await coreOf(gram, quiet);
+    const { matrix, lift } = await coreOf(gram, features[t], quiet);
     return { matrix, lift: await scaled(lift, 1 / norms[t], run) };
   });
+  const pooled = await gramEigen(await summed(unitGrams, run), sum(features), run.quiet(), 0);
   const room = {
-    pooled: numericalRank(await eigenvalues(await summed(unitGrams, run), run.quiet())),
+    pooled: numericalRank(pooled.values),
     ofBlocks: cores.map(({ matrix }) => matrix.rows),
     orthogonal: settings.orthogonal,
   };
@@ -196,7 +199,7 @@ export async function jive(
   const splits = await run.inTurn(matrices, (core, _, t) =>
     varianceSplit(core, split.joint[t].part, split.individual[t].part, run),
   );
-  const values = sampleIds.length * sum(blocks.map(({ featureIds }) => featureIds.length));
+  const values = sampleIds.length * sum(features);
   return {
     method: "jive",
     componentNames: [

@@ -10,9 +10,11 @@ import { type Preparation, preparationOptions } from "../dataset/options.js";
 import { type Scatter, wholeMeans } from "../dataset/passes.js";
 import { type BlockScatters, blockScatters } from "../dataset/prepare.js";
 import { assertEnoughData, type InputReport, select } from "../dataset/selection.js";
-import { eigenvalues } from "../linalg/eigen.js";
+import { gramEigen } from "../linalg/gram-eigen.js";
 import { plusGram, summed } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
+import { multiply } from "../linalg/multiply.js";
+import { readView, transposedLayout, viewOf } from "../native/storage.js";
 import { byName, recordedOptions } from "./decomposition.js";
 import { begin } from "./method.js";
 
@@ -97,7 +99,8 @@ export function spectraFrom(
 /** The spectrum of a block with its features centred and then its samples standardised. */
 export async function spectrumOf(scatter: Matrix, features: number, run: Run): Promise<Spectrum> {
   const [p, n] = [features, scatter.rows];
-  const values = await eigenvalues(await sampleCorrelations(scatter, (p - 1) / p, run), run);
+  const correlations = await sampleCorrelations(scatter, (p - 1) / p, run.quiet());
+  const { values } = await gramEigen(correlations, p, run, 0);
   const variance = ((p - 1) * n) / (p * n - 1);
   const upperEdge = variance * (1 + Math.sqrt(n / p)) ** 2;
   return {
@@ -126,26 +129,30 @@ export function edgeWarnings(
 
 /** H·S·H, with H the centring matrix, is the scatter of centred features. Scales it to `diagonal`. */
 async function sampleCorrelations(scatter: Matrix, diagonal: number, run: Run): Promise<Matrix> {
-  const { rows: n, data } = scatter;
-  const means = new Float64Array(n);
-  await run.inPieces(n, 4 * n, (first, end) => {
-    for (let i = first; i < end; i++) means[i] = mean(scatter.row(i));
-  });
+  const n = scatter.rows;
+  const { data: means } = await multiply(
+    scatter,
+    Matrix.build(n, 1, () => 1 / n),
+    run,
+  );
   const overall = mean(means);
   const floor = ROUNDING * mean(scatter.diagonal());
   const scale = scatter.diagonal().map((x, i) => {
     const variance = x - 2 * means[i] + overall;
     return variance > floor ? Math.sqrt(diagonal / variance) : 0;
   });
-  const result = new Float64Array(n * n);
-  await run.inPieces(n, 8 * n, (first, end) => {
-    for (let i = first, at = first * n; i < end; i++) {
-      for (let j = 0; j < n; j++, at++) {
-        result[at] = (data[at] - (means[i] + means[j]) + overall) * scale[i] * scale[j];
-      }
-    }
-  });
-  return new Matrix(n, n, result);
+  const center = means.map((own) => own - overall);
+  const half = await readView(
+    { ...viewOf(scatter), center, scale, weight: scale, shift: means },
+    run,
+  );
+  // That has scaled its rows. Its columns are the rows of its transpose.
+  const { storage } = viewOf(half);
+  return new Matrix(
+    n,
+    n,
+    (await readView({ storage: transposedLayout(storage), scale }, run)).data,
+  );
 }
 
 /** The scatter of single blocks placed one above the other. */

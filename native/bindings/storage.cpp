@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -130,15 +129,7 @@ Napi::Value js::merge_repeats(const Request& request) {
 }
 
 Napi::Value js::advise_large(const Request& request) {
-  [[maybe_unused]] const std::span<std::byte> bytes = request.bytes("bytes", napi_uint8_array);
-#ifdef MADV_HUGEPAGE
-  constexpr size_t kHugePage = size_t{2} << 20;
-  void* start = bytes.data();
-  size_t size = bytes.size();
-  if (std::align(kHugePage, kHugePage, start, size) != nullptr) {
-    madvise(start, size / kHugePage * kHugePage, MADV_HUGEPAGE);
-  }
-#endif
+  prefer_huge_pages(request.bytes("bytes", napi_uint8_array));
   return request.env().Undefined();
 }
 

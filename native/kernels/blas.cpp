@@ -18,8 +18,20 @@ blasint narrow(size_t size) {
   return static_cast<blasint>(size);
 }
 
+// For a column x.
+void gemv(const MatrixView& a, const MatrixView& x, double keep, double* out, size_t out_stride,
+          double factor) {
+  const MatrixView stored = a.transposed ? a.t() : a;
+  cblas_dgemv(CblasRowMajor, a.transposed ? CblasTrans : CblasNoTrans, narrow(stored.rows),
+              narrow(stored.columns), factor, a.values, narrow(a.stride), x.values,
+              narrow(x.transposed ? 1 : x.stride), keep, out, narrow(out_stride));
+}
+
 void gemm(const MatrixView& a, const MatrixView& b, double keep, double* out, size_t out_stride,
           double factor = 1) {
+  // dgemm would first pack the matrix, which takes longer than multiplying it by a vector.
+  if (a.rows == 1) return gemv(b.t(), a.t(), keep, out, 1, factor);
+  if (b.columns == 1) return gemv(a, b, keep, out, out_stride, factor);
   cblas_dgemm(CblasRowMajor, a.transposed ? CblasTrans : CblasNoTrans,
               b.transposed ? CblasTrans : CblasNoTrans, narrow(a.rows), narrow(b.columns),
               narrow(a.columns), factor, a.values, narrow(a.stride), b.values, narrow(b.stride),

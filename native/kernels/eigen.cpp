@@ -84,7 +84,7 @@ bool find_few_vectors(Tridiagonal t, int n, int count, double* vectors) {
 // Leaves the eigenvalues on the diagonal.
 void solve(Tridiagonal& t, int n, std::span<double> vectors, const Cancellation& cancellation) {
   const int count = static_cast<int>(vectors.size() / n);
-  if (count == 0 || (4 * count <= n && find_few_vectors(t, n, count, vectors.data()))) {
+  if (count == 0 || (8 * count <= n && find_few_vectors(t, n, count, vectors.data()))) {
     cancellation.check();
     check(LAPACKE_dsterf_work(n, t.diagonal.data(), t.off_diagonal.data()));
     return;

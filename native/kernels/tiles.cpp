@@ -121,8 +121,14 @@ void add_gram(const MatrixView& x, size_t leading, double* out) {
 }
 
 void mirror_upper(double* matrix, size_t size, size_t stride) {
-  for (size_t i = 0; i < size; ++i) {
-    for (size_t j = 0; j < i; ++j) matrix[i * stride + j] = matrix[j * stride + i];
+  // A band of rows at a time, so that each line of the cache is fetched once.
+  constexpr size_t kBand = 4 * kLine;
+  for (size_t first = 0; first < size; first += kBand) {
+    const size_t end = std::min(first + kBand, size);
+    for (size_t j = 0; j < end; ++j) {
+      for (size_t i = std::max(first, j + 1); i < end; ++i)
+        matrix[i * stride + j] = matrix[j * stride + i];
+    }
   }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <limits>
@@ -57,6 +59,18 @@ inline size_t checked_product(size_t a, size_t b) {
   return a * b;
 }
 
+// They make filling a large array several times faster.
+inline void prefer_huge_pages([[maybe_unused]] std::span<std::byte> bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr size_t kHugePage = size_t{2} << 20;
+  void* start = bytes.data();
+  size_t size = bytes.size();
+  if (std::align(kHugePage, kHugePage, start, size) != nullptr) {
+    madvise(start, size / kHugePage * kHugePage, MADV_HUGEPAGE);
+  }
+#endif
+}
+
 // Zeroed doubles on a cache line. Fixed alignment also keeps the order of vector sums fixed.
 class Buffer {
  public:
@@ -64,6 +78,7 @@ class Buffer {
       : values_(static_cast<double*>(
             ::operator new (checked_product(size, sizeof(double)), std::align_val_t{kCacheLine}))),
         size_(size) {
+    prefer_huge_pages(std::as_writable_bytes(std::span(data(), size)));
     clear();
   }
 

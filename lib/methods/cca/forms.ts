@@ -54,7 +54,9 @@ export async function matchedSamples(
 ): Promise<Form> {
   const quiet = run.quiet();
   const grams = await gramsOf(prepared, run);
-  const cores = await quiet.map(grams, coreOf);
+  const cores = await quiet.map(grams, (gram, own, t) =>
+    coreOf(gram, rowCount(prepared.blocks[t].view), own),
+  );
   const lifts = cores.map(({ lift }) => lift);
   const profiles = await quiet.inTurn(cores, ({ matrix }) => transposed(matrix, quiet));
   const within = await quiet.inTurn(profiles, (own) =>

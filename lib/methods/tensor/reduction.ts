@@ -10,7 +10,8 @@ import { sameBlockTwice } from "../../dataset/open.js";
 import { project, type Scatter } from "../../dataset/passes.js";
 import { type PreparedBlock, prepareWithScatter } from "../../dataset/prepare.js";
 import { type SelectedBlock, type Selection, select } from "../../dataset/selection.js";
-import { eigen, numericalRank } from "../../linalg/eigen.js";
+import { type Eigen, eigen, numericalRank } from "../../linalg/eigen.js";
+import { gramEigen } from "../../linalg/gram-eigen.js";
 import { summed } from "../../linalg/large.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import { withSigns } from "../decomposition.js";
@@ -34,6 +35,8 @@ export interface Reduction extends Selection<PreparedBlock> {
   readonly modes: readonly ReducedMode[];
 }
 
+/** So many leading vectors cost little more than none. */
+const USUAL_COMPONENTS = 32;
 const DOMINANT_SHARE = 0.95;
 const CENTER_HINT = `If the features' levels dwarf their variation over samples, set ${optionName("normalize")} to "center".`;
 
@@ -66,24 +69,36 @@ export async function reduce(
   const { blocks, scatter } = prepared;
   assertDistinctAndVarying(blocks, scatter.between);
 
-  const stage = run.stage("eigenvectors");
-  const spectra = await stage
-    .part(0, 2)
-    .map(scatter.within, (within, quiet) => spectrumOf(within, scatter.features, quiet));
+  const { features, within } = scatter;
+  const samples = within[0].rows;
+  const pooled = await summed(within, run);
+  const usual = Math.min(USUAL_COMPONENTS, samples >> 2);
+  const sampleEigen = (count: number, part: Run): Promise<Eigen> =>
+    gramEigen(pooled, blocks.length * features, part, Math.min(Math.max(count, usual), samples));
+  // Side by side, since each takes one thread. So the vectors are found before RMT has counted them.
+  const [early, ...spectra] = (await run
+    .stage("eigenvectors")
+    .map(
+      [pooled, ...within],
+      (own, part): Promise<Eigen | Spectrum> =>
+        own === pooled
+          ? sampleEigen(settings.components ?? 1, part)
+          : spectrumOf(own, features, part),
+    )) as [Eigen, ...Spectrum[]];
   const components = settings.components ?? dimensionFrom(spectra);
+  assertWithinRank(components, early.values);
+  assertFits(prepared, footprint, components, run);
 
-  assertFits(prepared, footprint, Math.min(components, prepared.sampleIds.length), run);
-
-  const pooled = await summed(scatter.within, run);
-  const entries = blocks.length * pooled.rows;
-  const scatters = [...axes.map((_, m) => scatterAlong(axes, m, scatter.between)), pooled];
-  const kept = [...ranks, Math.min(components, pooled.rows)];
-  const modes = await stage.part(1, 2).map(scatters, async (own, quiet, m) => {
-    const { values, vectors } = await eigen(own, quiet, kept[m]);
-    const count = (scatter.features * entries) / own.rows;
-    return { eigenvalues: values.map((x) => Math.max(x, 0) / count), basis: withSigns(vectors) };
+  const eigens = [
+    ...(await run.map(axes, (_, quiet, m) => eigen(scatterAlong(axes, m, scatter.between), quiet))),
+    components <= early.vectors.columns ? early : await sampleEigen(components, run),
+  ];
+  const kept = [...ranks, components];
+  const modes = eigens.map(({ values, vectors }, m) => {
+    const count = (features * blocks.length * samples) / values.length;
+    const basis = withSigns(vectors.pickColumns(range(kept[m])));
+    return { eigenvalues: values.map((x) => Math.max(x, 0) / count), basis };
   });
-  assertWithinRank(components, modes[axes.length].eigenvalues);
 
   const decisive = settings.components
     ? -1
