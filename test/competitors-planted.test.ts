@@ -262,9 +262,12 @@ describe("CCA", () => {
         const middle = (low + high) / 2;
         [low, high] = total(unitAt(middle).map(Math.abs)) > bound ? [middle, high] : [low, middle];
       }
-      const actual = Float64Array.from(a);
-      await thresholder.apply(actual, bound, Run.start({}));
-      expectClose(actual, unitAt(high), 1e-10);
+      // A guess, good or bad, changes nothing.
+      for (const guess of [0, 0.9 * high, 1.1 * high, 100]) {
+        const actual = Float64Array.from(a);
+        await thresholder.apply(actual, bound, guess, Run.start({}));
+        expectClose(actual, unitAt(high), 1e-10);
+      }
     }
   });
 
@@ -274,7 +277,7 @@ describe("CCA", () => {
     [[0, 0], 1.2, [0, 0]],
   ])("it takes %j under %d to %j", async (a, bound, expected) => {
     const actual = Float64Array.from(a);
-    const { rows } = await new Thresholder(5).apply(actual, bound, Run.start({}));
+    const { rows } = await new Thresholder(5).apply(actual, bound, 0, Run.start({}));
     expect([...actual]).toEqual(expected.map((x) => expect.closeTo(x, 14)));
     expect(rows.length).toBe(expected.filter(Boolean).length);
   });

@@ -38,11 +38,13 @@ export async function* toSamples(view: View, a: SparseRows): Task<Matrix> {
   return yield { kind: "toSamples", view, operand: a };
 }
 
-const SMALL_BLOCK_BYTES = 64e6;
+const SMALL_BLOCK = { bytes: 128e6, ofBudget: 1 / 32 };
 
 /** For many passes: a small dense block is read and normalised once. */
 export async function heldIfSmall(view: View, run: Run): Promise<View> {
-  const isSmall = 8 * rowCount(view) * columnCount(view) <= SMALL_BLOCK_BYTES;
+  const isSmall =
+    8 * rowCount(view) * columnCount(view) <=
+    Math.min(SMALL_BLOCK.bytes, SMALL_BLOCK.ofBudget * run.budget);
   if (!isSmall || "pointers" in view.storage) return view;
   return once("copy", [view], async () => inherit(viewOf(await readView(view, run)), view));
 }

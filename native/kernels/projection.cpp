@@ -1,4 +1,5 @@
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -17,6 +18,23 @@ TENSOMICS_VECTORIZED void subtract_from_rows(const MatrixView& x, const double* 
     const double* row = x.values + i * x.stride;
 #pragma omp simd
     for (size_t j = 0; j < columns; ++j) out[i * columns + j] = row[j] - offset[j];
+  }
+}
+
+// Column k of x, whose rows are padded, becomes row k of out.
+TENSOMICS_VECTORIZED void store_columns(const MatrixView& x, double* out, size_t out_stride) {
+  const size_t tiled = x.rows / kLine * kLine;
+  for (size_t k = 0; k < x.columns; k += kLine) {
+    const size_t count = std::min(kLine, x.columns - k);
+    for (size_t i = 0; i < tiled; i += kLine) {
+      Line tile[kLine];
+      for (size_t r = 0; r < kLine; ++r)
+        tile[r] = *reinterpret_cast<const Line*>(x.values + (i + r) * x.stride + k);
+      store_transposed(tile, out + k * out_stride + i, out_stride, count);
+    }
+  }
+  for (size_t i = tiled; i < x.rows; ++i) {
+    for (size_t k = 0; k < x.columns; ++k) out[k * out_stride + i] = x.values[i * x.stride + k];
   }
 }
 
@@ -82,10 +100,8 @@ Work transposed_projection_pass(Block block, const MatrixView& basis, std::span<
     return [=](std::span<const Chunk> chunks, std::span<double* const>) {
       const Chunk& chunk = chunks.front();
       factor->multiply(chunk, product->data());
-      for (size_t k = 0; k < factor->columns(); ++k) {
-        double* const row = &out[k * height + chunk.first()];
-        for (size_t i = 0; i < chunk.rows(); ++i) row[i] = product->data()[i * stride + k];
-      }
+      store_columns({product->data(), chunk.rows(), factor->columns(), stride}, &out[chunk.first()],
+                    height);
     };
   };
   return schedule(std::move(pass));

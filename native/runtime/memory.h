@@ -28,9 +28,9 @@ constexpr size_t kCacheLine = 64;
 constexpr size_t kLine = kCacheLine / sizeof(double);
 using Line = double __attribute__((vector_size(kCacheLine), aligned(sizeof(double)), may_alias));
 
-// Stores column i of an 8 by 8 tile as row i. Three rounds of interleaving turn it.
-__attribute__((always_inline)) inline void store_transposed(Line* tile, double* rows,
-                                                            size_t stride) {
+// Stores the first `count` columns of an 8 by 8 tile as rows. Three rounds of interleaving turn it.
+__attribute__((always_inline)) inline void store_transposed(Line* tile, double* rows, size_t stride,
+                                                            size_t count = kLine) {
 #pragma GCC unroll 3
   for (int round = 0; round < 3; ++round) {
     Line next[kLine];
@@ -40,7 +40,7 @@ __attribute__((always_inline)) inline void store_transposed(Line* tile, double* 
     }
     for (size_t q = 0; q < kLine; ++q) tile[q] = next[q];
   }
-  for (size_t i = 0; i < kLine; ++i) *reinterpret_cast<Line*>(rows + i * stride) = tile[i];
+  for (size_t i = 0; i < count; ++i) *reinterpret_cast<Line*>(rows + i * stride) = tile[i];
 }
 
 constexpr size_t divide_up(size_t count, size_t unit) { return (count + unit - 1) / unit; }

@@ -6,6 +6,10 @@ import { Matrix } from "../../linalg/matrix.js";
 /** Of an entry, in nanoseconds, before its loop is compiled. */
 const COST = 20;
 
+export interface Thresholded extends SparseRows {
+  readonly delta: number;
+}
+
 /** Finds unit vectors under a bound on their L1 norm. It holds scratch memory for one of `size` entries. */
 export class Thresholder {
   private readonly magnitudes: Float64Array;
@@ -16,16 +20,24 @@ export class Thresholder {
     this.places = new Int32Array(size + 1);
   }
 
-  /** The unit u with ‖u‖₁ ≤ bound that maximises uᵀa: soft(a, δ), rescaled. It also overwrites `a`. */
-  async apply(a: Float64Array, bound: number, run: Run): Promise<SparseRows> {
+  /**
+   * The unit u with ‖u‖₁ ≤ bound that maximises uᵀa: soft(a, δ), rescaled. It also overwrites `a`.
+   * A `guess` a little below δ spares most of the search.
+   */
+  async apply(a: Float64Array, bound: number, guess: number, run: Run): Promise<Thresholded> {
     const { magnitudes, places } = this;
+    let above = 0;
     await run.inPieces(a.length, COST, (first, end) => {
+      let m = above;
       for (let i = first; i < end; i++) {
-        magnitudes[i] = Math.abs(a[i]);
-        places[i] = i;
+        magnitudes[m] = Math.abs(a[i]);
+        places[m] = i;
+        m += +(Math.abs(a[i]) > guess);
       }
+      above = m;
     });
-    const { count, delta } = this.survivors(a.length, bound);
+    const { count, delta } = this.survivors(above, bound, guess);
+    if (guess > 0 && delta === guess) return this.apply(a, bound, 0, run);
     const rows = places.slice(0, count);
     const values = new Matrix(count, 1);
     const { data } = values;
@@ -40,18 +52,18 @@ export class Thresholder {
         a[rows[i]] = data[i];
       }
     });
-    return { rows, values };
+    return { rows, values, delta };
   }
 
   /**
    * For m survivors, δ has a closed form. Solved for too many it comes out too low, never too high, so
    * dropping those below it and solving again ends at the exact δ.
    */
-  private survivors(size: number, bound: number): { count: number; delta: number } {
+  private survivors(size: number, bound: number, least: number): { count: number; delta: number } {
     const { magnitudes, places } = this;
     const limit = Math.max(bound, 1) ** 2;
     // A magnitude that lies on δ must not survive by rounding.
-    for (let count = size, delta = 0, rounding = 0; ; ) {
+    for (let count = size, delta = least, rounding = 0; ; ) {
       let [m, s1, s2] = [0, 0, 0];
       // Without branches: which way each would go cannot be foreseen.
       for (let i = 0; i < count; i++) {
@@ -69,7 +81,7 @@ export class Thresholder {
       const areTied = spread <= 1e-13 * s1 * s1;
       if (m <= limit || s1 * s1 <= limit * s2 || areTied) return { count: m, delta };
       const next = delta + (s1 - Math.sqrt((limit * spread) / (m - limit))) / m;
-      if (!(next > delta) || (m === count && delta > 0)) return { count: m, delta };
+      if (!(next > delta) || (m === count && delta > least)) return { count: m, delta };
       count = m;
       delta = next;
       rounding = (1e-13 * s1) / m;

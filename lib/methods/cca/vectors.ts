@@ -9,7 +9,10 @@ import { fromBlocks } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { gram, multiply } from "../../linalg/multiply.js";
 import type { CrossProducts, Matching } from "./matching.js";
-import type { Thresholder } from "./threshold.js";
+import type { Thresholded, Thresholder } from "./threshold.js";
+
+/** From step to step, a threshold seldom falls below this share of itself. */
+const THRESHOLD_KEPT = 0.9;
 
 /** One canonical vector for each block. */
 export interface Canonical extends Convergence {
@@ -77,7 +80,7 @@ async function* nextCanonical(
   run: Run,
 ): Task<Canonical> {
   const blocks = range(start.length);
-  const weights: SparseRows[] = [];
+  const weights: Thresholded[] = [];
   const images: Matrix[] = [];
   /** For each block, its weights' inner products with its earlier ones. */
   const overlaps: number[][] = [];
@@ -85,7 +88,12 @@ async function* nextCanonical(
   /** Gives the L1 distance moved. */
   async function* settle(t: number, direction: Matrix, bound: number): Task<number> {
     const before = weights[t];
-    weights[t] = await thresholder.apply(direction.data, bound, run);
+    weights[t] = await thresholder.apply(
+      direction.data,
+      bound,
+      THRESHOLD_KEPT * (before?.delta ?? 0),
+      run,
+    );
     const moved = before ? distance(before, weights[t], direction.data) : 0;
     overlaps[t] = earlier.map((other) => sparseDot(other.weights[t], direction.data));
     images[t] = yield* matching.imageOf(t, direction, weights[t]);

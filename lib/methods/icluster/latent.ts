@@ -188,7 +188,9 @@ function softened(matrix: Matrix, lambda: number): Matrix {
   const result = matrix.copy();
   const { data } = result;
   for (let at = 0; at < data.length; at++) {
-    data[at] -= Math.max(-lambda, Math.min(lambda, data[at]));
+    // Without branches: which way each would go cannot be foreseen.
+    const x = data[at];
+    data[at] = +(x > lambda) * (x - lambda) + +(x < -lambda) * (x + lambda);
   }
   return result;
 }

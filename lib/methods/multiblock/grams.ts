@@ -7,6 +7,7 @@ import { optionName, quoted } from "../../core/words.js";
 import type { NormalizedBlock } from "../../dataset/normalize.js";
 import { valuesTooLarge } from "../../dataset/passes.js";
 import { gramOf, gramTimes, sumOfSquares } from "../../dataset/products.js";
+import { heldIfSmall } from "../../dataset/shared-passes.js";
 import { plusGram } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { OperatorSum, type Solver } from "../../linalg/operator-sum.js";
@@ -18,6 +19,8 @@ export const BLOCK_SCALINGS = [
   "largest-singular-value",
   "none",
 ] as const;
+
+const PASSES_WORTH_A_COPY = 16;
 
 interface BlockGram {
   readonly trace: number;
@@ -33,7 +36,7 @@ export async function blockGram(
   explicit: boolean,
   run: Run,
 ): Promise<BlockGram> {
-  const { view } = block;
+  let [view, passes] = [block.view, 0];
   const held = explicit ? await gramOf(view, run) : undefined;
   const matrix = held?.gram;
   const trace = matrix ? sum(matrix.diagonal()) : await sumOfSquares(view, run);
@@ -41,10 +44,11 @@ export async function blockGram(
   return {
     trace,
     spectrum: async (own) => held && spectrumOfGram(held, block.featureIds.length, own),
-    times: async (vectors, own) =>
-      matrix
-        ? vectors.times(matrix)
-        : (await gramTimes(view, vectors.transposed(), own)).transposed(),
+    async times(vectors, own) {
+      if (matrix) return vectors.times(matrix);
+      if (++passes === PASSES_WORTH_A_COPY) view = await heldIfSmall(view, own.quiet());
+      return (await gramTimes(view, vectors.transposed(), own)).transposed();
+    },
   };
 }
 
