@@ -29,6 +29,9 @@ target_compile_options(tensomics PRIVATE
   -Wall -Wextra -fopenmp-simd -fno-trapping-math -ffunction-sections -fdata-sections
   -ffile-prefix-map=${CMAKE_SOURCE_DIR}=.)
 
+set_source_files_properties(native/kernels/distances.cpp PROPERTIES
+  COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno")
+
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # Ends a short row with one masked vector instead of a scalar loop.
   target_compile_options(tensomics PRIVATE --param=vect-partial-vector-usage=1)

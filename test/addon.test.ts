@@ -82,6 +82,7 @@ const requests = {
   addProduct: () => ({ ...product(), factor: -1 }),
   dgemm: product,
   eigen: () => ({ matrix: doubles(4), values: doubles(2), vectors: doubles(2) }),
+  pairDistances: () => ({ points: dense(2, 4), squared: true, out: doubles(6) }),
   jacobiSweep: () => ({
     stack: doubles(6),
     axes: doubles(4),

@@ -67,7 +67,8 @@ describe("AnnData", () => {
     "u4",
     "u8",
   ])("layer %s", async (layer) => {
-    const isSingle = [undefined, "csr", "f2", "f4", ">f4"].includes(layer);
+    // Sparse counts are exact in single precision.
+    const isSingle = [undefined, "csr", "csc", "f2", "f4", ">f4"].includes(layer);
     expect(await blocksOf("layers.h5ad", { layer })).toMatchObject([
       { ...whole, isSingle, orientation: "samples-in-rows", warnings: [] },
     ]);

@@ -33,7 +33,7 @@ async function measure({ input, ...call }: Case, { runs }: Settings): Promise<Me
     timeLibrary({ ...call, options: { ...call.options, threads } }, files);
   const isSlow = on(2)().seconds > 1;
   const [one, two] = inTurns(isSlow ? Math.min(runs, 3) : runs, on(1), on(2));
-  const serial = median(one.map(({ seconds, inPasses = 0 }) => 1 - inPasses / seconds));
+  const serial = median(two.map(({ seconds, inPasses = 0 }) => seconds - inPasses)) / median(one);
   return {
     cells: {
       Shape: input.shape,

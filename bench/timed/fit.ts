@@ -36,8 +36,11 @@ const objectives: Record<string, (details: never) => number> = {
   icluster: ({ pod }: IclusterDetails) => 1 - pod,
 };
 
+let inPasses: (() => number) | undefined;
+
 async function timed(): Promise<{ seconds: number; fit?: Fit }> {
   const began = performance.now();
+  if (options?.threads) inPasses ??= watchPasses();
   const dataset = await openDataset(Object.fromEntries(files.map((file, t) => [`b${t}`, file])));
   const fit =
     method === "open" ? undefined : await methods[method as keyof typeof methods](dataset, options);
@@ -46,7 +49,6 @@ async function timed(): Promise<{ seconds: number; fit?: Fit }> {
   return { seconds, fit };
 }
 
-const inPasses = options?.threads === 1 ? watchPasses() : undefined;
 const { seconds, fit } = await timed();
 const later: number[] = [];
 while (later.length < repeats) later.push((await timed()).seconds);

@@ -14,6 +14,7 @@ const PASSES = [
   "squares",
   "rowMoments",
   "modeMoments",
+  "copy",
 ];
 
 /** Gives a reading of the seconds so far in which a pass was running. All else counts as serial. */

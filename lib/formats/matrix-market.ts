@@ -1,8 +1,6 @@
 import { InputError, type Place, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { grouped, quoted } from "../core/words.js";
-import { copyInto } from "../linalg/copy.js";
-import { allocate } from "../native/storage.js";
 import { readAnnotation } from "./cell-ranger.js";
 import { ofTypes, splitByType } from "./feature-types.js";
 import type { LabeledMatrix } from "./labeled-matrix.js";
@@ -15,11 +13,8 @@ import {
   fromEntries,
   integers,
   type Shape,
-  type Values,
+  ValueList,
 } from "./sparse.js";
-
-/** Sixteen of these still add up exactly in float32. */
-const LARGEST_COUNT = 2 ** 20 - 1;
 
 interface Header {
   readonly shape: Shape;
@@ -89,8 +84,7 @@ async function readEntries(
   run: Run,
 ): Promise<Entries & { warnings: Warning[] }> {
   const [rows, columns] = [integers(declared), integers(declared)];
-  // Counts, and sums of a few, are exact in half the memory.
-  let values: Values = new Float32Array(allocate(4 * declared));
+  const list = new ValueList(declared, run);
   const step = isPattern ? 2 : 3;
   const syntax = {
     delimiter: " ",
@@ -103,12 +97,6 @@ async function readEntries(
 
   for await (const batch of parsedBatches(batches, syntax, headerLines + 1, run)) {
     const { values: numbers, rowLines, firstLine, fault } = batch;
-    if (!isPattern && values instanceof Float32Array && !holdsCounts(numbers)) {
-      const doubles = new Float64Array(allocate(8 * declared));
-      const held = values.subarray(0, count);
-      await copyInto(doubles.subarray(0, held.length), held, { file }, run);
-      values = doubles;
-    }
     await run.inPieces(rowLines.length, 50, (first, end) => {
       for (let k = first; k < end; k++) {
         const i = numbers[k * step] - 1;
@@ -119,9 +107,12 @@ async function readEntries(
         }
         rows[count + k] = rowOf[i];
         columns[count + k] = j;
-        values[count + k] = isPattern ? 1 : numbers[k * step + 2];
+        // Over what has been read already.
+        numbers[k] = isPattern ? 1 : numbers[k * step + 2];
       }
     });
+    const room = Math.max(0, Math.min(rowLines.length, declared - count));
+    if (room > 0) await list.set(numbers.subarray(0, room), count);
     count += rowLines.length;
     if (fault) {
       const problem = fault.cell
@@ -139,14 +130,7 @@ async function readEntries(
       { file, line: headerLines },
     );
   }
-  return { rows, columns, values, warnings: isCutOff ? [noFinalNewline(file)] : [] };
-}
-
-/** Whether the third number of every entry is a count. */
-function holdsCounts(entries: Float64Array): boolean {
-  for (let k = 2; k < entries.length; k += 3)
-    if ((entries[k] & LARGEST_COUNT) !== entries[k]) return false;
-  return true;
+  return { rows, columns, values: list.values, warnings: isCutOff ? [noFinalNewline(file)] : [] };
 }
 
 function badEntry(problem: string, place: Place): InputError {

@@ -1,7 +1,8 @@
 /* A sparse matrix from scipy.sparse.save_npz: a zip archive of .npy arrays. */
 
 import type { FileHandle } from "node:fs/promises";
-import { crc32 } from "node:zlib";
+import { pipeline } from "node:stream";
+import { crc32, createInflateRaw } from "node:zlib";
 import { type Entry, fromFdPromise, type ZipFile } from "yauzl";
 import { InputError, TensomicsError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
@@ -19,10 +20,12 @@ import {
   malformed,
   toIndices,
   toValues,
+  ValueList,
   type Values,
 } from "./sparse.js";
 
-const READ_BYTES = 16 << 20;
+const PIECE_BYTES = 1 << 20;
+const NUMBERS_AT_ONCE = 1 << 18;
 
 const ARRAY_TYPES = {
   "<f8": Float64Array,
@@ -56,7 +59,15 @@ export async function readNpz(
   const values = async (): Promise<Values> => {
     const numbers = await array("data");
     const isFloat = numbers instanceof Float64Array || numbers instanceof Float32Array;
-    return isFloat ? numbers : toValues(numbers, place, run);
+    if (isFloat) return numbers;
+    const list = new ValueList(numbers.length, run);
+    for (let at = 0; at < numbers.length; at += NUMBERS_AT_ONCE) {
+      const piece = numbers.subarray(at, at + NUMBERS_AT_ONCE);
+      const isBig = piece instanceof BigInt64Array || piece instanceof BigUint64Array;
+      await list.set(isBig ? await toValues(piece, place, run) : piece, at);
+      await run.checkpoint();
+    }
+    return list.values;
   };
 
   const format = String.fromCharCode(...(await indices("format")).subarray(0, 3));
@@ -127,19 +138,35 @@ async function readEntry(
     checksum = crc32(bytes.subarray(filled, filled + count), checksum);
     filled += count;
   };
+  // The library's own stream comes in pieces of 16 KB, and is several times slower.
+  const { fileDataStart } = await zip.readLocalFileHeaderPromise(entry, { minimal: true });
   if (entry.isCompressed()) {
-    for await (const piece of await zip.openReadStreamPromise(entry))
+    const packed = piecesOf(handle, fileDataStart, entry.compressedSize);
+    const inflate = createInflateRaw({ chunkSize: PIECE_BYTES });
+    // A failure of either stream surfaces in the iteration.
+    for await (const piece of pipeline(packed, inflate, () => {})) {
+      if (filled + piece.length > bytes.length) throw new Error(`${entry.fileName} is too long`);
       accept(piece.copy(bytes, filled));
+    }
   } else {
-    // Straight into place, which is several times faster than the library's stream.
-    const { fileDataStart } = await zip.readLocalFileHeaderPromise(entry, { minimal: true });
     for (let count = 1; count > 0 && filled < bytes.length; accept(count)) {
-      const length = Math.min(READ_BYTES, bytes.length - filled);
+      const length = Math.min(8 * PIECE_BYTES, bytes.length - filled);
       count = (await handle.read(bytes, filled, length, fileDataStart + filled)).bytesRead;
     }
   }
   if (checksum !== entry.crc32) throw new Error(`wrong checksum of ${entry.fileName}`);
   return bytes;
+}
+
+async function* piecesOf(
+  handle: FileHandle,
+  start: number,
+  length: number,
+): AsyncGenerator<Buffer> {
+  for (let at = 0; at < length; at += PIECE_BYTES) {
+    const piece = Buffer.allocUnsafe(Math.min(PIECE_BYTES, length - at));
+    yield piece.subarray(0, (await handle.read(piece, { position: start + at })).bytesRead);
+  }
 }
 
 async function unzipping<T>(file: string, run: Run, action: () => Promise<T>): Promise<T> {

@@ -13,6 +13,9 @@ import { allocate } from "../native/storage.js";
 /** Node 20's largest buffer holds about this many doubles. */
 const MAX_ENTRIES = 500_000_000;
 
+/** Sixteen of these still add up exactly in float32. */
+const LARGEST_COUNT = 2 ** 20 - 1;
+
 export type Values = Float64Array | Float32Array;
 export type Shape = readonly [rows: number, columns: number];
 
@@ -48,6 +51,38 @@ export function assertEntriesFit(count: number, place: Place, run: Run): void {
 
 export function integers(length: number): Int32Array {
   return new Int32Array(allocate(4 * length));
+}
+
+/** Values as they are read. While all are counts, which is usual, they take half the memory. */
+export class ValueList {
+  values: Values;
+
+  constructor(
+    length: number,
+    private readonly run: Run,
+  ) {
+    this.values = new Float32Array(allocate(4 * length));
+  }
+
+  /** Those before `at` have been set. */
+  async set(numbers: ArrayLike<number>, at: number): Promise<void> {
+    if (
+      this.values instanceof Float32Array &&
+      !(types.isFloat32Array(numbers) || areCounts(numbers))
+    ) {
+      const doubles = new Float64Array(allocate(8 * this.values.length));
+      const held = this.values.subarray(0, at);
+      await copyInto(doubles.subarray(0, at), held, {}, this.run);
+      this.values = doubles;
+    }
+    this.values.set(numbers, at);
+  }
+}
+
+function areCounts(numbers: ArrayLike<number>): boolean {
+  for (let k = 0; k < numbers.length; k++)
+    if ((numbers[k] & LARGEST_COUNT) !== numbers[k]) return false;
+  return true;
 }
 
 export async function fromCompressed(

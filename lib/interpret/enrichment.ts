@@ -1,13 +1,14 @@
 /* Whether a component's leading features gather in a set, or on a chromosome. */
 
 import { InputError } from "../core/errors.js";
+import type { Run } from "../core/run.js";
 import { sum } from "../core/vector.js";
 import type { Sign } from "../results/ranking.js";
 import { binomialUpperTail } from "../stats/distributions.js";
 import { type FisherTest, fisherTest } from "../stats/fisher.js";
 import { groupedBy } from "./grouping.js";
 import { type Inquiry, leadingRows, type Profile, required } from "./inquiry.js";
-import { asFeatures, type NamedSet, placeSets, type Universe } from "./sets.js";
+import { forEachSet, type NamedSet, placeSets, type Universe } from "./sets.js";
 import { type Tested, type Tests, testsOf } from "./significance.js";
 
 const NONE: readonly string[] = Object.freeze([]);
@@ -52,18 +53,16 @@ export async function enrichmentOf(
   const profiles = await inquiry.profiles(top ?? 1, sign);
 
   const rows: Enrichment[] = [];
-  const expanded = new Map<readonly Universe[], Universe["sets"]>();
+  const known = new Map<readonly Universe[], PlacedSets>();
   await inquiry.run.stage("enrichment").inTurn(inquiry.blocks, async (block, part) => {
     const universe = block.ids.length;
     const ownUniverses = universes.get(block) ?? [];
-    const placed = expanded.get(ownUniverses) ?? asFeatures(ownUniverses, universe);
-    expanded.set(ownUniverses, placed);
+    const alike = profiles.filter((profile) => universes.get(profile.block) === ownUniverses);
+    const wanted = (): number[] => alike.flatMap((profile) => leadingRows(profile, top));
+    const { placed, setsOf } =
+      known.get(ownUniverses) ?? (await setsByRow(ownUniverses, wanted(), universe, part));
+    known.set(ownUniverses, { placed, setsOf });
     const own = profiles.filter((profile) => profile.block === block);
-    const setsOf = setsByRow(
-      placed,
-      own.flatMap((profile) => leadingRows(profile, top)),
-      universe,
-    );
     const tests = new Map<number, FisherTest[][]>();
     // Thousands of sets make only a few different tables.
     const test = (overlap: number, top: number, size: number): FisherTest => {
@@ -87,8 +86,7 @@ export async function enrichmentOf(
         }
       }
       for (let s = 0; s < placed.length; s++) {
-        const { name, members } = placed[s];
-        const size = members.length;
+        const { name, size } = placed[s];
         const overlap = shared[s].length;
         const { pValue, oddsRatio } = test(overlap, leading.length, size);
         rows.push({
@@ -113,20 +111,29 @@ export async function enrichmentOf(
   return testsOf(inquiry, rows, ({ set }) => set, { maxQ, warnings });
 }
 
-/** For each of these rows, the sets that hold it. */
-function setsByRow(
-  sets: Universe["sets"],
+interface PlacedSets {
+  /** Each with its count of features. */
+  readonly placed: readonly { readonly name: string; readonly size: number }[];
+  /** For each row that was asked for, the sets that hold it. */
+  readonly setsOf: ReadonlyMap<number, readonly number[]>;
+}
+
+async function setsByRow(
+  universes: readonly Universe[],
   rows: readonly number[],
-  universe: number,
-): Map<number, number[]> {
-  const isWanted = new Uint8Array(universe);
+  features: number,
+  run: Run,
+): Promise<PlacedSets> {
+  const isWanted = new Uint8Array(features);
   for (const row of rows) isWanted[row] = 1;
   const setsOf = new Map(rows.map((row): [number, number[]] => [row, []]));
-  for (const [s, { members }] of sets.entries()) {
+  const placed: { name: string; size: number }[] = [];
+  await forEachSet(universes, features, run, (name, members) => {
     for (let i = 0; i < members.length; i++)
-      if (isWanted[members[i]]) setsOf.get(members[i])?.push(s);
-  }
-  return setsOf;
+      if (isWanted[members[i]]) setsOf.get(members[i])?.push(placed.length);
+    placed.push({ name, size: members.length });
+  });
+  return { placed, setsOf };
 }
 
 /** The binomial test, against each chromosome's share of the features that have one. */

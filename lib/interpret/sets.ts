@@ -57,7 +57,8 @@ export async function placeSets(
       if (!named[entry]?.push(place)) named[entry] = [place];
     };
     await findListed(vocabulary, names, "feature", visit, run);
-    return coded.map(unionOf(named, names.length));
+    const union = unionOf(named, names.length);
+    return coded.map((members) => union(members).slice());
   };
   const all = await oncePerIdList(blocks, async ({ ids, loci, isUnnamed }): Promise<Universe[]> => {
     if (isUnnamed) return [];
@@ -102,23 +103,31 @@ export async function placeSets(
   };
 }
 
-/** Each set as rows of the block, whatever its members name. */
-export function asFeatures(universes: readonly Universe[], features: number): Universe["sets"] {
-  return universes.flatMap(({ sets, rowsOf }) => {
-    if (!rowsOf) return sets;
-    const union = unionOf(rowsOf, features);
-    return sets.map(({ name, members }) => ({ name, members: union(members) }));
-  });
+/** Visits each set as rows of the block, whatever its members name. The rows are valid during the visit. */
+export async function forEachSet(
+  universes: readonly Universe[],
+  features: number,
+  run: Run,
+  visit: (name: string, rows: Int32Array) => void,
+): Promise<void> {
+  for (const { sets, rowsOf } of universes) {
+    const union = rowsOf && unionOf(rowsOf, features);
+    await run.inPieces(sets.length, 20_000, (first, end) => {
+      for (const { name, members } of sets.slice(first, end))
+        visit(name, union?.(members) ?? members);
+    });
+  }
 }
 
-/** Joins any choice of these lists of numbers under `size`, without repeats. */
+/** Joins any choice of these lists of numbers under `size`, without repeats. Each result overwrites the last. */
 function unionOf(
   lists: readonly (readonly number[] | undefined)[],
   size: number,
 ): (chosen: Int32Array) => Int32Array {
-  const all = Int32Array.from(lists.flatMap((list) => list ?? []));
   const starts = new Int32Array(lists.length + 1);
   for (let i = 0; i < lists.length; i++) starts[i + 1] = starts[i] + (lists[i]?.length ?? 0);
+  const all = new Int32Array(starts[lists.length]);
+  for (const [i, list] of lists.entries()) if (list) all.set(list, starts[i]);
   const [lastSeen, found] = [new Int32Array(size), new Int32Array(size)];
   let turns = 0;
   return (chosen) => {
@@ -126,10 +135,11 @@ function unionOf(
     let count = 0;
     for (let i = 0; i < chosen.length; i++) {
       for (let at = starts[chosen[i]], end = starts[chosen[i] + 1]; at < end; at++) {
-        if (lastSeen[all[at]] !== turn) found[count++] = all[at];
-        lastSeen[all[at]] = turn;
+        const member = all[at];
+        if (lastSeen[member] !== turn) found[count++] = member;
+        lastSeen[member] = turn;
       }
     }
-    return found.slice(0, count);
+    return found.subarray(0, count);
   };
 }

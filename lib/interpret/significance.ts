@@ -1,6 +1,6 @@
 import type { Warning } from "../core/errors.js";
-import { indicesWhere } from "../core/vector.js";
 import { benjaminiHochberg } from "../stats/adjust.js";
+import { groupedBy } from "./grouping.js";
 import type { Inquiry, Table } from "./inquiry.js";
 
 /** A q-value at or below this counts as a finding. */
@@ -36,11 +36,16 @@ export function testsOf<Row extends Tested & { readonly component: string }>(
 
 /** Fills in their q-values, and gives those up to `maxQ`, the smallest p-value first. */
 function adjusted<Row extends Tested>(rows: readonly Row[], maxQ = 1): Row[] {
-  const pValues = new Float64Array(rows.length).map((_, i) => rows[i].pValue);
-  const qValues = benjaminiHochberg(pValues);
+  const qValues = benjaminiHochberg(rows.map(({ pValue }) => pValue));
   for (let i = 0; i < rows.length; i++) (rows[i] as { qValue: number }).qValue = qValues[i];
-  const kept = Array.from(indicesWhere(rows.length, (i) => qValues[i] <= maxQ));
-  return kept.sort((a, b) => pValues[a] - pValues[b]).map((i) => rows[i]);
+  // Tests of counts share few p-values, so it is these that are sorted.
+  const tied = groupedBy(
+    rows.filter(({ qValue }) => qValue <= maxQ),
+    ({ pValue }) => pValue,
+  );
+  return Array.from(Float64Array.from(tied.keys()).sort()).flatMap(
+    (pValue) => tied.get(pValue) ?? [],
+  );
 }
 
 /** Of tests in the order that `testsOf` gives. */

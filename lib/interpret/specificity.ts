@@ -13,7 +13,7 @@ import {
   mayShareFeatures,
   type Table,
 } from "./inquiry.js";
-import { asFeatures, type NamedSet, placeSets } from "./sets.js";
+import { forEachSet, type NamedSet, placeSets } from "./sets.js";
 
 /** Quantiles of a component's absolute loadings in one block. */
 const STRONG = 0.9;
@@ -57,7 +57,8 @@ export async function specificityOf(
     const own = profiles.filter((profile) => profile.k === k);
     const bounds = await part.inTurn(blocks, async ({ loadings }) => {
       await part.checkpoint();
-      const sizes = loadings.column(k).map(Math.abs);
+      const sizes = loadings.column(k);
+      for (let i = 0; i < sizes.length; i++) sizes[i] = Math.abs(sizes[i]);
       return { strong: quantile(sizes, STRONG), weak: quantile(sizes, WEAK) };
     });
     part.report(1);
@@ -97,8 +98,8 @@ async function membership(inquiry: Inquiry, sets: readonly NamedSet[]): Promise<
   const [first] = inquiry.blocks;
   const { universes } = await placeSets(inquiry, sets);
   const isMember = new Uint8Array(first.ids.length);
-  for (const { members } of asFeatures(universes.get(first) ?? [], isMember.length)) {
-    for (const row of members) isMember[row] = 1;
-  }
+  await forEachSet(universes.get(first) ?? [], isMember.length, inquiry.run, (_, rows) => {
+    for (const row of rows) isMember[row] = 1;
+  });
   return isMember;
 }

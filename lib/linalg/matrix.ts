@@ -85,7 +85,10 @@ export class Matrix implements Dense {
 
   /** A copy. */
   column(j: number): Float64Array {
-    return new Float64Array(this.rows).map((_, i) => this.get(i, j));
+    const { rows, columns, data } = this;
+    const column = new Float64Array(rows);
+    for (let i = 0; i < rows; i++) column[i] = data[i * columns + j];
+    return column;
   }
 
   diagonal(): Float64Array {

@@ -121,6 +121,8 @@ export interface JobRequests {
   };
   dgemm: Product;
   eigen: { matrix: Float64Array; values: Float64Array; vectors: Float64Array };
+  /** Between the columns. */
+  pairDistances: { points: Dense; squared: boolean; out: Float64Array };
   jacobiSweep: {
     stack: Float64Array;
     axes: Float64Array;

@@ -10,7 +10,7 @@ export function standardDeviation(values: ArrayLike<number>): number {
 
 /** R's default, type 7: linear between the order statistics. */
 export function quantile(values: ArrayLike<number>, share: number): number {
-  const own = Float64Array.from(values);
+  const own = new Float64Array(values);
   const place = share * (own.length - 1);
   const at = Math.floor(place);
   quickselect(own as unknown as number[], at);

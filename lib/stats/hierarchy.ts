@@ -1,7 +1,7 @@
 import { assertFitsBudget } from "../core/budget.js";
 import { InputError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
-import { allIndices, range, squaredDistance } from "../core/vector.js";
+import { allIndices, range } from "../core/vector.js";
 import { counted, grouped } from "../core/words.js";
 import type { Matrix } from "../linalg/matrix.js";
 import { largestFirst } from "./labels.js";
@@ -43,21 +43,25 @@ export async function hierarchy(points: Matrix, linkage: Linkage, run: Run): Pro
   const n = points.rows;
   assertFewEnough(n, run);
   const isSquared = linkage === "ward";
-  const distances = await distancesOf(points, isSquared, run);
+  assertFinite(points);
+  const distances = await PairDistances.of(points, isSquared, run);
+  const update = updates[linkage];
   // A cluster lives at the index of its first point.
   const nodes = range(n);
   const sizes = new Int32Array(n).fill(1);
   const merges: [number, number][] = [];
   const heights: number[] = [];
-  const scratch = [new Float64Array(n), new Float64Array(n)];
+
   while (merges.length < n - 1) {
     await run.checkpoint();
     const i = distances.closest();
-    const j = distances.nearest[i];
-    heights.push(isSquared ? Math.sqrt(distances.gaps[i]) : distances.gaps[i]);
+    const [j, ij] = [distances.nearest[i], distances.gaps[i]];
+    heights.push(isSquared ? Math.sqrt(ij) : ij);
     merges.push([Math.min(nodes[i], nodes[j]), Math.max(nodes[i], nodes[j])]);
     nodes[i] = n + merges.length - 1;
-    absorb(i, j, distances, sizes, updates[linkage], scratch);
+    const [ni, nj] = [sizes[i], sizes[j]];
+    distances.merge(i, j, (ik, jk, k) => update(ik, jk, ij, ni, nj, sizes[k]));
+    sizes[i] += nj;
   }
   return { merges, heights, order: leafOrder(merges, n) };
 }
@@ -84,57 +88,11 @@ function assertFewEnough(count: number, run: Run): void {
   });
 }
 
-async function distancesOf(points: Matrix, isSquared: boolean, run: Run): Promise<PairDistances> {
-  const rows = range(points.rows).map((i) => points.row(i));
-  const distances = new PairDistances(rows.length);
-  const row = new Float64Array(rows.length);
-  const measure = (i: number): void => {
-    for (let j = i + 1; j < rows.length; j++) {
-      const distance = Math.sqrt(squaredDistance(rows[i], rows[j]));
-      if (!Number.isFinite(distance)) {
-        throw new InputError(
-          "NOT_FINITE",
-          "A distance is not finite.",
-          "Check the points' values.",
-        );
-      }
-      // Squaring the root rounds as R does, and rounding decides between ties.
-      row[j] = isSquared ? distance * distance : distance;
-    }
-    distances.setRow(i, row);
-  };
-  for (let i = 0; i < rows.length; i++) {
-    await run.checkpoint();
-    measure(i);
-  }
-  return distances;
-}
-
-/** Cluster i takes in j > i, which is left empty and infinitely far from all. */
-function absorb(
-  i: number,
-  j: number,
-  distances: PairDistances,
-  sizes: Int32Array,
-  update: Update,
-  scratch: readonly Float64Array[],
-): void {
-  const { nearest, gaps } = distances;
-  const ij = gaps[i];
-  const row = distances.from(i, sizes, scratch[0]);
-  const other = distances.from(j, sizes, scratch[1]);
-  row[j] = Infinity;
-  for (let k = 0; k < sizes.length; k++) {
-    if (sizes[k] === 0 || k === i || k === j) continue;
-    row[k] = update(row[k], other[k], ij, sizes[i], sizes[j], sizes[k]);
-    if (k < i) distances.set(k, i, row[k]);
-    if (k < j) distances.set(k, j, Infinity);
-    if (nearest[k] === i || nearest[k] === j) distances.findNearest(k);
-  }
-  distances.setRow(i, row);
-  sizes[i] += sizes[j];
-  sizes[j] = 0;
-  gaps[j] = Infinity;
+/** No distance is over twice the longest point, and Ward's rule multiplies its square by two sizes at most. */
+function assertFinite(points: Matrix): void {
+  if (points.rowProducts(points).every((square) => Number.isFinite(4 * square * points.rows ** 2)))
+    return;
+  throw new InputError("NOT_FINITE", "A distance is not finite.", "Check the points' values.");
 }
 
 /** Without recursion, since a tree may be as deep as it has leaves. */

@@ -13,6 +13,9 @@ export interface Partition {
   readonly squares: number;
 }
 
+/** With fewer, measuring every point costs less than finding out which to pass over. */
+const MANY_VALUES = 2000;
+
 /** The best of several starts, for points in rows. With fewer than k distinct points, there are as many clusters. */
 export async function kmeans(
   points: Matrix,
@@ -90,22 +93,93 @@ function refine(points: Matrix, seeds: Matrix): Partition {
 
   // The margin keeps rounding from moving a point to and fro.
   const margin = 1 - 1e-9;
-  for (let i = 0, unmoved = 0; unmoved < rows; i = (i + 1) % rows, unmoved++) {
+  const settled =
+    points.data.length < MANY_VALUES ? undefined : new Settled(points, centers, sizes);
+  for (let i = 0, unmoved = 0; unmoved < rows; i = i + 1 < rows ? i + 1 : 0, unmoved++) {
+    if (i === 0) settled?.beginSweep(labels);
     const home = labels[i];
-    if (sizes[home] === 1) continue;
+    if (sizes[home] === 1 || settled?.has(i)) continue;
     let least = (margin * squaredGap(points, i, centers, home) * sizes[home]) / (sizes[home] - 1);
     for (let c = 0; c < sizes.length; c++) {
+      if (c === home) continue;
       const cost = (squaredGap(points, i, centers, c) * sizes[c]) / (sizes[c] + 1);
-      if (c === home || cost >= least) continue;
+      if (cost >= least) continue;
       least = cost;
       labels[i] = c;
     }
     if (labels[i] === home) continue;
     transfer(i, home, -1);
     transfer(i, labels[i], 1);
+    settled?.moved(home, labels[i]);
     unmoved = -1;
   }
   let squares = 0;
   for (let i = 0; i < rows; i++) squares += squaredGap(points, i, centers, labels[i]);
   return { labels, centers, squares };
+}
+
+/** The points that cannot gain by a move, since they lay far from every border when the sweep began. */
+class Settled {
+  /** For each point, then: at most this far from its centre, and at least that far from the others. */
+  private readonly own: Float64Array;
+  private readonly other: Float64Array;
+  private readonly squares: Float64Array;
+  private atStart: Matrix;
+  /** The furthest that a centre has been from there since. */
+  private drift = 0;
+  /** The least ratio that the clusters' sizes can give two equal distances. */
+  private discount = 0;
+
+  constructor(
+    private readonly points: Matrix,
+    private readonly centers: Matrix,
+    private readonly sizes: Int32Array,
+  ) {
+    this.own = new Float64Array(points.rows);
+    this.other = new Float64Array(points.rows);
+    this.squares = points.rowProducts(points);
+    this.atStart = centers;
+    this.weighSizes();
+  }
+
+  /** One product gives all distances, though with less precision than their sums. */
+  beginSweep(labels: Int32Array): void {
+    const { points, centers, squares } = this;
+    const { data: products } = points.times(centers.transposed());
+    const ofCenters = centers.rowProducts(centers);
+    const largest = Math.max(...ofCenters);
+    for (let i = 0, k = centers.rows; i < points.rows; i++) {
+      let least = Infinity;
+      for (let c = 0; c < k; c++) {
+        if (c !== labels[i]) least = Math.min(least, ofCenters[c] - 2 * products[i * k + c]);
+      }
+      const rounding = 1e-12 * (squares[i] + largest);
+      this.own[i] = Math.sqrt(
+        squares[i] + ofCenters[labels[i]] - 2 * products[i * k + labels[i]] + rounding,
+      );
+      this.other[i] = Math.sqrt(Math.max(0, squares[i] + least - rounding));
+    }
+    this.atStart = centers.copy();
+    this.drift = 0;
+  }
+
+  has(i: number): boolean {
+    return (this.other[i] - this.drift) * this.discount > this.own[i] + this.drift;
+  }
+
+  moved(from: number, to: number): void {
+    const { centers, atStart } = this;
+    const square = Math.max(
+      squaredGap(centers, from, atStart, from),
+      squaredGap(centers, to, atStart, to),
+    );
+    this.drift = Math.max(this.drift, Math.sqrt(square));
+    this.weighSizes();
+  }
+
+  private weighSizes(): void {
+    let fewest = Infinity;
+    for (let c = 0; c < this.sizes.length; c++) fewest = Math.min(fewest, this.sizes[c]);
+    this.discount = Math.sqrt((fewest - 1) / (fewest + 1));
+  }
 }

@@ -46,6 +46,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   publish("invertPositive", js::invert_positive);
   publish("dgemm", js::dgemm);
   publish("eigen", js::eigen);
+  publish("pairDistances", js::pair_distances);
   publish("jacobiSweep", js::jacobi_sweep);
   publish("columnExtremes", js::column_extremes);
   publish("blasInfo", js::blas_info);

@@ -2,6 +2,7 @@
 #include "bindings/job.h"
 #include "kernels/blas.h"
 #include "kernels/column_extremes.h"
+#include "kernels/distances.h"
 #include "kernels/eigen.h"
 #include "kernels/jacobi.h"
 
@@ -45,6 +46,12 @@ Napi::Value js::dgemm(const Request& request) {
 Napi::Value js::eigen(const Request& request) {
   return start_job(request, symmetric_eigen(request.doubles("matrix"), request.doubles("values"),
                                             request.doubles("vectors")));
+}
+
+Napi::Value js::pair_distances(const Request& request) {
+  return start_job(request,
+                   tensomics::pair_distances(request.matrix("points"), request.flag("squared"),
+                                             request.doubles("out")));
 }
 
 Napi::Value js::jacobi_sweep(const Request& request) {

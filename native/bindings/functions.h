@@ -37,6 +37,7 @@ Napi::Value add_product(const Request& request);
 Napi::Value invert_positive(const Request& request);
 Napi::Value dgemm(const Request& request);
 Napi::Value eigen(const Request& request);
+Napi::Value pair_distances(const Request& request);
 Napi::Value jacobi_sweep(const Request& request);
 Napi::Value column_extremes(const Request& request);
 Napi::Value blas_info(const Request& request);

@@ -41,9 +41,9 @@ Work gram_pass(std::vector<Block> blocks, const GramSums& sums) {
     require(blocks[t].columns() == size, "blocks of equal width");
     require(sums.grams[t].size() == size * size, "a columns by columns Gram matrix");
     require(sums.column_sums[t].size() == size, "one sum for each column");
-    pass.sums.insert(pass.sums.end(), {{sums.grams[t], size}, {sums.column_sums[t], size}});
+    pass.sums.insert(pass.sums.end(), {{sums.grams[t], size, true}, {sums.column_sums[t], size}});
   }
-  pass.sums.push_back({sums.inner_products, count});
+  pass.sums.push_back({sums.inner_products, count, true});
 
   pass.blocks = std::move(blocks);
 
@@ -67,11 +67,9 @@ Work gram_pass(std::vector<Block> blocks, const GramSums& sums) {
   };
   pass.finish = [=] {
     for (size_t t = 0; t < count; ++t) {
-      mirror_upper(sums.grams[t].data(), size, size);
       double& trace = sums.inner_products[t * count + t];
       for (size_t j = 0; j < size; ++j) trace += sums.grams[t][j * size + j];
     }
-    mirror_upper(sums.inner_products.data(), count, count);
   };
   return schedule(std::move(pass));
 }

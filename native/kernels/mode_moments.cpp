@@ -243,7 +243,7 @@ Work mode_moments_pass(std::vector<Block> blocks, const MatrixView& left, const 
   for (const Mode& mode : plan->modes) {
     entries = checked_product(entries, mode.size);
     validate(mode, moment);
-    pass.sums.push_back({mode.sum, sum_columns(mode, moment)});
+    pass.sums.push_back({mode.sum, sum_columns(mode, moment), moment == Moment::kPairProducts});
   }
   require(entries == plan->entries(), "modes whose sizes multiply to the tensor's");
   pass.blocks = std::move(blocks);
@@ -253,10 +253,6 @@ Work mode_moments_pass(std::vector<Block> blocks, const MatrixView& left, const 
     return [kernel = std::make_shared<MomentKernel>(plan)](auto chunks, auto sums) {
       kernel->add(chunks, sums);
     };
-  };
-  pass.finish = [moment, sums = pass.sums] {
-    if (moment != Moment::kPairProducts) return;
-    for (const Sum& sum : sums) mirror_upper(sum.total.data(), sum.rows(), sum.columns);
   };
   return schedule(std::move(pass));
 }

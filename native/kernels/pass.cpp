@@ -18,12 +18,25 @@ size_t range_rows_for(const Pass& pass) {
 
 TENSOMICS_VECTORIZED void move_into(const Sum& sum, double* partial) {
   const size_t columns = sum.columns;
-  for (size_t start = 0; start < sum.total.size(); start += columns, partial += padded(columns)) {
-    double* const total = &sum.total[start];
+  for (size_t i = 0; i < sum.rows(); ++i, partial += padded(columns)) {
+    double* const total = &sum.total[i * columns];
+    const size_t first = sum.is_symmetric ? i / kLine * kLine : 0;
 #pragma omp simd
-    for (size_t j = 0; j < columns; ++j) {
+    for (size_t j = first; j < columns; ++j) {
       total[j] += partial[j];
       partial[j] = 0;
+    }
+  }
+}
+
+void mirror_upper(double* matrix, size_t size, size_t stride) {
+  // A band of rows at a time, so that each line of the cache is fetched once.
+  constexpr size_t kBand = 4 * kLine;
+  for (size_t first = 0; first < size; first += kBand) {
+    const size_t end = std::min(first + kBand, size);
+    for (size_t j = 0; j < end; ++j) {
+      for (size_t i = std::max(first, j + 1); i < end; ++i)
+        matrix[i * stride + j] = matrix[j * stride + i];
     }
   }
 }
@@ -93,6 +106,9 @@ Work schedule(Pass pass) {
       if (!block.storage.file) continue;
       block.storage.file->release_retired();
       block.storage.file->check_unchanged();
+    }
+    for (const Sum& sum : shared->sums) {
+      if (sum.is_symmetric) mirror_upper(sum.total.data(), sum.rows(), sum.columns);
     }
     if (shared->finish) shared->finish();
   };

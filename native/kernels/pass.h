@@ -15,6 +15,8 @@ namespace tensomics {
 struct Sum {
   std::span<double> total;
   size_t columns;
+  // Only its upper triangle is summed, which halves the adding that threads cannot share.
+  bool is_symmetric = false;
 
   [[nodiscard]] size_t rows() const { return total.size() / columns; }
 };

@@ -6,7 +6,6 @@
 #include "kernels/chunk_products.h"
 #include "kernels/pass.h"
 #include "kernels/passes.h"
-#include "kernels/tiles.h"
 
 namespace tensomics {
 namespace {
@@ -71,7 +70,7 @@ Work projection_pass(std::vector<Block> blocks, const MatrixView& basis,
   }
 
   Pass pass = pass_by_rows(std::move(blocks));
-  pass.sums.push_back({inner_products, count});
+  pass.sums.push_back({inner_products, count, true});
   pass.make_kernel = [=] {
     return [=, product = std::make_shared<Buffer>()](std::span<const Chunk> chunks,
                                                      std::span<double* const> partials) {
@@ -85,7 +84,7 @@ Work projection_pass(std::vector<Block> blocks, const MatrixView& basis,
       }
     };
   };
-  pass.finish = [=] { mirror_upper(inner_products.data(), count, count); };
+
   return schedule(std::move(pass));
 }
 

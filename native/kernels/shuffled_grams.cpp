@@ -34,7 +34,7 @@ Work shuffled_grams_pass(Block block, const MatrixView& b, uint64_t seed,
   Pass pass = pass_by_rows({std::move(block)});
   for (const std::span<double> sum : sums) {
     require(sum.size() == size * size, "square sums, as wide as the factor");
-    pass.sums.push_back({sum, size});
+    pass.sums.push_back({sum, size, true});
   }
   pass.make_kernel = [=, rows = pass.chunk_rows] {
     const auto product = std::make_shared<Buffer>(rows * padded(size) + kLine);
@@ -49,9 +49,6 @@ Work shuffled_grams_pass(Block block, const MatrixView& b, uint64_t seed,
         add_gram({product->data(), chunk.rows(), size, padded(size)}, size, partial);
       }
     };
-  };
-  pass.finish = [=] {
-    for (const std::span<double> sum : sums) mirror_upper(sum.data(), size, size);
   };
   return schedule(std::move(pass));
 }

@@ -120,16 +120,4 @@ void add_gram(const MatrixView& x, size_t leading, double* out) {
               out + leading, padded(x.columns));
 }
 
-void mirror_upper(double* matrix, size_t size, size_t stride) {
-  // A band of rows at a time, so that each line of the cache is fetched once.
-  constexpr size_t kBand = 4 * kLine;
-  for (size_t first = 0; first < size; first += kBand) {
-    const size_t end = std::min(first + kBand, size);
-    for (size_t j = 0; j < end; ++j) {
-      for (size_t i = std::max(first, j + 1); i < end; ++i)
-        matrix[i * stride + j] = matrix[j * stride + i];
-    }
-  }
-}
-
 }  // namespace tensomics

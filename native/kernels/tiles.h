@@ -18,10 +18,8 @@ void multiply_padded(const MatrixView& a, const MatrixView& b, double* out);
 // out += a' b
 void add_cross_product(const MatrixView& a, const MatrixView& b, double* out);
 
-// out += the first `leading` rows of x' x, on and above the diagonal; mirror_upper fills the rest.
+// out += the first `leading` rows of x' x, on and above the diagonal.
 // `out` must have padded(leading) rows.
 void add_gram(const MatrixView& x, size_t leading, double* out);
-
-void mirror_upper(double* matrix, size_t size, size_t stride);
 
 }  // namespace tensomics

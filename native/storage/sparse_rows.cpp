@@ -17,26 +17,24 @@ std::span<Value> values_of(const SparseArrays& matrix) {
   return {reinterpret_cast<Value*>(matrix.values.data()), matrix.indices.size()};
 }
 
+// Moves each entry to the next place of its row. Returns where each row ends.
 template <typename Value>
-void group(std::span<const int32_t> row_of_entry, const SparseArrays& entries,
-           const SparseArrays& out, const Cancellation& cancellation) {
-  const std::span<Value> from = values_of<Value>(entries);
-  const std::span<Value> to = values_of<Value>(out);
+std::vector<int32_t> scatter(std::span<const int32_t> row_of_entry, size_t rows,
+                             std::span<Value> from, std::span<Value> to,
+                             const Cancellation& cancellation) {
   require(from.size() == row_of_entry.size() && to.size() == from.size(), "room for every entry");
-  require(!out.pointers.empty(), "pointers");
-  std::vector<int32_t> next(out.pointers.size());
+  std::vector<int32_t> next(rows + 1);
   for (const int32_t row : row_of_entry) {
-    require(static_cast<size_t>(row) < next.size() - 1, "row indices inside the matrix");
+    require(static_cast<size_t>(row) < rows, "row indices inside the matrix");
     ++next[row + 1];
   }
   std::partial_sum(next.begin(), next.end(), next.begin());
-  std::ranges::copy(next, out.pointers.begin());
   for (size_t k = 0; k < from.size(); ++k) {
     if (k % kEntriesBetweenChecks == 0) cancellation.check();
-    const int32_t at = next[row_of_entry[k]]++;
-    out.indices[at] = entries.indices[k];
-    to[at] = from[k];
+    to[next[row_of_entry[k]]++] = from[k];
   }
+  next.pop_back();
+  return next;
 }
 
 template <typename Value>
@@ -73,9 +71,20 @@ void merge(const SparseArrays& matrix, size_t columns, const Cancellation& cance
 
 Work group_by_row(std::span<const int32_t> row_of_entry, const SparseArrays& entries,
                   const SparseArrays& out) {
-  return independent_tasks(1, [=](size_t, const Cancellation& cancellation) {
-    (entries.single_precision ? group<float> : group<double>)(row_of_entry, entries, out,
-                                                              cancellation);
+  require(!out.pointers.empty() && row_of_entry.size() <= INT32_MAX,
+          "pointers, and fewer than 2^31 entries");
+  const size_t rows = out.pointers.size() - 1;
+  // The indices and the values move side by side.
+  return independent_tasks(2, [=](size_t task, const Cancellation& cancellation) {
+    if (task == 0) {
+      out.pointers[0] = 0;
+      std::ranges::copy(scatter(row_of_entry, rows, entries.indices, out.indices, cancellation),
+                        out.pointers.begin() + 1);
+    } else if (entries.single_precision) {
+      scatter(row_of_entry, rows, values_of<float>(entries), values_of<float>(out), cancellation);
+    } else {
+      scatter(row_of_entry, rows, values_of<double>(entries), values_of<double>(out), cancellation);
+    }
   });
 }
 

@@ -21,7 +21,8 @@ const ARRAY_TYPES = {
 };
 
 export type NumberType = keyof typeof ARRAY_TYPES;
-export type Numbers = ArrayLike<number> & Iterable<number>;
+export type Numbers = ArrayLike<number> &
+  Iterable<number> & { subarray(start: number, end: number): Numbers };
 
 /** NumPy's name for it, if it is a number that we read. Booleans are stored as an enum. */
 export function numberTypeOf({ type, size, signed }: Metadata): NumberType | undefined {

@@ -6,7 +6,14 @@ import type { Storage } from "../../native/addon.js";
 import { allocate } from "../../native/storage.js";
 import { type Axis, assertWithinLimit } from "../labeled-matrix.js";
 import { scratchFile } from "../scratch.js";
-import { assertEntriesFit, type Compressed, integers, toIndices, type Values } from "../sparse.js";
+import {
+  assertEntriesFit,
+  type Compressed,
+  integers,
+  toIndices,
+  ValueList,
+  type Values,
+} from "../sparse.js";
 import { type Hdf5File, type StoredArray, WRITE_AGAIN } from "./file.js";
 
 const SLICE_NUMBERS = 1 << 18;
@@ -76,12 +83,12 @@ export async function readCompressed(
     const problem = `The lengths of indptr, indices and data in ${quoted(group)} do not fit its shape.`;
     throw file.fault("BAD_SPARSE_MATRIX", problem, WRITE_AGAIN);
   }
-  const values = valuesFor(data, count);
+  const list = new ValueList(count, run);
   await inSlices(data, SLICE_NUMBERS, run.part(0, 2), (start, length) =>
-    values.set(data.numbers([start], [length]), start),
+    list.set(data.numbers([start], [length]), start),
   );
   return {
-    values,
+    values: list.values,
     indices: await readIndices(indices, run.part(1, 2)),
     pointers: await readIndices(indptr, run.quiet()),
   };
@@ -144,7 +151,10 @@ async function fillBand(
     const span = features[end - 1] + 1 - left;
     const tile = array.numbers([top, left], [rows, span]);
     for (let i = 0; i < rows; i++) {
-      for (let k = first; k < end; k++) band[i * width + k] = tile[i * span + features[k] - left];
+      if (span === end - first)
+        band.set(tile.subarray(i * span, (i + 1) * span), i * width + first);
+      else
+        for (let k = first; k < end; k++) band[i * width + k] = tile[i * span + features[k] - left];
     }
   }
 }
