@@ -5,7 +5,7 @@ import { cca, icluster, jive, openDataset, parafac } from "../lib/index.js";
 import { matchedFeatures, matchedSamples } from "../lib/methods/cca/forms.js";
 import { searchFor, testSignificance, tune } from "../lib/methods/cca/permutations.js";
 import { startsOf } from "../lib/methods/cca/vectors.js";
-import { prepareBlocks } from "../lib/methods/multiblock/prepared.js";
+import { prepareBlocks } from "../lib/methods/multiblock.js";
 import { describeWithShared, readJson, shared } from "./support/files.js";
 import {
   aligned,

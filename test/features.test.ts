@@ -47,7 +47,7 @@ describe("leading features", () => {
         const { rows } = await topFeatures(fitOf({ a: [values.toReversed(), values] }), {
           top,
           sign,
-          only: ["2"],
+          only: [2],
         });
         expect(rows).toEqual(
           sorted.slice(0, top).map((i, r) => ({

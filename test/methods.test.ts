@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { rmt, tensorSources, tica, tpca } from "../lib/index.js";
+import { methods } from "../lib/methods/registry.js";
 import {
   alignment,
   analyze,
@@ -202,4 +203,13 @@ describe("requests that cannot be met", () => {
       message: expect.stringMatching(message),
     });
   });
+});
+
+test("a fit says when the mean profile has taken a source's place", async () => {
+  const levels = randomRows(600, 1);
+  const raised = mapBlocks(inputs, (block) => mapValues(block, (x, i) => x + 100 * levels[i][0]));
+  const remarksOn = async (options) => methods.tpca.remarks(await analyze(tpca, raised, options));
+  expect(await remarksOn({})).toEqual([expect.stringMatching(/^PC1 is the mean .* 5 components/)]);
+  expect(await remarksOn({ components: 5 })).toEqual([]);
+  expect(await remarksOn({ normalize: "center" })).toEqual([]);
 });

@@ -21,7 +21,7 @@ import {
   withSigns,
 } from "../lib/methods/decomposition.js";
 import { begin, seedAndControls } from "../lib/methods/method.js";
-import { gramsOf, prepareBlocks } from "../lib/methods/multiblock/prepared.js";
+import { gramsOf, prepareBlocks } from "../lib/methods/multiblock.js";
 import { methods } from "../lib/methods/registry.js";
 import { scratch } from "./support/files.js";
 import { analyze, expectClose, planted } from "./support/matrices.js";

@@ -89,7 +89,7 @@ function tableCommand<Result extends Table<object>>(
     return {
       json: { out, ...result },
       text: () =>
-        `${summarize(result)}\n\n${out === undefined ? `To write all ${rows}, add --out FILE.` : `Wrote ${rows} to ${out}`}`,
+        `${summarize(result)}\n\n${out === undefined ? `To write ${result.rows.length === 1 ? "it" : `all ${rows}`}, add --out FILE.` : `Wrote ${rows} to ${out}`}`,
       warnings: result.warnings,
     };
   };

@@ -52,8 +52,11 @@ function inputsTable(inputs: readonly InputReport[]): string {
   ]);
   const notes = inputs.flatMap((input) => {
     const { name, deselectedFeatures: features, deselectedSamples: samples } = input;
-    const left = `Options left out or merged ${counted(features, "feature")} and ${counted(samples, "sample")} of ${name}`;
-    return [...ignoredIn(name, input), ...(features + samples > 0 ? [left] : [])];
+    const counts = [counted(features, "feature"), counted(samples, "sample")].filter(
+      (_, i) => [features, samples][i] > 0,
+    );
+    const left = `Options left out or merged ${counts.join(" and ")} of ${name}`;
+    return [...ignoredIn(name, input), ...(counts.length > 0 ? [left] : [])];
   });
   return [
     table([["block", "features", "samples", "read as"], ...rows]),
@@ -110,7 +113,7 @@ export function summarizeFit(
       `${strongest.name}: ${ids.join(", ") || "none"}`,
     ];
   });
-  const remarks = methods[method].remarks?.(fit);
+  const remarks = methods[method].remarks?.(fit) ?? [];
   const hidden = componentNames.length - rows.length;
   const variant = methods[method].variant?.(options);
   const name = variant ? `${method} (${variant})` : method;
@@ -129,7 +132,7 @@ export function summarizeFit(
       ],
       ...rows,
     ]) + (hidden > 0 ? `\n  … and ${hidden} more` : ""),
-    ...(remarks ? [remarks.join("\n")] : []),
+    ...(remarks.length > 0 ? [remarks.join("\n")] : []),
   ].join("\n\n");
 }
 

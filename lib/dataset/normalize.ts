@@ -1,9 +1,11 @@
+import { InputError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { least, sum } from "../core/vector.js";
+import { optionName, quoted } from "../core/words.js";
 import type { View } from "../native/addon.js";
 import { columnCount } from "../native/storage.js";
 import type { CompleteBlock } from "./missing.js";
-import { featureMoments } from "./passes.js";
+import { featureMoments, valuesTooLarge } from "./passes.js";
 
 export const NORMALIZATIONS = ["none", "center", "standardize", "colprofile"] as const;
 
@@ -77,4 +79,23 @@ export function normalizingMap(
       return { center: new Float64Array(means.length).fill(offset), scale, weight, shift };
     }
   }
+}
+
+/** `trace` is the sum of the squares of the normalised values. */
+export function assertVaries(
+  { source, statistics, squares, view }: NormalizedBlock,
+  trace: number,
+): void {
+  if (!Number.isFinite(trace)) throw valuesTooLarge(source.place);
+  // Column profiles are differences of numbers whose squares add up to 1/samples or more.
+  // A sparse block takes the difference after squaring.
+  const precision = "pointers" in view.storage ? 1e-13 : 1e-26;
+  const rounding = statistics.normalize === "colprofile" ? precision / statistics.samples : 0;
+  if (trace > rounding && squares.some((x) => x > 0)) return;
+  throw new InputError(
+    "NO_VARIANCE",
+    `Once normalised, ${quoted(source.name)} does not vary over the samples.`,
+    `Check its values, or leave it out (from a 10x folder, with ${optionName("featureTypes")}). Column profiles need features that are not all proportional.`,
+    source.place,
+  );
 }

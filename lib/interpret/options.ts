@@ -22,6 +22,12 @@ export type SetInput = string | { readonly name: string; readonly members: reado
 /** The path of a sample sheet, one that has been read, or a record for each sample. */
 export type SheetInput = string | SampleSheet | readonly Readonly<Record<string, unknown>>[];
 
+const namesOrNumbers = v.optional(
+  v.array(
+    v.pipe(v.union([v.string(), v.number()], "a list of names or numbers"), v.transform(String)),
+    "a list of names or numbers",
+  ),
+);
 const names = v.optional(v.array(v.string("a list of names"), "a list of names"));
 
 function given<Input>(
@@ -79,7 +85,7 @@ export const topOption = described(
 );
 
 const scope = {
-  only: described(names, "analyse only these components, by name or number"),
+  only: described(namesOrNumbers, "analyse only these components, by name or number"),
   ...runOptions.entries,
 };
 

@@ -42,7 +42,7 @@ import {
   type RankEvidence,
   spectraOf,
   unconverged,
-} from "./multiblock/prepared.js";
+} from "./multiblock.js";
 import { jointSpectrum } from "./rmt.js";
 
 const share = v.pipe(v.number(), v.gtValue(0), v.maxValue(1));

@@ -38,7 +38,7 @@ import {
   type RankEvidence,
   spectraOf,
   unconverged,
-} from "./multiblock/prepared.js";
+} from "./multiblock.js";
 
 const threshold = v.pipe(v.number(), v.finite(), v.minValue(0));
 const listOf = (item: v.GenericSchema<number>): v.GenericSchema<number[]> =>

@@ -16,7 +16,7 @@ import type { Dataset } from "../dataset/dataset.js";
 import { assertFits, type Footprint, gramValues } from "../dataset/footprint.js";
 import { preparationOptions } from "../dataset/options.js";
 import { times } from "../dataset/passes.js";
-import { coreOf, pseudoInverse } from "../linalg/core.js";
+import { coreOf, pseudoInverse } from "../linalg/core-matrix.js";
 import { numericalRank } from "../linalg/eigen.js";
 import { gramEigen } from "../linalg/gram-eigen.js";
 import { scaled, squaredNorm, summed } from "../linalg/large.js";
@@ -44,7 +44,7 @@ import {
   prepareBlocks,
   type RankEvidence,
   unconverged,
-} from "./multiblock/prepared.js";
+} from "./multiblock.js";
 
 const jiveOptions = v.strictObject({
   components: described(v.optional(wholeNumber(0)), "the joint rank (default: estimated)"),

@@ -27,15 +27,15 @@ import {
   recordedOptions,
 } from "./decomposition.js";
 import { byBlock, numberRows, numbers, rankEvidence } from "./details.js";
-import { begin, type Method, seedAndControls } from "./method.js";
 import {
   type Component,
   extractComponents,
   foresight,
   RESOLUTION,
   withoutEarlierShares,
-} from "./multiblock/components.js";
-import { BLOCK_SCALINGS, blockGram, blockSize, scaledSum } from "./multiblock/grams.js";
+} from "./mcia/components.js";
+import { BLOCK_SCALINGS, blockGram, blockSize, scaledSum } from "./mcia/grams.js";
+import { begin, type Method, seedAndControls } from "./method.js";
 import type { Spectrum } from "./rmt.js";
 
 const DEFAULT_COMPONENTS = 10;

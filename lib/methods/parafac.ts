@@ -9,7 +9,7 @@ import { assertFits, type Footprint, gramValues } from "../dataset/footprint.js"
 import { preparationOptions } from "../dataset/options.js";
 import { times } from "../dataset/passes.js";
 import { crossProduct } from "../dataset/products.js";
-import { pseudoInverse } from "../linalg/core.js";
+import { pseudoInverse } from "../linalg/core-matrix.js";
 import { eigenvalues, numericalRank } from "../linalg/eigen.js";
 import { positiveInverse } from "../linalg/inverse.js";
 import type { Convergence } from "../linalg/iteration.js";
@@ -42,7 +42,7 @@ import {
   type RankEvidence,
   spectraOf,
   unconverged,
-} from "./multiblock/prepared.js";
+} from "./multiblock.js";
 import {
   degenerateOnes,
   descend,

@@ -138,7 +138,7 @@ function tally<Row extends Tested & { component: string }>(
   const which =
     some === 1
       ? labelOf(found[0])
-      : `one or more of ${some === all ? "" : `${grouped(some)} of `}the ${tested}`;
+      : `${some === all ? "one or more" : grouped(some)} of the ${tested}`;
   return `${opening}${counted(components, "component")} ${components === 1 ? "goes" : "go"} with ${which}, ${rate}.`;
 }
 

@@ -2,6 +2,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { version } from "../core/package.js";
 import type { Run } from "../core/run.js";
+import { flush } from "../core/staging.js";
 import { IdList } from "../formats/id-list.js";
 import { writeIdList, writeNpy, writeTable } from "../formats/write.js";
 import { Matrix } from "../linalg/matrix.js";
@@ -69,10 +70,12 @@ export function writeFit(
     for (const [name, text] of Object.entries(texts)) await writeFile(join(built, name), text);
     await writeBlocks(fit, built, stage);
     const manifest = manifestOf(fit, Object.keys(commentary));
-    const checksums = {
-      [FILES.manifest]: ownChecksum(manifest),
-      ...(await checksumsOf(built, storedFiles(manifest), run)),
-    };
+    // The disk takes the files while they are summed.
+    const [ofFiles] = await Promise.all([
+      checksumsOf(built, storedFiles(manifest), run),
+      flush(built, run.signal),
+    ]);
+    const checksums = { [FILES.manifest]: ownChecksum(manifest), ...ofFiles };
     await writeJson(join(built, FILES.manifest), { ...manifest, checksums });
   });
 }

@@ -5,14 +5,14 @@ import { inverseRoot, sum } from "../../core/vector.js";
 import { times, wholeMeans } from "../../dataset/passes.js";
 import { crossProduct, transposedTimes } from "../../dataset/products.js";
 import { heldIfSmall } from "../../dataset/shared-passes.js";
-import { coreOf } from "../../linalg/core.js";
+import { coreOf } from "../../linalg/core-matrix.js";
 import { eigenvalues, numericalRank } from "../../linalg/eigen.js";
 import { byBands, pickedRows, transposed } from "../../linalg/large.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import { multiply, pairProducts } from "../../linalg/multiply.js";
 import { pickRows, rowCount } from "../../native/storage.js";
 import { idOrder } from "../../stats/random.js";
-import { gramsOf, type PreparedBlocks } from "../multiblock/prepared.js";
+import { gramsOf, type PreparedBlocks } from "../multiblock.js";
 import { byCrossProducts, byPasses, type CrossProducts, type Matching } from "./matching.js";
 
 /** For each block, which of its observations comes i-th. Undefined leaves them as they are. */

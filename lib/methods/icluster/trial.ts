@@ -9,7 +9,7 @@ import type { Matrix } from "../../linalg/matrix.js";
 import { kmeans } from "../../stats/kmeans.js";
 import { idOrder, seededRandom } from "../../stats/random.js";
 import { byName, type Clustering, signsOf } from "../decomposition.js";
-import type { PreparedBlocks } from "../multiblock/prepared.js";
+import type { PreparedBlocks } from "../multiblock.js";
 import {
   type CentredBlock,
   fitLatent,

@@ -5,7 +5,7 @@ import type { Run } from "../../core/run.js";
 import { range, sum } from "../../core/vector.js";
 import { optionName, quoted } from "../../core/words.js";
 import { shuffledGrams } from "../../dataset/products.js";
-import type { Core } from "../../linalg/core.js";
+import type { Core } from "../../linalg/core-matrix.js";
 import { eigenvalues } from "../../linalg/eigen.js";
 import { difference, pickedRows, summed, transposed } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
@@ -19,7 +19,7 @@ import {
   type PreparedBlocks,
   type RankEvidence,
   spectraOf,
-} from "../multiblock/prepared.js";
+} from "../multiblock.js";
 import { type Alternation, alternate, type Ranks, without } from "./alternation.js";
 
 const MOST_ROUNDS = 10;

@@ -6,6 +6,7 @@ import {
   blockFit,
   byName,
   type Decomposition,
+  isMeanProfile,
   predictorOf,
   provenanceOf,
   recordedOptions,
@@ -55,6 +56,7 @@ export const tensorTraits = {
     rmt: rankEvidence.rmt,
   }),
   countsByRmt: true,
+  remarks,
   sourceTensor: tensorSources,
   // Where the rank cuts between two sources of like size, two halves could otherwise keep different ones.
   spareComponents: 2,
@@ -161,4 +163,14 @@ export function tensorSources({ blocks, details: { modes } }: TensorDecompositio
     });
     return source;
   });
+}
+
+/** RMT centres the features, and by default these methods do not, as in their paper. */
+function remarks({ scores, componentNames, details }: TensorDecomposition): string[] {
+  const found = Math.max(...Object.values(details.rmt).map(({ dimension }) => dimension));
+  const profile = componentNames.find((_, k) => isMeanProfile(scores.column(k)));
+  if (!profile || scores.columns !== found) return [];
+  return [
+    `${profile} is the mean profile, which RMT does not count, so the weakest source may be missing. To find it, centre or standardise the features, or ask for ${found + 1} components.`,
+  ];
 }

@@ -3,7 +3,7 @@
 import { range, sum } from "../../core/vector.js";
 import { brief, counted } from "../../core/words.js";
 import type { Decomposition } from "../../methods/decomposition.js";
-import type { RankEvidence } from "../../methods/multiblock/prepared.js";
+import type { RankEvidence } from "../../methods/multiblock.js";
 import type { Spectrum } from "../../methods/rmt.js";
 import { noiseEigenvalues } from "../../stats/marchenko-pastur.js";
 import { STABLE, UNSTABLE } from "../claims.js";

@@ -1,23 +1,22 @@
 /* What JIVE, PARAFAC, iCluster and CCA start from: prepared blocks, and their Gram matrices. */
 
 import * as v from "valibot";
-import { InputError, type Warning } from "../../core/errors.js";
-import { described, oneOf } from "../../core/options.js";
-import type { Run } from "../../core/run.js";
-import { sum } from "../../core/vector.js";
-import { counted, optionName } from "../../core/words.js";
-import type { Dataset } from "../../dataset/dataset.js";
-import { assertFits, type Footprint } from "../../dataset/footprint.js";
-import { complete } from "../../dataset/missing.js";
-import { type NormalizedBlock, normalized } from "../../dataset/normalize.js";
-import type { Preparation } from "../../dataset/options.js";
-import { uncentred } from "../../dataset/passes.js";
-import { type BlockScatters, blockScatters } from "../../dataset/prepare.js";
-import { type Selection, select } from "../../dataset/selection.js";
-import type { Matrix } from "../../linalg/matrix.js";
-import { byName } from "../decomposition.js";
-import { blockSpectra, edgeWarnings, jointSpectrum, type Spectrum, spectraFrom } from "../rmt.js";
-import { assertVaries } from "./grams.js";
+import { InputError, type Warning } from "../core/errors.js";
+import { described, oneOf } from "../core/options.js";
+import type { Run } from "../core/run.js";
+import { sum } from "../core/vector.js";
+import { counted, optionName } from "../core/words.js";
+import type { Dataset } from "../dataset/dataset.js";
+import { assertFits, type Footprint } from "../dataset/footprint.js";
+import { complete } from "../dataset/missing.js";
+import { assertVaries, type NormalizedBlock, normalized } from "../dataset/normalize.js";
+import type { Preparation } from "../dataset/options.js";
+import { uncentred } from "../dataset/passes.js";
+import { type BlockScatters, blockScatters } from "../dataset/prepare.js";
+import { type Selection, select } from "../dataset/selection.js";
+import type { Matrix } from "../linalg/matrix.js";
+import { byName } from "./decomposition.js";
+import { blockSpectra, edgeWarnings, jointSpectrum, type Spectrum, spectraFrom } from "./rmt.js";
 
 export const centredByDefault = described(
   v.optional(oneOf(["none", "center", "standardize"]), "center"),

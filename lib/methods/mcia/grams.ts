@@ -1,11 +1,10 @@
 /* Each block's Gram matrix over the samples, scaled, as something to multiply by. */
 
-import { InputError } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { dot, sum } from "../../core/vector.js";
-import { optionName, quoted } from "../../core/words.js";
-import type { NormalizedBlock } from "../../dataset/normalize.js";
-import { valuesTooLarge } from "../../dataset/passes.js";
+
+import { assertVaries, type NormalizedBlock } from "../../dataset/normalize.js";
+
 import { gramOf, gramTimes, sumOfSquares } from "../../dataset/products.js";
 import { heldIfSmall } from "../../dataset/shared-passes.js";
 import { plusGram } from "../../linalg/large.js";
@@ -59,24 +58,6 @@ async function spectrumOfGram(
 ): Promise<Spectrum> {
   const sums = Matrix.fromRows([columnSums]);
   return spectrumOf(await plusGram(gram, sums, -1 / features, run), features, run);
-}
-
-export function assertVaries(
-  { source, statistics, squares, view }: NormalizedBlock,
-  trace: number,
-): void {
-  if (!Number.isFinite(trace)) throw valuesTooLarge(source.place);
-  // Column profiles are differences of numbers whose squares add up to 1/samples or more.
-  // A sparse block takes the difference after squaring.
-  const precision = "pointers" in view.storage ? 1e-13 : 1e-26;
-  const rounding = statistics.normalize === "colprofile" ? precision / statistics.samples : 0;
-  if (trace > rounding && squares.some((x) => x > 0)) return;
-  throw new InputError(
-    "NO_VARIANCE",
-    `Once normalised, ${quoted(source.name)} does not vary over the samples.`,
-    `Check its values, or leave it out (from a 10x folder, with ${optionName("featureTypes")}). Column profiles need features that are not all proportional.`,
-    source.place,
-  );
 }
 
 /** The operator of blocks that are each multiplied by their factor. */
