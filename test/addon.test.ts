@@ -62,7 +62,7 @@ const requests = {
     out: compressed(),
     singlePrecision: false,
   }),
-  mergeRepeats: () => ({ ...compressed(), columns: 3 }),
+  mergeRepeats: () => ({ ...compressed(), columns: 3, unmerged: new Int32Array(1) }),
   rowMoments: () => ({
     block: raw(sparseView()),
     lowest: doubles(4),

@@ -70,6 +70,14 @@ describe("Matrix Market", () => {
     },
   );
 
+  test("repeated counts add up exactly, past what float32 holds", async () => {
+    const lines = `${"1 1 1000001\n2 2 3\n".repeat(101)}1 2 5\n`;
+    expect((await readText(`${BANNER}2 2 203\n${lines}`)).values).toEqual([
+      [101_000_101, 5],
+      [0, 303],
+    ]);
+  });
+
   const readText = (content) => read(write(scratch()("x.mtx"), content));
 
   test.each([

@@ -144,7 +144,8 @@ async function measure(spec: Case, settings: Settings): Promise<Measurement | un
   if (theirs[0].components !== components) throw new Error("The dimensions differ.");
   const [cli] = inTurns(Math.min(runs, 5), () => timeCli(call, files));
 
-  const flops = input.sizes && flopsOf(input.sizes, components, method === "twjade");
+  const flops =
+    input.sizes && flopsOf(input.sizes, method === "rmt" ? 0 : components, method === "twjade");
   const seconds = {
     ours: median(own),
     peer: median(theirs),

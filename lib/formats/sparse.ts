@@ -13,8 +13,8 @@ import { allocate } from "../native/storage.js";
 /** Node 20's largest buffer holds about this many doubles. */
 const MAX_ENTRIES = 500_000_000;
 
-/** Sixteen of these still add up exactly in float32. */
-const LARGEST_COUNT = 2 ** 20 - 1;
+/** Float32 holds every whole number up to here. */
+const LARGEST_COUNT = 2 ** 24 - 1;
 
 export type Values = Float64Array | Float32Array;
 export type Shape = readonly [rows: number, columns: number];
@@ -144,8 +144,18 @@ async function merged(
     columns,
     singlePrecision: types.isFloat32Array(values),
   };
-  await atPlace(runJob("mergeRepeats", arrays, run.quiet()), place);
-  return { ...arrays, rows, columnMajor: false };
+  const unmerged = new Int32Array(1);
+  await atPlace(runJob("mergeRepeats", { ...arrays, unmerged }, run.quiet()), place);
+  if (unmerged[0] === 0) return { ...arrays, rows, columnMajor: false };
+  // Some sums need doubles.
+  const count = pointers[rows];
+  const doubles = await copyInto(
+    new Float64Array(allocate(8 * count)),
+    values.subarray(0, count),
+    place,
+    run,
+  );
+  return merged(pointers, indices.subarray(0, count), doubles, [rows, columns], place, run);
 }
 
 /** Moves row i to `rowOf[i]`, in a copy if any moves. */

@@ -101,7 +101,7 @@ export interface JobRequests {
     out: Pick<SparseStorage, "pointers" | "indices" | "values">;
     singlePrecision: boolean;
   };
-  mergeRepeats: Omit<SparseStorage, "rows" | "columnMajor">;
+  mergeRepeats: Omit<SparseStorage, "rows" | "columnMajor"> & { unmerged: Int32Array };
   copy: { block: View; out: Float64Array };
   rowMoments: {
     block: View;

@@ -125,7 +125,8 @@ Napi::Value js::group_by_row(const Request& request) {
 Napi::Value js::merge_repeats(const Request& request) {
   const SparseArrays matrix = read_sparse(request, request.flag("singlePrecision"));
   return start_job(request,
-                   tensomics::merge_repeats(matrix, request.integer("columns", 1, kMostColumns)));
+                   tensomics::merge_repeats(matrix, request.integer("columns", 1, kMostColumns),
+                                            request.integers("unmerged")));
 }
 
 Napi::Value js::advise_large(const Request& request) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <type_traits>
 #include <vector>
 
 namespace tensomics {
@@ -38,7 +39,8 @@ std::vector<int32_t> scatter(std::span<const int32_t> row_of_entry, size_t rows,
 }
 
 template <typename Value>
-void merge(const SparseArrays& matrix, size_t columns, const Cancellation& cancellation) {
+void merge(const SparseArrays& matrix, size_t columns, int32_t& unmerged,
+           const Cancellation& cancellation) {
   const std::span<Value> values = values_of<Value>(matrix);
   const std::span<int32_t> pointers = matrix.pointers;
   require(!pointers.empty() && pointers.front() == 0 && std::ranges::is_sorted(pointers) &&
@@ -53,8 +55,13 @@ void merge(const SparseArrays& matrix, size_t columns, const Cancellation& cance
       const int32_t column = matrix.indices[k];
       require(static_cast<size_t>(column) < columns, "column indices inside the matrix");
       if (last_seen[column] >= row_start) {
-        values[last_seen[column]] += values[k];
-        continue;
+        Value& earlier = values[last_seen[column]];
+        const double sum = static_cast<double>(earlier) + values[k];
+        if (std::is_same_v<Value, double> || static_cast<Value>(sum) == sum) {
+          earlier = static_cast<Value>(sum);
+          continue;
+        }
+        ++unmerged;
       }
       // Until the first repeat, nothing has to move.
       if (static_cast<size_t>(kept) != k) {
@@ -88,9 +95,11 @@ Work group_by_row(std::span<const int32_t> row_of_entry, const SparseArrays& ent
   });
 }
 
-Work merge_repeats(const SparseArrays& matrix, size_t columns) {
+Work merge_repeats(const SparseArrays& matrix, size_t columns, std::span<int32_t> unmerged) {
+  require(unmerged.size() == 1, "room for one count");
   return independent_tasks(1, [=](size_t, const Cancellation& cancellation) {
-    (matrix.single_precision ? merge<float> : merge<double>)(matrix, columns, cancellation);
+    (matrix.single_precision ? merge<float> : merge<double>)(matrix, columns, unmerged[0],
+                                                             cancellation);
   });
 }
 

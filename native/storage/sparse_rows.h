@@ -23,7 +23,8 @@ struct SparseArrays {
 Work group_by_row(std::span<const int32_t> row_of_entry, const SparseArrays& entries,
                   const SparseArrays& out);
 
-// Adds up, in place, the entries of a row that share a column.
-Work merge_repeats(const SparseArrays& matrix, size_t columns);
+// Adds up, in place, the entries of a row that share a column. Those whose sum a float cannot hold
+// stay apart, and are counted in unmerged[0].
+Work merge_repeats(const SparseArrays& matrix, size_t columns, std::span<int32_t> unmerged);
 
 }  // namespace tensomics
