@@ -89,7 +89,7 @@ async function modeMeans(
   const request = {
     blocks: blocks.map(viewOf),
     left: acrossBlocks(factors.slice(0, -1)),
-    right: factors[factors.length - 1].transposed(),
+    right: factors[factors.length - 1],
     moment,
     modes: outputs.map((output) => ({ ...output, sum: output.sum.data })),
   };

@@ -15,6 +15,7 @@ namespace {
 
 // A typical study's tensors then fit the first-level cache.
 constexpr size_t kLane = 64;
+static_assert(padded(kLane) == kLane);
 // Values of a lane that are summed in registers at once.
 constexpr size_t kStrip = 32;
 
@@ -49,17 +50,6 @@ TENSOMICS_VECTORIZED void lane_dot(const double* a, std::span<const size_t> a_at
   }
 }
 
-// Transposes kLine lanes into as many columns.
-TENSOMICS_VECTORIZED void lanes_to_rows(const double* lanes, double* rows, size_t stride) {
-  for (size_t first = 0; first < kLane; first += kLine) {
-    Line tile[kLine];
-    for (size_t q = 0; q < kLine; ++q) {
-      tile[q] = *reinterpret_cast<const Line*>(lanes + q * kLane + first);
-    }
-    store_transposed(tile, rows + first * stride, stride);
-  }
-}
-
 TENSOMICS_VECTORIZED double sum_of_fourth_powers(const double* lane) {
   double sum = 0;
 #pragma omp simd reduction(+ : sum)
@@ -77,14 +67,15 @@ struct Plan {
   Moment moment;
   std::vector<Mode> modes;
 
-  [[nodiscard]] size_t entries() const { return left.rows * right.columns; }
+  [[nodiscard]] size_t entries() const { return left.rows * right.rows; }
 };
 
 class MomentKernel {
  public:
   explicit MomentKernel(std::shared_ptr<const Plan> plan)
       : plan_(std::move(plan)),
-        stacked_(plan_->left.columns * plan_->right.columns * kLane),
+        stacked_(plan_->left.columns * plan_->right.rows * kLane),
+        lanes_(plan_->right.columns * kLane),
         tensor_(plan_->entries() * kLane),
         weighted_(tensor_.size()),
         products_(tensor_.size()),
@@ -127,13 +118,15 @@ class MomentKernel {
   }
 
  private:
-  // tensor = left X right
+  // tensor = left X right'
   void transform(std::span<const Chunk> chunks) {
-    const size_t slab = plan_->right.columns * kLane;
+    const size_t slab = plan_->right.rows * kLane;
     // Zero tensors fill a short chunk, and add nothing to any sum.
-    if (rows_ < kLane) stacked_.clear();
+    if (rows_ < kLane) lanes_.clear();
     for (size_t t = 0; t < chunks.size(); ++t) {
-      multiply(plan_->right.t(), view_of(chunks[t]).t(), stacked_.data() + t * slab, kLane);
+      store_columns(view_of(chunks[t]), lanes_.data(), kLane);
+      multiply_padded(plan_->right, {lanes_.data(), plan_->right.columns, kLane, kLane},
+                      stacked_.data() + t * slab);
     }
     multiply(plan_->left, {stacked_.data(), chunks.size(), slab, slab}, tensor_.data(), slab);
   }
@@ -190,7 +183,7 @@ class MomentKernel {
                    tensor_.data() + y.rows[mode.pairs[2 * q - 1]], y.columns, lane);
         }
       }
-      lanes_to_rows(tile_.data(), pair_rows_.data() + first, padded(width));
+      store_columns({tile_.data(), kLine, kLane, kLane}, pair_rows_.data() + first, padded(width));
     }
     add_gram({pair_rows_.data(), rows_, width, padded(width)}, leading, sum);
   }
@@ -204,6 +197,7 @@ class MomentKernel {
 
   std::shared_ptr<const Plan> plan_;
   Buffer stacked_;
+  Buffer lanes_;
   Buffer tensor_;
   Buffer weighted_;
   Buffer products_;
@@ -234,7 +228,7 @@ Work mode_moments_pass(std::vector<Block> blocks, const MatrixView& left, const 
                        Moment moment, std::vector<Mode> modes) {
   require(left.columns == blocks.size(), "one column of the left factor for each block");
   for (const Block& block : blocks) {
-    require(block.columns() == right.rows, "one row of the right factor for each column");
+    require(block.columns() == right.columns, "a right factor as wide as the blocks");
   }
   const auto plan = std::make_shared<const Plan>(Plan{left, right, moment, std::move(modes)});
 

@@ -66,7 +66,7 @@ struct RowMoments {
 
 Work row_moments_pass(Block block, const RowMoments& out);
 
-// Row i of the blocks, stacked, is a matrix X. The tensor left X right has the modes given;
+// Row i of the blocks, stacked, is a matrix X. The tensor left X right' has the modes given;
 // Y is that tensor unfolded along one mode, and M = Y Y'. The sum over all rows is of:
 enum class Moment {
   kSecond,        // M

@@ -1,11 +1,12 @@
 
-#include <algorithm>
+
 #include <memory>
 #include <utility>
 
 #include "kernels/chunk_products.h"
 #include "kernels/pass.h"
 #include "kernels/passes.h"
+#include "kernels/tiles.h"
 
 namespace tensomics {
 namespace {
@@ -17,23 +18,6 @@ TENSOMICS_VECTORIZED void subtract_from_rows(const MatrixView& x, const double* 
     const double* row = x.values + i * x.stride;
 #pragma omp simd
     for (size_t j = 0; j < columns; ++j) out[i * columns + j] = row[j] - offset[j];
-  }
-}
-
-// Column k of x, whose rows are padded, becomes row k of out.
-TENSOMICS_VECTORIZED void store_columns(const MatrixView& x, double* out, size_t out_stride) {
-  const size_t tiled = x.rows / kLine * kLine;
-  for (size_t k = 0; k < x.columns; k += kLine) {
-    const size_t count = std::min(kLine, x.columns - k);
-    for (size_t i = 0; i < tiled; i += kLine) {
-      Line tile[kLine];
-      for (size_t r = 0; r < kLine; ++r)
-        tile[r] = *reinterpret_cast<const Line*>(x.values + (i + r) * x.stride + k);
-      store_transposed(tile, out + k * out_stride + i, out_stride, count);
-    }
-  }
-  for (size_t i = tiled; i < x.rows; ++i) {
-    for (size_t k = 0; k < x.columns; ++k) out[k * out_stride + i] = x.values[i * x.stride + k];
   }
 }
 

@@ -96,6 +96,22 @@ bool has_tiles() { return __builtin_cpu_supports("avx512f"); }
 }  // namespace
 #endif
 
+TENSOMICS_VECTORIZED void store_columns(const MatrixView& x, double* out, size_t out_stride) {
+  const size_t tiled = x.rows / kLine * kLine;
+  for (size_t k = 0; k < x.columns; k += kLine) {
+    const size_t count = std::min(kLine, x.columns - k);
+    for (size_t i = 0; i < tiled; i += kLine) {
+      Line tile[kLine];
+      for (size_t r = 0; r < kLine; ++r)
+        tile[r] = *reinterpret_cast<const Line*>(x.values + (i + r) * x.stride + k);
+      store_transposed(tile, out + k * out_stride + i, out_stride, count);
+    }
+  }
+  for (size_t i = tiled; i < x.rows; ++i) {
+    for (size_t k = 0; k < x.columns; ++k) out[k * out_stride + i] = x.values[i * x.stride + k];
+  }
+}
+
 void multiply_padded(const MatrixView& a, const MatrixView& b, double* out) {
 #ifdef __x86_64__
   if (has_tiles()) return by_tiles<Form::kProduct>({a, b, out}, a.rows);

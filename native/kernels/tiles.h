@@ -12,6 +12,9 @@
 
 namespace tensomics {
 
+// Column k of x becomes row k of out, which needs no padding.
+void store_columns(const MatrixView& x, double* out, size_t out_stride);
+
 // out = a b
 void multiply_padded(const MatrixView& a, const MatrixView& b, double* out);
 
