@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { measureMachine } from "./floor.js";
 import { workFolder } from "./inputs.js";
-import { gapsTable, type Rows, tableOf, writePage } from "./page.js";
-import type { Measurement, Suite } from "./suite.js";
+import { gapsTable, type Recorded, type Rows, tableOf, writePage } from "./page.js";
+import type { Suite } from "./suite.js";
 import { analyses } from "./suites/analyses.js";
 import { papers, shapes } from "./suites/baseline.js";
 import { competitors } from "./suites/competitors.js";
@@ -46,13 +46,13 @@ const machine = measureMachine();
 const settings = { runs: Number(flags.runs), withR: flags.r, machine };
 console.log(machine.description);
 
-// All of it takes an hour, so each case's latest measurement is kept, and the page can be renewed in parts.
+// All of it takes most of an hour, so each case's latest measurement is kept, and the page can be renewed in parts.
 const record = join(workFolder, "measured.json");
 mkdirSync(workFolder, { recursive: true });
-const kept: Record<string, Measurement> = existsSync(record)
+const kept: Record<string, Recorded> = existsSync(record)
   ? JSON.parse(readFileSync(record, "utf8"))
   : {};
-const fresh: Record<string, Measurement> = {};
+const fresh: typeof kept = {};
 const rowsOf = (suite: Suite, from: typeof kept): Rows =>
   Object.keys(suite).flatMap((name) => (from[name] ? [{ name, ...from[name] }] : []));
 
@@ -61,7 +61,7 @@ for (const [title, suite] of Object.entries(suites)) {
     if (!isWanted(title, name)) continue;
     if (process.stderr.isTTY) console.error(`${name}…`);
     const measurement = await measure(settings);
-    if (measurement) kept[name] = fresh[name] = measurement;
+    if (measurement) kept[name] = fresh[name] = { ...measurement, machine: machine.description };
     else console.error(`Skipped ${name}, whose input is not here.`);
     writeFileSync(record, JSON.stringify(kept));
   }
@@ -73,5 +73,5 @@ const all = Object.values(suites).flatMap((suite) => rowsOf(suite, fresh));
 if (all.length > 10) console.log(`\n${gapsTable(all)}`);
 if (flags.page) {
   const tables = Object.entries(suites).map(([title, suite]) => [title, rowsOf(suite, kept)]);
-  await writePage(machine, Object.fromEntries(tables));
+  await writePage(Object.fromEntries(tables));
 }

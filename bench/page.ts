@@ -2,9 +2,11 @@
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { chartOf } from "./chart.js";
-import { asPercent, asRatio, inSeconds, type Machine, type Measurement } from "./suite.js";
+import { asPercent, asRatio, inSeconds, type Measurement } from "./suite.js";
 
-export type Rows = readonly (Measurement & { readonly name: string })[];
+/** With the description of the machine, as its run found it. */
+export type Recorded = Measurement & { readonly machine: string };
+export type Rows = readonly (Recorded & { readonly name: string })[];
 
 const PAGE = "docs/performance.md";
 const CHART = "docs/figures/speed.svg";
@@ -46,14 +48,13 @@ export function gapsTable(rows: Rows): string {
 }
 
 /** Replaces what stands between `<!-- NAME -->` and `<!-- end -->`. The prose around it stays. */
-export async function writePage(
-  machine: Machine,
-  tables: Readonly<Record<string, Rows>>,
-): Promise<void> {
+export async function writePage(tables: Readonly<Record<string, Rows>>): Promise<void> {
   const measured = Object.entries(tables).filter(([, rows]) => rows.length > 0);
+  const all = Object.values(tables).flat();
+  const rowsOn = (machine: string): number => all.filter((row) => row.machine === machine).length;
   const parts: Record<string, string> = {
-    machine: machine.description,
-    gaps: gapsTable(Object.values(tables).flat()),
+    machine: all.map(({ machine }) => machine).sort((a, b) => rowsOn(b) - rowsOn(a))[0],
+    gaps: gapsTable(all),
     ...Object.fromEntries(measured.map(([title, rows]) => [title, tableOf(rows)])),
   };
   const page = readFileSync(PAGE, "utf8").replace(

@@ -44,5 +44,5 @@ export function asRatio(ratio: number): string {
 }
 
 export function asPercent(share: number): string {
-  return `${(100 * share).toFixed(0)}%`;
+  return `${(100 * share).toFixed(Math.abs(share) < 0.1 ? 1 : 0)}%`;
 }

@@ -2,6 +2,7 @@
 
 import { cells, filesOf, genome, type Input, tissues } from "../inputs.js";
 import {
+  asPercent,
   asRatio,
   inSeconds,
   type Measurement,
@@ -23,6 +24,9 @@ export const threads: Suite = suiteOf<Case>(
     "threads-cells-mcia": { method: "mcia", input: cells(25_000) },
     "threads-cca": { method: "cca", input: genome },
     "threads-jive": { method: "jive", input: genome },
+    "threads-parafac": { method: "parafac", input: genome },
+    "threads-icluster": { method: "icluster", input: genome },
+    "threads-scca": { method: "cca", options: { penalty: 0.1, components: 3 }, input: genome },
   },
   measure,
 );
@@ -31,8 +35,8 @@ async function measure({ input, ...call }: Case, { runs }: Settings): Promise<Me
   const files = await filesOf(input);
   const on = (threads: number) => (): Timing =>
     timeLibrary({ ...call, options: { ...call.options, threads } }, files);
-  const isSlow = on(2)().seconds > 1;
-  const [one, two] = inTurns(isSlow ? Math.min(runs, 3) : runs, on(1), on(2));
+  const { seconds: first } = on(2)();
+  const [one, two] = inTurns(Math.min(runs, first > 10 ? 1 : first > 1 ? 3 : runs), on(1), on(2));
   const serial = median(two.map(({ seconds, inPasses = 0 }) => seconds - inPasses)) / median(one);
   return {
     cells: {
@@ -40,7 +44,7 @@ async function measure({ input, ...call }: Case, { runs }: Settings): Promise<Me
       "One thread, s": inSeconds(median(one)),
       "Two, s": inSeconds(median(two)),
       Gain: asRatio(median(one) / median(two)),
-      "Serial fraction": `${(100 * serial).toFixed(1)}%`,
+      "Serial fraction": asPercent(serial),
       [`Bound on ${SERVER_CORES} cores`]: asRatio(1 / (serial + (1 - serial) / SERVER_CORES)),
     },
   };
