@@ -3,27 +3,18 @@
 import { readFileSync } from "node:fs";
 import {
   type CcaDetails,
-  cca,
   type Decomposition,
   type IclusterDetails,
-  icluster,
   type JiveDetails,
-  jive,
-  mcia,
   openDataset,
   type ParafacDetails,
-  parafac,
-  rmt,
-  tica,
-  tpca,
 } from "tensomics";
 import { type Call, median } from "../timing.js";
+import { methods } from "./methods.js";
 import { watchPasses } from "./passes.js";
 
 const [call, ...files] = process.argv.slice(2);
 const { method, options, repeats = 0 }: Call = JSON.parse(call);
-
-const methods = { rmt, tpca, tica, mcia, jive, parafac, icluster, cca };
 
 type Fit = Partial<Pick<Decomposition, "scores" | "details" | "options"> & { dimension: number }>;
 

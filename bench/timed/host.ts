@@ -7,23 +7,10 @@ import { readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as pause } from "node:timers/promises";
-import {
-  cca,
-  icluster,
-  jive,
-  mcia,
-  openDataset,
-  parafac,
-  rmt,
-  saveResult,
-  simulate,
-  tica,
-  tpca,
-} from "tensomics";
+import { openDataset, saveResult, simulate, tica } from "tensomics";
 import { workFolder } from "../inputs.js";
 import { median } from "../timing.js";
-
-const methods = { rmt, tpca, tica, mcia, jive, parafac, icluster, cca };
+import { methods } from "./methods.js";
 
 export interface Job {
   readonly method: keyof typeof methods;

@@ -52,9 +52,10 @@ function inputsTable(inputs: readonly InputReport[]): string {
   ]);
   const notes = inputs.flatMap((input) => {
     const { name, deselectedFeatures: features, deselectedSamples: samples } = input;
-    const counts = [counted(features, "feature"), counted(samples, "sample")].filter(
-      (_, i) => [features, samples][i] > 0,
-    );
+    const counts = [
+      ...(features > 0 ? [counted(features, "feature")] : []),
+      ...(samples > 0 ? [counted(samples, "sample")] : []),
+    ];
     const left = `Options left out or merged ${counts.join(" and ")} of ${name}`;
     return [...ignoredIn(name, input), ...(counts.length > 0 ? [left] : [])];
   });

@@ -8,7 +8,7 @@ import { counted, grouped } from "../core/words.js";
 import type { Selection } from "./selection.js";
 
 /** LAPACK's eigensolver counts its workspace in 32 bits. */
-export const MAX_SAMPLES = 32_766;
+const MAX_SAMPLES = 32_766;
 
 /** A feature's moments, scale and place, in each block. */
 const VALUES_PER_FEATURE = 8;

@@ -2,7 +2,7 @@ import { InputError, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { indicesWhere } from "../core/vector.js";
 import { counted, examples, optionName, quoted } from "../core/words.js";
-import { ABSENT, IdList } from "../formats/id-list.js";
+import { ABSENT, IdList, tidyId } from "../formats/id-list.js";
 import type { Axis } from "../formats/labeled-matrix.js";
 import { readIdList } from "../formats/lists.js";
 import { type Block, narrowed } from "./dataset.js";
@@ -33,9 +33,7 @@ export class IdFilter {
     { signal }: Run,
   ): Promise<IdFilter> {
     const isFile = typeof given === "string";
-    const ids = isFile
-      ? await readIdList(given, { signal })
-      : given.map((id) => id.replace(/\s+/g, " ").trim());
+    const ids = isFile ? await readIdList(given, { signal }) : given.map(tidyId);
     return new IdFilter(action, axis, IdList.of([...new Set(ids)]), isFile ? given : undefined);
   }
 

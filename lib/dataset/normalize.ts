@@ -3,7 +3,7 @@ import type { Run } from "../core/run.js";
 import { least, sum } from "../core/vector.js";
 import { optionName, quoted } from "../core/words.js";
 import type { View } from "../native/addon.js";
-import { columnCount } from "../native/storage.js";
+import { columnCount, isSparse } from "../native/storage.js";
 import type { CompleteBlock } from "./missing.js";
 import { featureMoments, valuesTooLarge } from "./passes.js";
 
@@ -89,7 +89,7 @@ export function assertVaries(
   if (!Number.isFinite(trace)) throw valuesTooLarge(source.place);
   // Column profiles are differences of numbers whose squares add up to 1/samples or more.
   // A sparse block takes the difference after squaring.
-  const precision = "pointers" in view.storage ? 1e-13 : 1e-26;
+  const precision = isSparse(view.storage) ? 1e-13 : 1e-26;
   const rounding = statistics.normalize === "colprofile" ? precision / statistics.samples : 0;
   if (trace > rounding && squares.some((x) => x > 0)) return;
   throw new InputError(

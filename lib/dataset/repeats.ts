@@ -5,10 +5,10 @@ import { allIndices, indicesWhere } from "../core/vector.js";
 import { counted, examples, quoted } from "../core/words.js";
 import { IdList } from "../formats/id-list.js";
 import type { Axis } from "../formats/labeled-matrix.js";
-import { pickRows, readView } from "../native/storage.js";
+import { isSparse, pickRows, readView } from "../native/storage.js";
 import { type Block, narrowed, viewOfBlock } from "./dataset.js";
 import { tcgaSampleOf, withoutProbeSuffixes } from "./id-rules.js";
-import { denseFrom, type Grouping, isSparse, sparseFrom, withStorage } from "./rewrite.js";
+import { denseFrom, type Grouping, sparseFrom, withStorage } from "./rewrite.js";
 
 export const REPEAT_RULES = ["first", "mean", "sum"] as const;
 

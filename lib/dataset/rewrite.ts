@@ -7,7 +7,7 @@ import { optionName } from "../core/words.js";
 import { scratchFile } from "../formats/scratch.js";
 import { fromEntries, integers } from "../formats/sparse.js";
 import type { SparseStorage, Storage } from "../native/addon.js";
-import { allocate, readView, rowRange } from "../native/storage.js";
+import { allocate, isSparse, readView, rowRange } from "../native/storage.js";
 import { type Block, viewOfBlock } from "./dataset.js";
 
 const VALUES_PER_PIECE = 1 << 17;
@@ -73,10 +73,6 @@ export async function transformed(
 export interface Grouping {
   readonly groupOf: Int32Array;
   readonly sizes: Int32Array;
-}
-
-export function isSparse(storage: Storage): storage is SparseStorage {
-  return "pointers" in storage;
 }
 
 export function withStorage(block: Block, storage: Storage): Block {

@@ -9,7 +9,15 @@ import { inBands } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
 import type { View } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
-import { allocate, columnCount, pickRows, readView, rowCount, viewOf } from "../native/storage.js";
+import {
+  allocate,
+  columnCount,
+  isSparse,
+  pickRows,
+  readView,
+  rowCount,
+  viewOf,
+} from "../native/storage.js";
 import { inherit, once } from "./pass-memory.js";
 import { transposedTimes } from "./products.js";
 
@@ -45,7 +53,7 @@ export async function heldIfSmall(view: View, run: Run): Promise<View> {
   const isSmall =
     8 * rowCount(view) * columnCount(view) <=
     Math.min(SMALL_BLOCK.bytes, SMALL_BLOCK.ofBudget * run.budget);
-  if (!isSmall || "pointers" in view.storage) return view;
+  if (!isSmall || isSparse(view.storage)) return view;
   return once("copy", [view], async () => inherit(viewOf(await readView(view, run)), view));
 }
 

@@ -10,7 +10,7 @@ import { counted, optionName } from "../core/words.js";
 import { permutation, QuickRandom, seededRandom } from "../stats/random.js";
 import { type SimulateOptions, simulateOptions } from "./options.js";
 
-export const BLOCKS = ["a", "b"] as const;
+const BLOCKS = ["a", "b"] as const;
 const VALUES_AT_ONCE = 1 << 18;
 
 export interface Source {

@@ -5,7 +5,7 @@ import type { Run } from "../core/run.js";
 import { counted, examples, grouped, optionName } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
 import { findListed } from "../dataset/match-ids.js";
-import { IdList } from "../formats/id-list.js";
+import { IdList, tidyId } from "../formats/id-list.js";
 import { readIdList } from "../formats/lists.js";
 import { noneShared } from "../interpret/loci.js";
 import { featureSides } from "./lineup.js";
@@ -27,7 +27,7 @@ export async function truthOf(
   const truth = IdList.of(
     file
       ? await readIdList(file, { signal: run.signal })
-      : [...new Set([given].flat().map((id) => id.replace(/\s+/g, " ").trim()))],
+      : [...new Set([given].flat().map(tidyId))],
   );
   const sides = featureSides(dataset);
   const entries = new Set<number>();

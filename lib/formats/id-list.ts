@@ -138,3 +138,8 @@ function countingLines(count: number): Buffer {
 export function hasPlainLines(text: Uint8Array): boolean {
   return addon().hasPlainLines({ text });
 }
+
+/** An ID from a caller, spaced as the readers space those of a file. */
+export function tidyId(id: string): string {
+  return id.replace(/\s+/g, " ").trim();
+}

@@ -111,7 +111,7 @@ async function readEntries(
         numbers[k] = isPattern ? 1 : numbers[k * step + 2];
       }
     });
-    const room = Math.max(0, Math.min(rowLines.length, declared - count));
+    const room = Math.min(rowLines.length, declared - count);
     if (room > 0) await list.set(numbers.subarray(0, room), count);
     count += rowLines.length;
     if (fault) {

@@ -1,4 +1,4 @@
-/* What a fit means: each analysis takes a fit or its folder, and refits nothing.  */
+/* What a fit means: each analysis takes a fit or its folder, and refits nothing. */
 
 import type * as v from "valibot";
 import { type OptionSchema, resolveOptions } from "../core/options.js";

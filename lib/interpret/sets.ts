@@ -4,7 +4,7 @@ import { InputError, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { counted, examples, optionName, quoted } from "../core/words.js";
 import { findListed } from "../dataset/match-ids.js";
-import { IdList } from "../formats/id-list.js";
+import { IdList, tidyId } from "../formats/id-list.js";
 import { readSets } from "../formats/lists.js";
 import { type Inquiry, required, type Weights } from "./inquiry.js";
 import { noneShared, oncePerIdList } from "./loci.js";
@@ -49,7 +49,7 @@ export async function placeSets(
     ({ members }) =>
       new Int32Array(members.map((id) => places.get(id) ?? places.set(id, places.size).size - 1)),
   );
-  const vocabulary = IdList.of([...places.keys()].map((id) => id.replace(/\s+/g, " ").trim()));
+  const vocabulary = IdList.of([...places.keys()].map(tidyId));
 
   const membersIn = async (names: IdList): Promise<Int32Array[]> => {
     const named = Array.from<number[] | undefined>({ length: vocabulary.length });

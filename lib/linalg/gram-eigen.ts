@@ -25,11 +25,11 @@ export async function gramEigen(
   const l = await choleskyRows(gram, rows, run.quiet());
   const outer = await multiply(l, l, run.quiet(), { transposeB: true });
   const small = await eigen(outer, run, Math.min(leading, rows));
-  const weights = small.vectors.scaleColumns(small.values.map(inverseRoot));
-  const padded = Matrix.fromBlocks([[weights, new Matrix(rows, leading - weights.columns)]]);
   const values = new Float64Array(size);
   values.set(small.values.map((value) => Math.max(value, 0)));
   if (leading === 0) return { values, vectors: new Matrix(size, 0) };
+  const weights = small.vectors.scaleColumns(small.values.map(inverseRoot));
+  const padded = Matrix.fromBlocks([[weights, new Matrix(rows, leading - weights.columns)]]);
   return { values, vectors: await multiply(l, padded, run.quiet(), { transposeA: true }) };
 }
 

@@ -1,6 +1,6 @@
 import type { Run } from "../core/run.js";
 import { gather, within } from "../core/vector.js";
-import type { Dense, FileHandle, Storage, View } from "./addon.js";
+import type { Dense, FileHandle, SparseStorage, Storage, View } from "./addon.js";
 import { explained, runJob } from "./jobs.js";
 import { addon } from "./load.js";
 
@@ -80,4 +80,8 @@ export async function readView(view: View, run: Run): Promise<Dense> {
   const data = new Float64Array(allocate(8 * rows * columns));
   await runJob("copy", { block: view, out: data }, run);
   return { rows, columns, data };
+}
+
+export function isSparse(storage: Storage): storage is SparseStorage {
+  return "pointers" in storage;
 }

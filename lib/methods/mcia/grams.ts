@@ -2,9 +2,7 @@
 
 import type { Run } from "../../core/run.js";
 import { dot, sum } from "../../core/vector.js";
-
 import { assertVaries, type NormalizedBlock } from "../../dataset/normalize.js";
-
 import { gramOf, gramTimes, sumOfSquares } from "../../dataset/products.js";
 import { heldIfSmall } from "../../dataset/shared-passes.js";
 import { plusGram } from "../../linalg/large.js";

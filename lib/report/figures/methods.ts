@@ -11,9 +11,7 @@ const DASHES = [
 ];
 
 /** A method has the same colour, shape and dashes in every figure. */
-export function byMethod(
-  methods: readonly string[],
-): Record<"color" | "shape" | "strokeDash", Spec> {
+function byMethod(methods: readonly string[]): Record<"color" | "shape" | "strokeDash", Spec> {
   const places = methods.map((method) => (ALL_METHODS as readonly string[]).indexOf(method));
   const channel = (range: readonly unknown[]): Spec =>
     category("method", null, methods, { scale: { range } });
