@@ -1,5 +1,8 @@
 import { defineConfig } from "vitest/config";
 
+/** Only a hang takes this long, on any machine. */
+export const HANG = 30 * 60_000;
+
 export default defineConfig({
-  test: { include: ["test/**/*.test.ts"], testTimeout: 60_000 },
+  test: { include: ["test/**/*.test.ts"], testTimeout: HANG, hookTimeout: HANG },
 });

@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { cca, icluster, jive, mcia, parafac, rmt, tica, tpca } from "../lib/index.js";
-import { dgemm, dsyevd, Matrix } from "../lib/linalg.js";
+import { dsyevd, Matrix } from "../lib/linalg.js";
 import { cellsOf, scratch, tableText, write, writeNpy } from "./support/files.js";
 import { expectOutput, isSanitized } from "./support/host.js";
 import { analyze, planted } from "./support/matrices.js";
@@ -43,15 +43,22 @@ test("a small analysis ends while large jobs hold every thread in one long task"
   const controller = new AbortController();
   const large = Matrix.build(2500, 2500, Math.atan2);
   const ended = [];
-  const jobs = Array.from({ length: 2 * availableParallelism() }, () =>
-    dsyevd(large, { signal: controller.signal }).then(
-      () => ended.push("large"),
-      () => {},
-    ),
-  );
-  // Their copies are made by now, and they are on the pool.
-  await dgemm(new Matrix(400, 400), new Matrix(400, 400));
-  await new Promise((resolve) => setTimeout(resolve, 300));
+  const jobs = [];
+  const onThePool = Array.from({ length: 2 * availableParallelism() }, () => {
+    return new Promise((resolve) => {
+      // The first report is of the stage, and later ones are of the running job.
+      let reports = 0;
+      const onProgress = () => ++reports > 1 && resolve();
+      const job = dsyevd(large, { signal: controller.signal, onProgress });
+      jobs.push(
+        job.then(
+          () => ended.push("large"),
+          () => {},
+        ),
+      );
+    });
+  });
+  await Promise.all(onThePool);
   await analyze(tica, inputs);
   expect(ended).toEqual([]);
   controller.abort();

@@ -75,7 +75,7 @@ describe("an input that changes while it is read", () => {
   ])("is refused if its %s buffer is detached", async (_, make, inputOf) => {
     const values = make();
     const opening = openDataset({ a: inputOf(values) });
-    setTimeout(() => detach(values), 5);
+    setImmediate(() => detach(values));
     await expect(opening).rejects.toMatchObject({
       code: expect.stringMatching(/INPUT_CHANGED|BAD_SPARSE_MATRIX/),
     });

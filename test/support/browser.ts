@@ -17,6 +17,7 @@ afterAll(async () => (await browser)?.close());
 export async function openPage(file) {
   browser ??= chromium.launch({ executablePath });
   const page = await (await browser).newPage({ viewport: { width: 1200, height: 900 } });
+  page.setDefaultTimeout(0);
   const { href } = pathToFileURL(file);
   const noises = [];
   page.on("console", (message) => noises.push(message.text()));

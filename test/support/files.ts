@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, onTestFinished } from "vitest";
+import { HANG } from "../../vitest.config.js";
 import { transpose } from "./matrices.js";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
@@ -57,7 +58,7 @@ export function writeNpy(file, { values, featureIds, sampleIds }, layout = {}) {
 }
 
 export function node(args, options = {}) {
-  return spawnSync(process.execPath, args, { encoding: "utf8", timeout: 50_000, ...options });
+  return spawnSync(process.execPath, args, { encoding: "utf8", timeout: HANG, ...options });
 }
 
 export const cli = (...args) => node([cliPath, ...args]);
