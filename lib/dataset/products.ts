@@ -5,7 +5,7 @@ import { range } from "../core/vector.js";
 import { Matrix } from "../linalg/matrix.js";
 import type { View } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
-import { columnCount } from "../native/storage.js";
+import { columnCount, rowCount } from "../native/storage.js";
 import { once } from "./pass-memory.js";
 
 /** The kernels need this many rows of scratch below a sum. */
@@ -62,6 +62,17 @@ export async function sumOfSquares(view: View, run: Run): Promise<number> {
   const sum = new Float64Array(1);
   await runJob("squares", { block: view, sum }, run);
   return sum[0];
+}
+
+/** For each feature, its squares summed with these weights of the samples. */
+export async function weightedSquares(
+  view: View,
+  weights: Float64Array,
+  run: Run,
+): Promise<Float64Array> {
+  const out = new Float64Array(rowCount(view));
+  await runJob("rowSquares", { block: view, weights, out }, run);
+  return out;
 }
 
 async function sampleProduct(

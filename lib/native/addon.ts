@@ -95,6 +95,7 @@ export interface JobRequests {
   transposedProduct: { block: View; factor: Dense; sum: Float64Array };
   gramProduct: { block: View; factor: Dense; sum: Float64Array };
   squares: { block: View; sum: Float64Array };
+  rowSquares: { block: View; weights: Float64Array; out: Float64Array };
   groupByRow: {
     rowOfEntry: Int32Array;
     entries: Pick<SparseStorage, "indices" | "values">;

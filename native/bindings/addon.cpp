@@ -39,6 +39,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   publish("transposedProduct", js::transposed_product);
   publish("gramProduct", js::gram_product);
   publish("squares", js::squares);
+  publish("rowSquares", js::row_squares);
   publish("copy", js::copy);
   publish("rowMoments", js::row_moments);
   publish("modeMoments", js::mode_moments);

@@ -29,6 +29,7 @@ Napi::Value shuffled_grams(const Request& request);
 Napi::Value transposed_product(const Request& request);
 Napi::Value gram_product(const Request& request);
 Napi::Value squares(const Request& request);
+Napi::Value row_squares(const Request& request);
 Napi::Value copy(const Request& request);
 Napi::Value row_moments(const Request& request);
 Napi::Value mode_moments(const Request& request);

@@ -84,6 +84,11 @@ Napi::Value js::squares(const Request& request) {
                    squares_pass(read_block(request.child("block")), request.doubles("sum")));
 }
 
+Napi::Value js::row_squares(const Request& request) {
+  return start_job(request, row_squares_pass(read_block(request.child("block")),
+                                             request.doubles("weights"), request.doubles("out")));
+}
+
 Napi::Value js::copy(const Request& request) {
   return start_job(request, copy_pass(read_block(request.child("block")), request.doubles("out")));
 }

@@ -50,6 +50,9 @@ Work gram_product_pass(Block block, const MatrixView& b, std::span<double> sum);
 // sum += the squares of all entries
 Work squares_pass(Block block, std::span<double> sum);
 
+// out = each row's squares, summed with these weights of the columns
+Work row_squares_pass(Block block, std::span<const double> weights, std::span<double> out);
+
 // out = X
 Work copy_pass(Block block, std::span<double> out);
 

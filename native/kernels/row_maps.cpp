@@ -82,6 +82,14 @@ double sparse_squares(const Block& block, size_t row, double shift_sum, double s
   return squares;
 }
 
+TENSOMICS_VECTORIZED double weighted_squares(const double* row, std::span<const double> weights) {
+  const size_t count = weights.size();
+  double squares = 0;
+#pragma omp simd reduction(+ : squares)
+  for (size_t j = 0; j < count; ++j) squares += weights[j] * row[j] * row[j];
+  return squares;
+}
+
 Work for_each_row(
     Pass pass, const std::function<void(const Chunk&, size_t, std::span<double* const>)>& visit) {
   pass.make_kernel = [=] {
@@ -126,6 +134,16 @@ Work row_moments_pass(Block block, const RowMoments& out) {
         out.squares[row] = moments.squares - moments.sum * offset;
         out.lowest[row] = moments.least;
       });
+}
+
+Work row_squares_pass(Block block, std::span<const double> weights, std::span<double> out) {
+  require(weights.size() == block.columns(), "one weight for each column");
+  require(out.size() == block.rows(), "one sum for each row");
+  Pass pass;
+  pass.blocks.push_back(std::move(block));
+  return for_each_row(std::move(pass), [=](const Chunk& chunk, size_t i, auto) {
+    out[chunk.first() + i] = weighted_squares(chunk.row(i), weights);
+  });
 }
 
 Work squares_pass(Block block, std::span<double> sum) {
