@@ -18,7 +18,8 @@ export async function multiply(
 ): Promise<Matrix> {
   const [height, depth] = transposeA ? [a.columns, a.rows] : [a.rows, a.columns];
   const width = transposeB ? b.rows : b.columns;
-  if (height * (depth * width + ENTRY * (depth + width)) <= FEW_MULTIPLICATIONS) {
+  const isEmpty = height * depth * width === 0;
+  if (isEmpty || height * (depth * width + ENTRY * (depth + width)) <= FEW_MULTIPLICATIONS) {
     await run.checkpoint();
     const right = transposeB ? b.transposed() : b;
     return transposeA ? a.transposedTimes(right) : a.times(right);
