@@ -73,26 +73,28 @@ export type { Tests } from "./interpret/significance.js";
 export type { Specificity } from "./interpret/specificity.js";
 export type { Convergence } from "./linalg/iteration.js";
 export { Matrix } from "./linalg/matrix.js";
-export type { PenaltyTrial, Significance } from "./methods/cca/permutations.js";
-export { type CcaDecomposition, type CcaDetails, type CcaOptions, cca } from "./methods/cca.js";
+export type { CcaOptions } from "./methods/cca/options.js";
+export type { PenaltyTrial } from "./methods/cca/permutations.js";
+export type { Significance } from "./methods/cca/significance.js";
+export { type CcaDecomposition, type CcaDetails, cca } from "./methods/cca.js";
+export type { Clustering } from "./methods/clustering.js";
 export type {
   BlockFit,
-  Clustering,
   Decomposition,
   Predictor,
   Stability,
 } from "./methods/decomposition.js";
+export type { IclusterOptions } from "./methods/icluster/options.js";
 export type { IclusterTrial } from "./methods/icluster/trial.js";
 export {
   type IclusterDecomposition,
   type IclusterDetails,
-  type IclusterOptions,
   icluster,
 } from "./methods/icluster.js";
+export type { JiveOptions } from "./methods/jive/options.js";
 export {
   type JiveDecomposition,
   type JiveDetails,
-  type JiveOptions,
   jive,
   type VarianceSplit,
 } from "./methods/jive.js";
@@ -103,13 +105,14 @@ export {
   type MciaOptions,
   mcia,
 } from "./methods/mcia.js";
+export type { ParafacOptions } from "./methods/parafac/options.js";
 export {
   type ParafacDecomposition,
   type ParafacDetails,
-  type ParafacOptions,
   parafac,
 } from "./methods/parafac.js";
-export { type RmtOptions, type RmtResult, rmt, type Spectrum } from "./methods/rmt.js";
+export type { Spectrum } from "./methods/rank/spectrum.js";
+export { type RmtOptions, type RmtResult, rmt } from "./methods/rmt.js";
 export {
   type ModeDetails,
   type TensorDecomposition,

@@ -68,7 +68,7 @@ describe("commands", () => {
     expect(JSON.parse(stdout)).toMatchObject({ blocks, joint });
     expect(jsonLines(stderr)).toContainEqual({
       type: "progress",
-      stage: "covariance",
+      stage: "counting components",
       fraction: 1,
     });
   });

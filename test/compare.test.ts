@@ -49,27 +49,37 @@ describe("a comparison", () => {
     expect(own).toContainEqual({ stage: "parafac: loadings", fraction: 1 });
   });
 
-  test("shares passes, and gives each method's own result all the same", async () => {
-    const comparison = await analyze(compare, inputs);
-    expect(methodsOf(comparison)).toEqual([...EIGHT, "mcia"]);
-    expect(comparison.shared.sparedPasses).toBeGreaterThan(30);
-    for (const { method, options, scores } of comparison.fits) {
-      const alone = await analyze((dataset) => fitContender(method, dataset, options), inputs);
-      expectClose(scores, alone.scores, 1e-9);
-    }
-    const { joint, blocks } = comparison.dimensions;
-    const counts = Object.fromEntries(
-      comparison.fits.map(({ method, componentNames }) => [method, componentNames.length]),
-    );
-    const [most, both] = [Math.max(blocks.b1, blocks.b2), blocks.b1 + blocks.b2];
-    expect(counts).toMatchObject({
-      twjade: most,
-      jive: joint + both,
-      parafac: both - joint,
-      icluster: most - 1,
-      cca: joint,
-    });
-  });
+  test.each(["bulk", "paper"])(
+    "by the %s rule shares passes, and gives each method's own result all the same",
+    async (rankRule) => {
+      const comparison = await analyze(compare, inputs, { rankRule });
+      expect(methodsOf(comparison)).toEqual([...EIGHT, "mcia"]);
+      expect(comparison.shared.sparedPasses).toBeGreaterThan(30);
+      for (const { method, options, scores } of comparison.fits) {
+        const alone = await analyze((dataset) => fitContender(method, dataset, options), inputs);
+        expectClose(scores, alone.scores, 1e-9);
+      }
+      const { joint, blocks } = comparison.dimensions;
+      const counts = Object.fromEntries(
+        comparison.fits.map(({ method, componentNames }) => [method, componentNames.length]),
+      );
+      const [most, both] = [Math.max(blocks.b1, blocks.b2), blocks.b1 + blocks.b2];
+      expect(counts).toMatchObject(
+        rankRule === "paper"
+          ? {
+              twjade: most,
+              jive: joint + both,
+              parafac: both - joint,
+              icluster: most - 1,
+              cca: joint,
+            }
+          : { twjade: 3, jive: 3, icluster: 3, cca: 3 },
+      );
+      expect(comparison.fits[0].options.normalize).toBe(
+        rankRule === "paper" ? "none" : "standardize",
+      );
+    },
+  );
 
   test("finds the planted sources to be what the methods agree on", async () => {
     const { agreement, fits } = await analyze(compare, inputs, {
@@ -218,6 +228,8 @@ describeWithShared("a comparison on the smoking data", () => {
           "--out",
           out,
           "--force",
+          "--rank-rule",
+          "paper",
           ...flags,
         ).status,
       ).toBe(0);

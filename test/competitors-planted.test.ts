@@ -70,13 +70,38 @@ describe("JIVE", () => {
   });
 
   test.each([2, 3, 4, 6])(
-    "by default %i blocks converge, with orthonormal scores",
+    "as published %i blocks converge, with orthonormal scores",
     async (count) => {
-      const { scores, convergence } = await analyze(jive, jointAndIndividual(count).inputs);
+      const { scores, convergence } = await analyze(jive, jointAndIndividual(count).inputs, {
+        rankRule: "paper",
+      });
       expect(convergence.converged).toBe(true);
       expectClose(scores.transposedTimes(scores), Matrix.identity(scores.columns), 1e-7);
     },
   );
+
+  test.each([2, 4])("by default finds the ranks of %i blocks, in any order", async (count) => {
+    const blocks = jointAndIndividual(count).inputs;
+    const fit = await analyze(jive, blocks);
+    expect(fit.details.owners).toEqual([null, null, ...Object.keys(blocks)]);
+    const reversed = await analyze(jive, Object.fromEntries(Object.entries(blocks).reverse()));
+    expectClose(reversed.scores.pickColumns([0, 1]), fit.scores.pickColumns([0, 1]), 1e-7);
+  });
+
+  test("a source that one block lacks is not joint, and stays in the others", async () => {
+    const [a, b, c] = randomRows(3, 40, 5);
+    const { inputs: partly } = jointAndIndividual(3, 400, [a, b, c, c, randomRows(1, 40, 6)[0]]);
+    const { details } = await analyze(jive, partly);
+    expect(details.owners).toEqual([null, null, "b0", "b1", "b2"]);
+    const left = Object.values(details.varianceSplit).map(({ residual }) => residual);
+    expect(Math.max(...left) / Math.min(...left)).toBeLessThan(1.3);
+  });
+
+  test("a block without individual structure is fitted at 1,400 samples", async () => {
+    const many = jointAndIndividual(2, 30, randomRows(4, 1400, 5)).inputs;
+    const options = { components: 2, individual: { b0: 1, b1: 0 }, maxIterations: 2 };
+    expect((await analyze(jive, many, options)).details.owners).toEqual([null, null, "b0"]);
+  });
 
   test("momentum reaches the plain result in a fraction of the rounds", async () => {
     const options = { components: 3, individual: 3, orthogonal: false };
@@ -112,13 +137,55 @@ describe("JIVE", () => {
       null,
       null,
     ]);
-    const crowded = await analyze(jive, inputs, { components: 35, maxIterations: 3 });
+    const crowded = await analyze(jive, inputs, {
+      components: 35,
+      maxIterations: 3,
+      rankRule: "paper",
+    });
     expect(crowded.options.individual).toEqual({ b0: 1, b1: 1, b2: 1, b3: 1 });
     expect(codes(crowded)).toEqual(["RANKS_LOWERED", "NOT_CONVERGED"]);
   });
 });
 
 describe("PARAFAC", () => {
+  test.each(["none", "center", "standardize"])(
+    "under %s fits the observed cells alone",
+    async (normalize) => {
+      const { inputs } = trilinear({ blocks: 3, rank: 2 });
+      const isGap = (i, j, t) => (7 * i + 3 * j + t) % 10 === 0 && i % 4 > 0;
+      const gappy = mapBlocks(inputs, (block, _, t) =>
+        mapValues(block, (x, i, j) => (isGap(i, j, t) ? Number.NaN : x)),
+      );
+      const fit = await analyze(parafac, gappy, { components: 2, normalize });
+      let [residual, whole] = [0, 0];
+      for (const [name, { values }] of Object.entries(gappy)) {
+        const { loadings, predictor } = fit.blocks[name];
+        const fitted = loadings.timesTransposed(fit.scores);
+        for (const [i, row] of values.entries()) {
+          const seen = range(30).filter((j) => !Number.isNaN(row[j]));
+          const [level, center] =
+            normalize === "none"
+              ? [0, 0]
+              : [total(seen.map((j) => row[j])) / seen.length, predictor.means[i]];
+          const unit = Math.sqrt((predictor.squares?.[i] ?? 29) / 29);
+          residual += total(seen.map((j) => ((row[j] - center) / unit - fitted.get(i, j)) ** 2));
+          whole += total(seen.map((j) => ((row[j] - level) / unit) ** 2));
+        }
+      }
+      expect(fit.convergence.converged).toBe(true);
+      expectClose(
+        [fit.details.residualSquares, fit.details.rSquared],
+        [residual, 1 - residual / whole],
+        1e-8,
+      );
+      const complete = await analyze(parafac, inputs, { components: 2, normalize });
+      expect(fit.details.rSquared).toBeCloseTo(
+        complete.details.rSquared,
+        normalize === "standardize" ? 1 : 3,
+      );
+    },
+  );
+
   test("recovers planted factors, with a consistent core only at their rank", async () => {
     const { inputs, scores } = trilinear({ blocks: 4, rank: 3 });
     const fit = await analyze(parafac, inputs, { components: 3, normalize: "none" });

@@ -1,9 +1,11 @@
 import { describe, expect, test } from "vitest";
+import { adjustedRand } from "../bench/calibration/clusters.js";
 import { Run } from "../lib/core/run.js";
 import { inverseOrder } from "../lib/core/vector.js";
 import { cca, icluster, jive, openDataset, parafac } from "../lib/index.js";
 import { matchedFeatures, matchedSamples } from "../lib/methods/cca/forms.js";
-import { searchFor, testSignificance, tune } from "../lib/methods/cca/permutations.js";
+import { searchFor, tune } from "../lib/methods/cca/permutations.js";
+import { testSignificance } from "../lib/methods/cca/significance.js";
 import { startsOf } from "../lib/methods/cca/vectors.js";
 import { prepareBlocks } from "../lib/methods/multiblock.js";
 import { describeWithShared, readJson, shared } from "./support/files.js";
@@ -177,13 +179,13 @@ describeWithShared("against R on public data", () => {
   });
 
   test("the paper's ranks on the smoking data", async () => {
-    const brief = { maxIterations: 2 };
+    const brief = { maxIterations: 2, rankRule: "paper" };
     expect((await analyze(jive, smoking, brief)).options).toMatchObject({
       components: 11,
       individual: { buccal: 9, blood: 14 },
     });
     expect((await analyze(parafac, smoking, brief)).options.components).toBe(9 + 14 - 11);
-    expect((await analyze(cca, smoking)).options.components).toBe(11);
+    expect((await analyze(cca, smoking, brief)).options.components).toBe(11);
   });
 
   test("iCluster", async () => {
@@ -219,9 +221,23 @@ describeWithShared("against R on public data", () => {
       details.nonZero.buccal.map((count, j) => count + details.nonZero.blood[j]);
     const fit = await analyze(icluster, smoking);
     expect(Math.min(...sizes(fit))).toBeGreaterThanOrEqual(5);
-    const fixed = await analyze(icluster, smoking, { clusters: fit.options.clusters, lambda: 0.2 });
+    const fixed = await analyze(icluster, smoking, { clusters: 6, lambda: 0.2 });
     expect(Math.min(...sizes(fixed))).toBe(0);
     expect(fixed.warnings).toMatchObject([{ code: "EMPTY_FACTORS" }]);
+  });
+
+  test("iCluster's default finds the breast cancer subtypes", async () => {
+    const file = (name) => shared(`data/tcga-breast/train-${name}`);
+    const dataset = await openDataset(
+      Object.fromEntries(
+        ["mrna", "mirna", "protein"].map((name) => [name, file(`${name}.tsv.gz`)]),
+      ),
+      { samples: file("samples.tsv") },
+    );
+    const { clustering, phenotypes, warnings } = await icluster(dataset);
+    dataset.close();
+    expect(adjustedRand(clustering.labels, phenotypes.at(-1).values)).toBeGreaterThan(0.9);
+    expect(warnings).toEqual([]);
   });
 
   describe.each(["samples", "features"])("CCA of matched %s", (match) => {
@@ -275,7 +291,9 @@ describeWithShared("against R on public data", () => {
           tolerance: 1e-6,
           maxIterations: 1000,
         });
-        const { permutedCovariances } = await testSignificance(form, 3, search, draws, run);
+        const cross = await (await form.arrange([], run)).crossProducts();
+        const test = { form, cross, starts: await startsOf(cross, 3, run), search, draws };
+        const { permutedCovariances } = await testSignificance(test, "paper", run);
         expectRelative(permutedCovariances, permuted[kind], tolerance);
       }),
     );

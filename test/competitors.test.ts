@@ -35,6 +35,7 @@ const CASES = [
   ["jive", jive, cohort, {}],
   ["parafac", parafac, tensor, { components: 2 }],
   ["icluster", icluster, cohort, {}],
+  ["icluster", icluster, cohort, { clustering: "kmeans" }],
   ["cca", cca, { b1, b2 }, {}],
   ["cca", cca, { b1, b2 }, { penalty: "auto" }],
   ["cca", cca, cohort, { penalty: 0.4, components: 2 }],
@@ -101,7 +102,8 @@ describe.each(CASES)("$title", ({ name, method, inputs, options }) => {
       [first]: mapValues(inputs[first], (x, i, j) => (i === 1 ? 7 : i + j === 0 ? value : x)),
     });
     const fit = await decompose(altered(Number.NaN));
-    expectSameFit(fit, await decompose(altered(mean)), 1e-6);
+    // PARAFAC fills it from its model.
+    if (name !== "parafac") expectSameFit(fit, await decompose(altered(mean)), 1e-6);
     expect(fit.blocks[first].loadings.data.every(Number.isFinite)).toBe(true);
   });
 
@@ -170,7 +172,7 @@ test.each([
   [parafac, tensor, { components: 106 }, "RANK_EXCEEDED"],
   [parafac, cohort, {}, "NO_COMMON_FEATURES"],
   [icluster, cohort, { clusters: 37 }, "RANK_EXCEEDED"],
-  [icluster, cohort, { clusters: 3, components: 3 }, "INVALID_OPTION"],
+  [icluster, cohort, { clusters: 3, components: 3, clustering: "kmeans" }, "INVALID_OPTION"],
   [icluster, cohort, { lambda: { b1: 0.1 } }, "INVALID_OPTION"],
   [icluster, cohort, { lambda: 100 }, "NO_COMPONENTS"],
   [cca, cohort, { components: 36 }, "RANK_EXCEEDED"],

@@ -90,7 +90,8 @@ describe("columns that are not data", () => {
   ])("%s", async (_, rows) => {
     expect(await read(fileOf(rows))).toEqual(matrix);
     expect(
-      (await analyze(tpca, { a: fileOf(rows) }, { components: 1 })).inputs[0].ignoredColumns,
+      (await analyze(tpca, { a: fileOf(rows) }, { components: 1, normalize: "none" })).inputs[0]
+        .ignoredColumns,
     ).not.toEqual([]);
   });
 

@@ -89,7 +89,7 @@ describe("an input that changes", () => {
 
   test("closing during a run, or before, gives an error", async () => {
     const dataset = await openDataset({ b1: writeNpy(scratch()("b1.npy"), inputs.b1) });
-    const onProgress = ({ stage }) => stage === "eigenvectors" && dataset.close();
+    const onProgress = ({ stage }) => stage === "counting components" && dataset.close();
     await expect(tica(dataset, { onProgress })).rejects.toMatchObject({ code: "DATASET_CLOSED" });
     await expect(tica(dataset)).rejects.toMatchObject({ code: "DATASET_CLOSED" });
   });

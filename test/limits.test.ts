@@ -155,7 +155,7 @@ describe.runIf(process.platform === "linux" && !isSanitized)(
       ],
       [
         "too many components for JADE",
-        () => [file("a.npy", zeros(3, 200)), "--algorithm", "jade", "--components", "101"],
+        () => [file("a.npy", zeros(3, 200)), "--band", "full", "--components", "101"],
         /LIMIT_EXCEEDED.*those of 100/,
       ],
       ["an endless line", () => [file("a.tsv", Buffer.alloc(70e6, "x"))], /LIMIT_EXCEEDED.*64 MiB/],

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { rmt, tensorSources, tica, tpca } from "../lib/index.js";
-import { methods } from "../lib/methods/registry.js";
+import { centred } from "../lib/stats/descriptive.js";
 import {
   alignment,
   analyze,
@@ -37,9 +37,9 @@ describe("planted sources", () => {
     expect(fit.componentNames).toEqual(["IC1", "IC2", "IC3", "IC4"]);
     const matches = alignment(fit.scores, study.mixing, { reorder: true });
     for (const [k, { index }] of matches.entries()) {
-      expect(Math.abs(cosine(fit.scores.column(index), study.mixing.column(k)))).toBeGreaterThan(
-        least,
-      );
+      expect(
+        Math.abs(cosine(fit.scores.column(index), centred(study.mixing).column(k))),
+      ).toBeGreaterThan(least);
     }
   });
 
@@ -55,7 +55,7 @@ describe("planted sources", () => {
 
 describe("against dense algebra", () => {
   test("one block alone is ordinary PCA", async () => {
-    const fit = await analyze(tpca, { b1: inputs.b1 }, { components: 3 });
+    const fit = await analyze(tpca, { b1: inputs.b1 }, { components: 3, normalize: "none" });
     const x = centered(inputs.b1.values);
     const scores = fit.scores.toRows();
     const stretched = scores.map((row) =>
@@ -79,7 +79,7 @@ describe("against dense algebra", () => {
     ["tPCA", tpca],
     ["tICA", tica],
   ])("%s: with every component, loadings × scores is the data", async (_, method) => {
-    const fit = await analyze(method, inputs, { components: 21 });
+    const fit = await analyze(method, inputs, { components: 21, normalize: "none" });
     const data = mapBlocks(inputs, (block) => centered(block.values));
     const scores = transpose(fit.scores.toRows());
     for (const [name, { loadings, varianceExplained }] of Object.entries(fit.blocks)) {
@@ -99,7 +99,11 @@ describe("against dense algebra", () => {
       const spread = (row) => (normalize === "center" ? 1 : Math.sqrt(squares([row]) / 20));
       return { ...block, values: rows.map((row) => row.map((x) => x / spread(row))) };
     });
-    expectSameFit(await analyze(tica, inputs, { normalize }), await analyze(tica, byHand), 1e-10);
+    expectSameFit(
+      await analyze(tica, inputs, { normalize }),
+      await analyze(tica, byHand, { normalize: "none" }),
+      1e-10,
+    );
   });
 
   test("a constant feature counts as all zeros once standardised", async () => {
@@ -124,7 +128,6 @@ describe("dimensions and convergence", () => {
   });
 
   test("pure noise has no components, and the error asks for a number", async () => {
-    // Some draws have an eigenvalue just over the edge; this one has none.
     const noise = { noise: randomRows(300, 100, 1) };
     expect((await analyze(rmt, noise)).dimension).toBe(0);
     await expect(analyze(tica, noise)).rejects.toMatchObject({
@@ -132,16 +135,6 @@ describe("dimensions and convergence", () => {
       remedy: expect.stringContaining("--components"),
     });
     expect((await analyze(tica, noise, { components: 2 })).scores.columns).toBe(2);
-  });
-
-  test("noise that the published edge counts is pointed out", async () => {
-    const noise = { noise: randomRows(20_000, 12) };
-    for (const method of [rmt, tica]) {
-      const { warnings } = await analyze(method, noise);
-      expect(warnings).toMatchObject([
-        { code: "NEAR_NOISE", message: expect.stringMatching(/only [01] stay/) },
-      ]);
-    }
   });
 
   test("a feature of vanishing variance can be standardised", async () => {
@@ -157,7 +150,7 @@ describe("dimensions and convergence", () => {
 
   test("the resolved options repeat the fit", async () => {
     const fit = await analyze(tica, inputs, { algorithm: "jade", threads: 1 });
-    expect(fit.options).toMatchObject({ components: fit.scores.columns, normalize: "none" });
+    expect(fit.options).toMatchObject({ components: fit.scores.columns, normalize: "standardize" });
     expect(await analyze(tica, inputs, fit.options)).toEqual(fit);
   });
 
@@ -170,7 +163,11 @@ describe("dimensions and convergence", () => {
   });
 
   test("a block that outweighs the others is pointed out", async () => {
-    const fit = await analyze(tica, { ...inputs, b2: mapValues(inputs.b2, (x) => 100 * x) });
+    const fit = await analyze(
+      tica,
+      { ...inputs, b2: mapValues(inputs.b2, (x) => 100 * x) },
+      { normalize: "center" },
+    );
     expect(fit.warnings).toMatchObject([{ code: "UNEQUAL_SCALES" }]);
   });
 });
@@ -179,19 +176,19 @@ describe("requests that cannot be met", () => {
   const mixture = mapValues(inputs.b1, (x, i, j) => x + inputs.b2.values[i][j]);
   const wide = { a: randomRows(300, 130) };
   test.each([
-    ["RANK_EXCEEDED", /rank, which is 21/, inputs, { components: 22 }],
+    ["RANK_EXCEEDED", /rank, which is 21/, inputs, { components: 22, normalize: "none" }],
     ["RANK_EXCEEDED", /rank, which is 20/, inputs, { components: 21, normalize: "center" }],
-    ["RANK_EXCEEDED", /"block" has rank 2, not 3/, { ...inputs, mixture }, {}],
+    ["RANK_EXCEEDED", /"block" has rank 2, not 3/, { ...inputs, mixture }, { normalize: "none" }],
     ["RANK_EXCEEDED", /has 2 levels/, inputs, { ranks: { block: 3 } }],
     ["DUPLICATE_BLOCK", /"b1" and "copy"/, { ...inputs, copy: { ...inputs.b1 } }, {}],
     ["NO_VARIANCE", /"flat"/, { ...inputs, flat: mapValues(inputs.b1, () => 0.1) }, {}],
     ["INFINITE_VALUE", /overflow/, { b1: mapValues(inputs.b1, (x) => x * 1e200) }, {}],
-    ["LIMIT_EXCEEDED", /--band/, wide, { algorithm: "jade", components: 120 }],
+    ["LIMIT_EXCEEDED", /--band/, wide, { band: "full", components: 120 }],
     ["LIMIT_EXCEEDED", /40,000 samples/, { a: randomRows(2, 40_000) }, {}],
     ["UNKNOWN_OPTION", /"component".*components/, inputs, { component: 3 }],
     ["INVALID_OPTION", /cannot be 2.5.*whole number/, inputs, { components: 2.5 }],
-    ["INVALID_OPTION", /"fobi", "jade"/, inputs, { algorithm: "fastica" }],
-    ["INVALID_OPTION", /--band.*fobi/, inputs, { band: 2 }],
+    ["INVALID_OPTION", /"jade", "fobi"/, inputs, { algorithm: "fastica" }],
+    ["INVALID_OPTION", /--band.*fobi/, inputs, { algorithm: "fobi", band: 2 }],
     ["INVALID_OPTION", /--normed.*jade/, inputs, { algorithm: "jade", normed: true }],
     ["INVALID_OPTION", /"time", which is not/, inputs, { ranks: { time: 1 } }],
     ["INVALID_OPTION", /2 parts/, inputs, { modes: ["tissue", "time"] }],
@@ -205,11 +202,41 @@ describe("requests that cannot be met", () => {
   });
 });
 
-test("a fit says when the mean profile has taken a source's place", async () => {
+test("without centring, the mean profile takes no source's place", async () => {
   const levels = randomRows(600, 1);
   const raised = mapBlocks(inputs, (block) => mapValues(block, (x, i) => x + 100 * levels[i][0]));
-  const remarksOn = async (options) => methods.tpca.remarks(await analyze(tpca, raised, options));
-  expect(await remarksOn({})).toEqual([expect.stringMatching(/^PC1 is the mean .* 5 components/)]);
-  expect(await remarksOn({ components: 5 })).toEqual([]);
-  expect(await remarksOn({ normalize: "center" })).toEqual([]);
+  const countWith = async (normalize) =>
+    (await analyze(tpca, raised, { normalize })).scores.columns;
+  expect([await countWith("center"), await countWith("none")]).toEqual([4, 5]);
+});
+
+test("JADE takes its banded form for many components, and gives way to FOBI for more", async () => {
+  const a = randomRows(400, 210);
+  const chosenFor = async (components) => {
+    const { options } = await analyze(tica, { a }, { components, maxIterations: 1 });
+    return [options.algorithm, options.band];
+  };
+  expect([await chosenFor(40), await chosenFor(60), await chosenFor(201)]).toEqual([
+    ["jade", undefined],
+    ["jade", 6],
+    ["fobi", undefined],
+  ]);
+});
+
+describe.each([1e-120, 1e-80, 1e40, 1e120])("data times %d", (factor) => {
+  test.each(["standardize", "center", "none"])(
+    "give the same components, under %s",
+    async (normalize) => {
+      const scaled = mapBlocks(inputs, (block) => mapValues(block, (x) => x * factor));
+      for (const algorithm of ["jade", "fobi"]) {
+        const [own, usual] = [
+          await analyze(tica, scaled, { normalize, algorithm }),
+          await analyze(tica, inputs, { normalize, algorithm }),
+        ];
+        const unit = normalize === "standardize" ? 1 : 1 / factor;
+        expectSameFit({ ...own, scores: own.scores.scaled(unit) }, usual, 1e-7);
+        expectClose(own.varianceExplained, usual.varianceExplained, 1e-7);
+      }
+    },
+  );
 });

@@ -101,7 +101,7 @@ describe.each([
 });
 
 test("a new sample's tensor scores are its least squares on the loadings, once centred", async () => {
-  const fit = await analyze(tica, training, { components: 4 });
+  const fit = await analyze(tica, training, { components: 4, normalize: "none" });
   const { scores } = await scored(fit, samples([35]));
   const gradient = range(4).map((k) =>
     total(

@@ -12,7 +12,7 @@ import {
 } from "../lib/index.js";
 import { eigenvalues } from "../lib/linalg/eigen.js";
 import { Matrix } from "../lib/linalg/matrix.js";
-import { noiseEigenvalues } from "../lib/stats/marchenko-pastur.js";
+import { expectedEigenvalues } from "../lib/stats/marchenko-pastur.js";
 import { cellsOf, cli, scratch, tableText, write } from "./support/files.js";
 import {
   analyze,
@@ -55,7 +55,7 @@ function study(sampleIds = ids("s", 30), group = (j) => ["a", "b"][j % 2]) {
   const sets = write(path("s.gmt"), gmtText({ one: ids("G", 30), two: ids("f", 40) }));
   const fitted = async () => {
     const dataset = await openDataset(named, { samples });
-    return tica(dataset, { algorithm: "jade", components: 3 }).finally(() => dataset.close());
+    return tica(dataset, { normalize: "none", components: 3 }).finally(() => dataset.close());
   };
   return { path, samples, blocks, manifest, sets, fitted };
 }
@@ -272,6 +272,8 @@ test.each([
     noise.transposedTimes(noise).scaled(1 / features),
     Run.start({}),
   );
-  const curve = noiseEigenvalues(samples, features, (1 + Math.sqrt(samples / features)) ** 2);
+  const [size, larger] = [Math.min(samples, features), Math.max(samples, features)];
+  const law = { size, ratio: size / larger, variance: larger / features };
+  const curve = expectedEigenvalues(law, range(size));
   expectClose(curve, values.slice(0, curve.length), 0.04);
 });

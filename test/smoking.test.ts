@@ -2,8 +2,10 @@ import { expect, test } from "vitest";
 import {
   associate,
   enrich,
+  jive,
   loadResult,
   openDataset,
+  parafac,
   rmt,
   saveResult,
   tica,
@@ -17,7 +19,7 @@ import {
   expectColumnsClose,
   transpose,
 } from "./support/matrices.js";
-import { expectReference } from "./support/reference.js";
+import { expectReference, PUBLISHED } from "./support/reference.js";
 
 const inputs = {
   buccal: shared("data/smoking/buccal.tsv.gz"),
@@ -75,7 +77,10 @@ async function expectIca(fit, reference, tolerance, options) {
 
 describeWithShared("the smoking study matches R", () => {
   test("RMT", async () => {
-    const [result, reference] = [await analyze(rmt, inputs), expected("rmt")];
+    const [result, reference] = [
+      await analyze(rmt, inputs, { rankRule: "paper" }),
+      expected("rmt"),
+    ];
     for (const [name, spectrum] of Object.entries(reference.blocks)) {
       const own = result.blocks[name];
       expect(own.dimension).toBe(spectrum.dimension);
@@ -87,7 +92,7 @@ describeWithShared("the smoking study matches R", () => {
   });
 
   test("tPCA", async () => {
-    const [fit, reference] = [await analyze(tpca, inputs), expected("tpca")];
+    const [fit, reference] = [await analyze(tpca, inputs, PUBLISHED), expected("tpca")];
     expectClose(fit.details.modes[0].eigenvalues, reference.typeEigenvalues, 1e-9);
     expectClose(fit.details.sampleEigenvalues, reference.sampleEigenvalues, 1e-9);
     const mixing = [reference.typeVectors, reference.sampleVectors];
@@ -103,6 +108,7 @@ describeWithShared("the smoking study matches R", () => {
       `blood=${inputs.blood}`,
       "--samples",
       samples,
+      ..."--algorithm fobi --normalize none --rank-rule paper".split(" "),
       "--out",
       out,
     );
@@ -112,8 +118,32 @@ describeWithShared("the smoking study matches R", () => {
 
   test("tWJADE", async () => {
     const dataset = await openDataset(inputs, { samples });
-    const fit = await tica(dataset, { algorithm: "jade" }).finally(() => dataset.close());
+    const fit = await tica(dataset, PUBLISHED).finally(() => dataset.close());
     expect(fit.convergence.converged).toBe(true);
     await expectIca(fit, expected("twjade"), 1e-3, { reorder: true });
+  });
+});
+
+describeWithShared("the smoking study, with no options", () => {
+  const mostKnown = async (fit, only) =>
+    Math.max(...(await enrich(fit, { sets: known, top: 62, only })).rows.map((row) => row.overlap));
+
+  test("tica puts 55 of the 62 CpGs in one component", async () => {
+    const out = scratch()("out");
+    const run = cli("tica", `buccal=${inputs.buccal}`, `blood=${inputs.blood}`, "--out", out);
+    expect([run.status, run.stderr]).toEqual([0, ""]);
+    expect(await mostKnown(out)).toBeGreaterThanOrEqual(55);
+  });
+
+  test("JIVE finds smoking to be what the tissues share", async () => {
+    const fit = await analyze(jive, inputs);
+    expect(fit.options.components).toBe(1);
+    expect(await mostKnown(fit, ["Joint1"])).toBeGreaterThanOrEqual(55);
+  });
+
+  test("PARAFAC converges, and is not degenerate", async () => {
+    const { convergence, warnings, scores } = await analyze(parafac, inputs);
+    expect([convergence.converged, warnings]).toEqual([true, []]);
+    expect(scores.columns).toBeGreaterThan(3);
   });
 });

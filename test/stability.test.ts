@@ -44,7 +44,7 @@ function arePlanted({ scores }) {
 
 describe.each(["features", "samples"])("in halves of the %s", (resample) => {
   test("tensor ICA's planted components score high, and its noise low", async () => {
-    const fit = await measure(tica, { algorithm: "jade", components: 7 }, { resample });
+    const fit = await measure(tica, { normalize: "none", components: 7 }, { resample });
     const isPlanted = arePlanted(fit);
     expect(isPlanted.filter(Boolean)).toHaveLength(3);
     for (const [k, score] of fit.stability.scores.entries()) {
@@ -89,7 +89,7 @@ describe.each(["features", "samples"])("in halves of the %s", (resample) => {
 test("a planted source scores high where the rank leaves out its equal", async () => {
   const { blocks } = await simulate({ noise: 1 });
   const measure = async (dataset) =>
-    stability(await tica(dataset, { algorithm: "jade", components: 2 }), dataset);
+    stability(await tica(dataset, { normalize: "none", components: 2 }), dataset);
   expect(Math.min(...(await analyze(measure, blocks)).stability.scores)).toBeGreaterThan(0.8);
 });
 

@@ -126,7 +126,12 @@ describe("the study", () => {
         total(Object.values(simulation.blocks).map(({ values }) => total(values))),
       ).toBeCloseTo(sum, 5);
       for (const [name, own] of Object.entries(gaps)) {
-        const options = { ...contenders[name].knownRanks, match: "features", seed };
+        const options = {
+          ...contenders[name].knownRanks,
+          rankRule: "paper",
+          match: "features",
+          seed,
+        };
         const fit = await analyze(
           (dataset) => fitContender(name, dataset, options),
           simulation.blocks,

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { rmt, tica, tpca } from "../lib/index.js";
 import { readJson, root } from "./support/files.js";
 import { analyze, expectClose, ids } from "./support/matrices.js";
-import { expectReference } from "./support/reference.js";
+import { expectReference, PUBLISHED } from "./support/reference.js";
 
 const fixtures = readJson(join(root, "test/fixtures/tensor.json"));
 
@@ -15,13 +15,14 @@ describe.each(["threeBlocks", "threeModes", "reducedMode"])("%s, against R", (na
     .reduce((outer, inner) => outer.flatMap((a) => inner.map((b) => `${a}.${b}`)));
   const inputs = Object.fromEntries(names.map((block, t) => [block, fixture.blocks[t]]));
   const options = {
+    ...PUBLISHED,
     modes,
     ranks: Object.fromEntries(modes.map((mode, m) => [mode, fixture.ranks[m]])),
     components: fixture.ranks.at(-1),
   };
 
   test("RMT", async () => {
-    const { blocks, joint } = await analyze(rmt, inputs);
+    const { blocks, joint } = await analyze(rmt, inputs, PUBLISHED);
     const { details } = await analyze(tpca, inputs, options);
     const pairs = names.flatMap((block, t) => [
       [blocks[block], fixture.rmt[t]],
@@ -46,8 +47,8 @@ describe.each(["threeBlocks", "threeModes", "reducedMode"])("%s, against R", (na
   });
 
   test.each([
-    ["fobi", {}],
-    ["normedFobi", { normed: true }],
+    ["fobi", { algorithm: "fobi" }],
+    ["normedFobi", { algorithm: "fobi", normed: true }],
   ])("%s", async (variant, more) => {
     expectReference(await analyze(tica, inputs, { ...options, ...more }), fixture[variant], 1e-9);
   });

@@ -130,6 +130,9 @@ export function addFlags(command: Command, ...schemas: readonly OptionSchema[]):
       return Array.isArray(earlier) && Array.isArray(value) ? [...earlier, ...value] : value;
     };
     command.addOption(parse ? option.argParser(gather) : option);
+    // A switch whose default depends on the other options can be set either way.
+    if (!placeholder && fallback === undefined)
+      command.addOption(new Option(flag.replace("--", "--no-"), `the opposite of ${flag}`));
   }
   return command;
 }

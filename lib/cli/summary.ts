@@ -3,8 +3,9 @@ import { counted, examples, grouped, percent } from "../core/words.js";
 import type { InputReport } from "../dataset/selection.js";
 import type { RankedFeature } from "../interpret/features.js";
 import type { Decomposition } from "../methods/decomposition.js";
+import type { Spectrum } from "../methods/rank/spectrum.js";
 import { methods } from "../methods/registry.js";
-import type { RmtResult, Spectrum } from "../methods/rmt.js";
+import type { RmtResult } from "../methods/rmt.js";
 import type { Finding } from "../report/findings.js";
 import { FILES } from "../results/manifest.js";
 import type { Prediction } from "../results/predict.js";
@@ -77,12 +78,17 @@ export function summarizeRmt({ inputs, blocks, joint, dimension }: RmtResult): s
     table([
       ["block", "components", "top eigenvalue", "noise edge"],
       ...Object.entries(blocks).map(([name, spectrum]) => row(name, spectrum)),
-      row("(joint)", joint),
+      ...(inputs.length > 1 ? [row("(joint)", joint)] : []),
     ]),
-    dimension > 0
-      ? `The largest estimate of a block is ${counted(dimension, "component")}.`
-      : "No block has a component above the noise. tpca and tica will need --components.",
+    verdictOf(dimension, joint.dimension),
   ].join("\n\n");
+}
+
+function verdictOf(ofBlock: number, joint: number): string {
+  if (ofBlock + joint === 0)
+    return "There is only noise: no block has a component above it. To fit the data all the same, give --components.";
+  const together = joint > ofBlock ? ` Together the blocks have ${grouped(joint)}.` : "";
+  return `The largest estimate of a block is ${counted(ofBlock, "component")}.${together}`;
 }
 
 export function summarizeFit(

@@ -8,6 +8,7 @@ import type { Table } from "../interpret/inquiry.js";
 import type { Tests } from "../interpret/significance.js";
 import { isSignificant, SIGNIFICANT, type Tested } from "../interpret/significance.js";
 import type { Specificity } from "../interpret/specificity.js";
+import { clusterEvidence } from "../methods/clustering.js";
 import { table } from "./summary.js";
 
 const ROWS_SHOWN = 20;
@@ -72,7 +73,7 @@ export function summarizeSpecificity({ rows }: Table<Specificity>): string {
   );
 }
 
-export function summarizeClusters({ rows, sizes, trials }: Clusters): string {
+export function summarizeClusters({ rows, sizes, trials, pValue }: Clusters): string {
   const choice =
     trials.length > 1
       ? `, the best of 2 to ${trials.length + 1} by the Calinski–Harabasz index`
@@ -85,5 +86,5 @@ export function summarizeClusters({ rows, sizes, trials }: Clusters): string {
       .slice(0, 5)
       .map(({ sample }) => sample),
   }));
-  return `${counted(sizes.length, "cluster")}${choice}:\n\n${previewOf(clusters)}`;
+  return `${counted(sizes.length, "cluster")}${choice}:\n\n${previewOf(clusters)}\n\n${clusterEvidence(pValue)}`;
 }

@@ -48,6 +48,11 @@ export async function normalized(
   return { ...block, statistics, view: { ...view, ...normalizingMap(statistics, sampleSums) } };
 }
 
+/** The same values, selected and filled, but no more. */
+export function unnormalized({ center, scale, weight, shift, ...view }: View): View {
+  return view;
+}
+
 /** The part of a view that normalises. Column profiles also need each sample's own sum. */
 export function normalizingMap(
   { normalize, samples, offset, total = 0, means, squares }: FeatureStatistics,

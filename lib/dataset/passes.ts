@@ -44,20 +44,24 @@ export interface Scatter {
   readonly between: Matrix;
 }
 
+/** That of a single block. */
+export type BlockScatter = Omit<Scatter, "between">;
+
+export function ofEachBlock({ features, means, within, between }: Scatter): Scatter[] {
+  return within.map((own, t) => ({
+    features,
+    means: [means[t]],
+    within: [own],
+    between: Matrix.fromRows([[between.get(t, t)]]),
+  }));
+}
+
 /** Rejects with NOT_FINITE on meeting a missing or infinite value. */
 export function scatterOf(views: readonly View[], run: Run): Promise<Scatter> {
   return once("scatter", views, async () => {
     const scatter = await scatterPass(views, run);
-    const { features, means, within, between } = scatter;
-    for (const [t, view] of views.length > 1 ? views.entries() : []) {
-      const own = Matrix.fromRows([[between.get(t, t)]]);
-      remember("scatter", [view], {
-        features,
-        means: [means[t]],
-        within: [within[t]],
-        between: own,
-      });
-    }
+    for (const [t, own] of views.length > 1 ? ofEachBlock(scatter).entries() : [])
+      remember("scatter", [views[t]], own);
     return scatter;
   });
 }
@@ -93,7 +97,7 @@ async function scatterPass(views: readonly View[], run: Run): Promise<Scatter> {
 }
 
 /** XᵀX of a single block, with its columns' means put back. */
-export function uncentred({ features, means, within }: Scatter, run: Run): Promise<Matrix> {
+export function uncentred({ features, means, within }: BlockScatter, run: Run): Promise<Matrix> {
   return plusGram(within[0], Matrix.fromRows([wholeMeans(means[0])]), features, run);
 }
 

@@ -1,7 +1,7 @@
 import { codeOf } from "../core/errors.js";
 import type { Run } from "../core/run.js";
-import { type CompleteBlock, complete } from "./missing.js";
-import { type NormalizedBlock, normalized } from "./normalize.js";
+import { complete } from "./missing.js";
+import { type NormalizedBlock, normalized, unnormalized } from "./normalize.js";
 import type { Preparation } from "./options.js";
 import { type Scatter, scatterOf } from "./passes.js";
 import type { SelectedBlock, Selection } from "./selection.js";
@@ -40,14 +40,16 @@ export async function prepareWithScatter(
 export type BlockScatters = (normalize: Preparation["normalize"]) => Promise<Scatter[]>;
 
 /** Each normalisation costs one pass, the first time that it is asked for. */
-export function blockScatters(blocks: readonly CompleteBlock[], run: Run): BlockScatters {
+export function blockScatters(blocks: readonly NormalizedBlock[], run: Run): BlockScatters {
   const known: Partial<Record<Preparation["normalize"], Promise<Scatter[]>>> = {};
   return (normalize) => {
     known[normalize] ??= run
       .stage(normalize === "standardize" ? "correlation" : "covariance")
-      .inTurn(blocks, async (block, part) =>
-        scatterOf([(await normalized(block, normalize, part)).view], part),
-      );
+      .inTurn(blocks, async (block, part) => {
+        const isReady = block.statistics.normalize === normalize;
+        const plain = { ...block, view: unnormalized(block.view) };
+        return scatterOf([(isReady ? block : await normalized(plain, normalize, part)).view], part);
+      });
     return known[normalize];
   };
 }

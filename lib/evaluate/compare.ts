@@ -61,7 +61,7 @@ export interface Comparison {
   readonly warnings: readonly Warning[];
 }
 
-/** Runs every method that suits the data, with the ranks and settings of Teschendorff et al. 2018. */
+/** Runs every method that suits the data, with its defaults or with the settings of Teschendorff et al. 2018. */
 export async function compare(dataset: Dataset, options: CompareOptions = {}): Promise<Comparison> {
   const { settings, run } = begin(compareOptions, dataset, options);
   const { resamples, sources } = settings;

@@ -41,7 +41,7 @@ export async function demo(
 ): Promise<{ fit: Decomposition; finding: Detection }> {
   const { blocks, exposure, exposedProbes } = simulateCohort(seededRandom(seed));
   const dataset = await openDataset(blocks, controls);
-  const fit = await tica(dataset, { algorithm: "jade", normalize: "center", seed, ...controls });
+  const fit = await tica(dataset, { seed, ...controls });
   dataset.close();
 
   const correlations = fit.componentNames.map((_, k) =>

@@ -1,4 +1,4 @@
-/* Fits each method that suits a dataset, with the paper's ranks. They share their passes. */
+/* Fits each method that suits a dataset. They share their passes. */
 
 import { codeOf, describePlace, InputError } from "../core/errors.js";
 import { Run, type RunOptions } from "../core/run.js";
@@ -8,6 +8,7 @@ import type { Side } from "../dataset/match-ids.js";
 import type { Preparation } from "../dataset/options.js";
 import { withPassMemory } from "../dataset/pass-memory.js";
 import type { Decomposition } from "../methods/decomposition.js";
+import type { RankRule } from "../methods/rank/spectrum.js";
 import { type RmtResult, rmt } from "../methods/rmt.js";
 import { contenders, fitContender } from "./contenders.js";
 import type { MethodName } from "./options.js";
@@ -27,6 +28,7 @@ export interface Skipped {
 }
 
 export interface LineupSettings extends Partial<Preparation>, RunOptions {
+  readonly rankRule: RankRule;
   readonly match?: "features" | "samples";
   readonly seed: number;
 }
@@ -47,8 +49,9 @@ export function fitEach<Result>(
   settings: LineupSettings,
   use: (name: MethodName, fit: Decomposition, seconds: number) => Promise<Result>,
 ): Promise<Lineup<Result>> {
-  const { normalize, missing, maxMissing, mostVariable, seed, onProgress } = settings;
-  const common = { normalize, missing, maxMissing, mostVariable };
+  const { normalize, missing, maxMissing, mostVariable, rankRule, seed, onProgress } = settings;
+  const common = { normalize, missing, maxMissing, mostVariable, rankRule };
+  const isPublished = rankRule === "paper";
   const run = Run.start(settings);
   /** Announces a method, and gives it controls that report its stages under its name. */
   const enter = (name: string): RunOptions => ({
@@ -61,7 +64,7 @@ export function fitEach<Result>(
     const dimensions = await rmt(dataset, { ...common, ...enter("rmt") });
     const seconds = (performance.now() - began) / 1000;
     const isShared = await sharesFeatures(dataset, run);
-    const match = settings.match ?? (isShared ? "features" : "samples");
+    const match = settings.match ?? (isPublished && isShared ? "features" : "samples");
 
     const [results, skipped]: [Result[], Skipped[]] = [[], []];
     for (const name of names) {
@@ -79,7 +82,7 @@ export function fitEach<Result>(
       try {
         const fit = await fitContender(name, dataset, {
           ...common,
-          ...estimatedRanks?.(dimensions.dimension),
+          ...(isPublished && estimatedRanks?.(dimensions.dimension)),
           match,
           seed,
           ...enter(name),

@@ -6,6 +6,7 @@ import { idList } from "../dataset/curation.js";
 import { preparationOptions } from "../dataset/options.js";
 import { phenotypeChoices } from "../interpret/options.js";
 import { seedAndControls } from "../methods/method.js";
+import { rankRule } from "../methods/rank/spectrum.js";
 
 /** The eight of Teschendorff et al. 2018. */
 const PAPERS_METHODS = [
@@ -110,12 +111,16 @@ export const compareOptions = v.strictObject({
   ),
   match: described(
     v.optional(match),
-    "what CCA matches (default: the features, as in the paper, if the blocks share them)",
+    "what CCA matches (default: the samples; the paper matches the features, if the blocks share them)",
+  ),
+  rankRule: described(
+    rankRule.pipe[0],
+    "paper runs every method with the count and the other settings of Teschendorff et al. 2018",
   ),
   ...preparationOptions.entries,
   normalize: described(
     v.optional(oneOf(["none", "center", "standardize"])),
-    "what to do to each feature first (default: each method's own, as in the paper)",
+    "what to do to each feature first (default: each method's own)",
   ),
   ...phenotypeChoices,
   ...seedAndControls,

@@ -30,7 +30,13 @@ export async function runTrial({ model, methods, match }: Trial): Promise<Outcom
   const outcomes: Outcome[] = [];
   for (const name of methods) {
     const began = performance.now();
-    const options = { ...contenders[name].knownRanks, match, seed: model.seed, ...ONE_THREAD };
+    const options = {
+      ...contenders[name].knownRanks,
+      rankRule: "paper",
+      match,
+      seed: model.seed,
+      ...ONE_THREAD,
+    };
     const fit = await fitContender(name, dataset, options).catch((error: unknown) => {
       if (codeOf(error) !== "NO_COMPONENTS") throw error;
     });

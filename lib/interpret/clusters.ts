@@ -4,6 +4,8 @@ import { InputError } from "../core/errors.js";
 import { inverseOrder, range, sum } from "../core/vector.js";
 import { counted, grouped, optionName } from "../core/words.js";
 import type { Matrix } from "../linalg/matrix.js";
+import { clusterWarnings } from "../methods/clustering.js";
+import { testClusters } from "../stats/cluster-test.js";
 import { standardized } from "../stats/descriptive.js";
 import { cutTree, hierarchy, type LINKAGES } from "../stats/hierarchy.js";
 import { kmeans } from "../stats/kmeans.js";
@@ -20,6 +22,8 @@ export interface Membership {
 
 export interface Clusters extends Table<Membership> {
   readonly sizes: readonly number[];
+  /** Of the test that the samples are one cloud, whatever clusters were cut from it. */
+  readonly pValue: number;
   /** The Calinski–Harabasz index of each count that was tried. The largest is chosen. */
   readonly trials: readonly { readonly clusters: number; readonly index: number }[];
   /** Of a linkage. Node j is sample j of the fit, and merge m makes node samples + m. */
@@ -65,11 +69,22 @@ export async function clustersOf(inquiry: Inquiry, settings: ClusterSettings): P
       : (await kmeans(points, count, starts, seededRandom(seed), part)).labels;
     return { clusters: count, index: separation(points, labels, count), labels };
   });
-  const { labels } = trials.reduce((best, trial) => (trial.index > best.index ? trial : best));
+  const { labels, clusters: chosen } = trials.reduce((best, trial) =>
+    trial.index > best.index ? trial : best,
+  );
   const places = inverseOrder(order);
   const toFit = (node: number): number => (node < samples ? order[node] : node);
+  const pValue = await testClusters(points, seededRandom(seed), run.quiet());
+  const table = inquiry.table(
+    sampleIds.map((sample, j) => ({ sample, cluster: labels[places[j]] + 1 })),
+  );
   return {
-    ...inquiry.table(sampleIds.map((sample, j) => ({ sample, cluster: labels[places[j]] + 1 }))),
+    ...table,
+    warnings: [
+      ...table.warnings,
+      ...clusterWarnings(pValue, chosen, clusters ? undefined : counts),
+    ],
+    pValue,
     sizes: sizesOf(labels, new Set(labels).size),
     trials: trials.map(({ clusters, index }) => ({ clusters, index })),
     ...(tree && {

@@ -1,25 +1,25 @@
 import * as v from "valibot";
 import type { Warning } from "../core/errors.js";
-import { anyOf, described, forEachBlock, fraction, oneOf, wholeNumber } from "../core/options.js";
+import { forEachBlock } from "../core/options.js";
 import type { Run } from "../core/run.js";
 import { inverseRoot, mean, range, sum } from "../core/vector.js";
-import { counted, grouped } from "../core/words.js";
+import { counted, grouped, percent } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
 import { assertFits, type Footprint, gramValues, type Shape } from "../dataset/footprint.js";
-import { type Preparation, preparationOptions } from "../dataset/options.js";
+import type { Preparation } from "../dataset/options.js";
 import { sharingPasses } from "../dataset/shared-passes.js";
 import { Matrix } from "../linalg/matrix.js";
 import { type Form, matchedFeatures, matchedSamples } from "./cca/forms.js";
+import { type CcaOptions, type CcaSettings, ccaOptions } from "./cca/options.js";
 import {
   BATCH_BYTES,
   mismatches,
   type PenaltyTrial,
-  type Significance,
   searchFor,
   TUNING_PERMUTATIONS,
-  testSignificance,
   tune,
 } from "./cca/permutations.js";
+import { LEVEL, type Significance, testSignificance } from "./cca/significance.js";
 import { type Canonical, canonicalVectors, startsOf } from "./cca/vectors.js";
 import {
   blockFit,
@@ -32,60 +32,16 @@ import {
   signsOf,
 } from "./decomposition.js";
 import { byBlock, numberRows, numbers, rankEvidence } from "./details.js";
-import { begin, type Method, seedAndControls, TESCHENDORFF } from "./method.js";
+import { begin, type Method, TESCHENDORFF } from "./method.js";
 import {
   assertSeveralBlocks,
   assertWithinRank,
-  dimensionRemarks,
   type PreparedBlocks,
   prepareBlocks,
-  type RankEvidence,
-  spectraOf,
   unconverged,
 } from "./multiblock.js";
-import { jointSpectrum } from "./rmt.js";
-
-const share = v.pipe(v.number(), v.gtValue(0), v.maxValue(1));
-
-const ccaOptions = v.strictObject({
-  components: described(
-    v.optional(wholeNumber(1)),
-    "how many to find (default: RMT's joint dimension)",
-  ),
-  penalty: described(
-    v.optional(
-      anyOf(
-        [share, v.literal("auto"), v.record(v.string(), share)],
-        'a number above 0 and up to 1, one for each named block, or "auto"',
-        "C|A=C,B=C|auto",
-      ),
-      1,
-    ),
-    "1 is plain CCA, and less keeps fewer features; auto chooses by permutation",
-  ),
-  match: described(
-    v.optional(oneOf(["samples", "features"]), "samples"),
-    "what the blocks are correlated over",
-  ),
-  permutations: described(
-    v.optional(wholeNumber(0, 100_000), 25),
-    "how many for the test of significance; 0 for no test",
-  ),
-  ...preparationOptions.entries,
-  normalize: described(
-    v.optional(oneOf(["none", "center", "standardize"])),
-    "what to do to each feature first (default: standardize, or none for matched features)",
-  ),
-  tolerance: described(
-    v.optional(fraction(), 1e-6),
-    "stop when a step moves the weights by less, in all",
-  ),
-  maxIterations: described(v.optional(wholeNumber(1), 1000), "the most steps for one component"),
-  ...seedAndControls,
-});
-
-export type CcaOptions = v.InferInput<typeof ccaOptions>;
-type Settings = v.InferOutput<typeof ccaOptions>;
+import { countOf } from "./rank/count.js";
+import { dimensionRemarks, type RankEvidence } from "./rank/spectrum.js";
 
 export interface CcaDetails extends RankEvidence {
   /** For each component, d: the inner product of its variates after deflation, summed over pairs of blocks. */
@@ -167,15 +123,16 @@ export async function cca(dataset: Dataset, options: CcaOptions = {}): Promise<C
   const form = await (bySamples
     ? matchedSamples(prepared, isPenalized, run)
     : matchedFeatures(prepared, run));
-  const jointRmt = settings.components ? undefined : await jointSpectrum(prepared.scatters, run);
+  const { evidence, ofBlocks } = await countOf(prepared, !settings.components, run);
   const components =
-    settings.components ?? Math.max(1, Math.min(jointRmt?.dimension ?? 0, form.rank));
+    settings.components ?? Math.max(1, Math.min(evidence.jointRmt?.dimension ?? 0, form.rank));
   assertWithinRank(components, form.rank);
   assertFits(prepared, footprint, components, run);
 
   const starting = run.stage("cross products");
   const { matching, crossProducts } = await form.arrange([], starting.part(0, 2));
-  const starts = await startsOf(await crossProducts(), components, run.quiet());
+  const cross = await crossProducts();
+  const starts = await startsOf(cross, components, run.quiet());
   starting.report(1);
   const tuning = given
     ? undefined
@@ -188,14 +145,15 @@ export async function cca(dataset: Dataset, options: CcaOptions = {}): Promise<C
       );
   const penalties = given ?? blocks.map(() => bestOf(tuning ?? []));
   const search = searchFor(form, penalties, settings);
+  const isStratified = bySamples && settings.significanceRule === "largest";
+  const noise = isStratified ? ofBlocks?.at(-1) : undefined;
+  const draws = await mismatches(form, permutations, seed, run, noise);
   const significance =
     permutations === 0
       ? undefined
       : await testSignificance(
-          form,
-          components,
-          search,
-          await mismatches(form, permutations, seed, run),
+          { form, cross, starts, search, draws },
+          settings.significanceRule,
           run.stage("permutations"),
         );
   const [found] = await sharingPasses(
@@ -229,8 +187,7 @@ export async function cca(dataset: Dataset, options: CcaOptions = {}): Promise<C
       }),
       ...(significance && { significance }),
       ...(tuning && { tuning }),
-      ...(await spectraOf(prepared, run)),
-      ...(jointRmt && { jointRmt }),
+      ...evidence,
     },
   };
 }
@@ -247,7 +204,7 @@ function footprintOf(hasBatches: boolean): Footprint {
 }
 
 /** A covariance over the samples centres each feature in any case. */
-function normalizationOf({ match, normalize }: Settings): Preparation["normalize"] {
+function normalizationOf({ match, normalize }: CcaSettings): Preparation["normalize"] {
   if (match === "features") return normalize ?? "none";
   return normalize === "none" ? "center" : (normalize ?? "standardize");
 }
@@ -321,8 +278,11 @@ function remarks({ details, componentNames, options }: Decomposition<CcaDetails>
   if (significance) {
     const passed = range(componentNames.length).filter((k) => significance.significant[k]);
     const which = passed.length > 0 ? passed.map((k) => k + 1).join(", ") : "none";
+    const count = grouped(significance.permutedCovariances.length);
     sentences.push(
-      `Components that covary more than in any permutation (of ${grouped(significance.permutedCovariances.length)}): ${which}.`,
+      options.significanceRule === "largest"
+        ? `Components that are significant at ${percent(LEVEL)} over all components, by ${count} permutations: ${which}.`
+        : `Components that covary more than in any permutation (of ${count}): ${which}.`,
     );
   }
   return sentences;

@@ -10,6 +10,7 @@ import type { SheetColumn } from "../formats/sheet/read.js";
 import type { Convergence } from "../linalg/iteration.js";
 import type { Matrix } from "../linalg/matrix.js";
 import { standardDeviation } from "../stats/descriptive.js";
+import type { Clustering } from "./clustering.js";
 
 /** A block adds Zᵀ·loadings·toScores to the scores of new samples Z, normalised by these statistics. */
 export interface Predictor extends FeatureStatistics {
@@ -40,17 +41,6 @@ export interface BlockFit {
   readonly predictor?: Predictor;
   /** For each component, its share of this block's variance. */
   readonly varianceExplained: readonly number[];
-}
-
-export interface Clustering {
-  /** For each sample, its cluster. They count from 1, largest first. */
-  readonly labels: readonly number[];
-  /** Clusters × components: the means of their scores. */
-  readonly centers: readonly (readonly number[])[];
-}
-
-export function clusterSizes({ labels, centers }: Clustering): number[] {
-  return centers.map((_, c) => labels.filter((label) => label === c + 1).length);
 }
 
 /** How well the components return when the features or the samples are split in two. */

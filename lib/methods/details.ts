@@ -11,7 +11,13 @@ export function byBlock<Schema extends v.GenericSchema>(
   return v.record(v.string(), schema);
 }
 
-const spectrum = v.object({ dimension: v.number(), upperEdge: v.number(), eigenvalues: numbers });
+const spectrum = v.object({
+  dimension: v.number(),
+  upperEdge: v.number(),
+  eigenvalues: numbers,
+  noise: v.optional(v.object({ size: v.number(), variance: v.number(), ratio: v.number() })),
+  sampledFeatures: v.optional(v.number()),
+});
 
 /** The entries of a `RankEvidence`. */
 export const rankEvidence = { rmt: byBlock(spectrum), jointRmt: v.optional(spectrum) };

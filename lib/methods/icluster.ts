@@ -1,24 +1,23 @@
 import * as v from "valibot";
 import { InputError, type Warning } from "../core/errors.js";
-import { anyOf, described, forEachBlock, fraction, oneOf, wholeNumber } from "../core/options.js";
 import type { Run } from "../core/run.js";
 import { dot, inverseRoot, mean, range, sum } from "../core/vector.js";
-import { counted, grouped, optionName, quoted } from "../core/words.js";
+import { counted, grouped, optionName } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
 import { assertFits, type Footprint, gramValues } from "../dataset/footprint.js";
 import type { NormalizedBlock } from "../dataset/normalize.js";
-import { preparationOptions } from "../dataset/options.js";
 import { heldIfSmall, sharingPasses } from "../dataset/shared-passes.js";
 import { numericalRank } from "../linalg/eigen.js";
 import { gramEigen } from "../linalg/gram-eigen.js";
 import { scaled, summed } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
+import { testClusters } from "../stats/cluster-test.js";
+import { idOrder, seededRandom } from "../stats/random.js";
+import { type Clustering, clusterEvidence, clusterSizes, clusterWarnings } from "./clustering.js";
 import {
   type BlockFit,
   blockFit,
   byName,
-  type Clustering,
-  clusterSizes,
   componentNames,
   type Decomposition,
   predictorOf,
@@ -26,70 +25,30 @@ import {
   recordedOptions,
 } from "./decomposition.js";
 import { byBlock, numbers, rankEvidence } from "./details.js";
-import { clusterCounts, searchGrid } from "./icluster/grid.js";
+import { mixturePlan, papersPlan, searchGrid } from "./icluster/grid.js";
 import { type CentredBlock, maximization, spreadOf, type Weights } from "./icluster/latent.js";
+import {
+  countsGiven,
+  type IclusterOptions,
+  iclusterOptions,
+  lambdasGiven,
+} from "./icluster/options.js";
 import { factorsUnder, type IclusterTrial } from "./icluster/trial.js";
-import { begin, type Method, seedAndControls, TESCHENDORFF } from "./method.js";
+import { begin, type Method, TESCHENDORFF } from "./method.js";
+import { gramsOf, prepareBlocks, unconverged } from "./multiblock.js";
+import { countOf } from "./rank/count.js";
 import {
   dimensionRemarks,
-  dimensionsOf,
-  gramsOf,
-  prepareBlocks,
+  largestDimension,
+  onlyNoise,
   type RankEvidence,
-  spectraOf,
-  unconverged,
-} from "./multiblock.js";
-
-const threshold = v.pipe(v.number(), v.finite(), v.minValue(0));
-const listOf = (item: v.GenericSchema<number>): v.GenericSchema<number[]> =>
-  v.pipe(v.array(item), v.nonEmpty(), v.maxLength(100));
-
-const iclusterOptions = v.strictObject({
-  clusters: described(
-    v.optional(
-      anyOf(
-        [wholeNumber(2), listOf(wholeNumber(2))],
-        "a whole number from 2 up, or a list of them",
-        "K|K,K,K",
-      ),
-    ),
-    "how many, or a list to choose from by POD (default: up to 6, as RMT allows)",
-  ),
-  components: described(v.optional(wholeNumber(1)), "how many factors: one less than the clusters"),
-  lambda: described(
-    v.optional(
-      anyOf(
-        [threshold, listOf(threshold), v.record(v.string(), threshold)],
-        "a number from 0 up, a list of them, or one for each block",
-        "L|L,L,L|A=L,B=L",
-      ),
-    ),
-    "the lasso's threshold, or a list to choose from by POD (default: three that suit the data)",
-  ),
-  ...preparationOptions.entries,
-  normalize: described(
-    v.optional(oneOf(["center", "standardize"]), "center"),
-    "what to do to each feature first",
-  ),
-  blockScaling: described(
-    v.optional(oneOf(["unit-variance", "none"])),
-    "what to divide each block by (default: to a mean variance of 1, or none if lambda is given)",
-  ),
-  starts: described(v.optional(wholeNumber(1, 100_000), 100), "random starts of k-means"),
-  tolerance: described(
-    v.optional(fraction(), 1e-3),
-    "stop when a step moves no score by more, or by more of the largest if that is under 1",
-  ),
-  maxIterations: described(v.optional(wholeNumber(2), 500), "the most steps"),
-  ...seedAndControls,
-});
-
-export type IclusterOptions = v.InferInput<typeof iclusterOptions>;
-type Settings = v.InferOutput<typeof iclusterOptions>;
+} from "./rank/spectrum.js";
 
 export interface IclusterDetails extends IclusterTrial, RankEvidence {
   /** Where there was a choice: each fit that was tried, after at most 50 steps. */
   readonly grid: readonly IclusterTrial[];
+  /** With a mixture: of the test that the samples are one cloud. */
+  readonly pValue?: number;
 }
 
 export type IclusterDecomposition = Decomposition<IclusterDetails> & {
@@ -100,6 +59,7 @@ const trialEntries = {
   clusters: v.number(),
   lambda: byBlock(v.number()),
   pod: v.number(),
+  criterion: v.optional(v.number()),
   nonZero: byBlock(numbers),
   converged: v.boolean(),
 };
@@ -114,7 +74,12 @@ export const iclusterMethod: Method<IclusterDetails> = {
   ],
   examples: ["--clusters 4", "--clusters 2,3,4,5 --lambda 0.05,0.1,0.2"],
   options: iclusterOptions,
-  details: v.object({ ...trialEntries, grid: v.array(v.object(trialEntries)), ...rankEvidence }),
+  details: v.object({
+    ...trialEntries,
+    grid: v.array(v.object(trialEntries)),
+    pValue: v.optional(v.number()),
+    ...rankEvidence,
+  }),
   fit: icluster,
   remarks,
 };
@@ -130,17 +95,21 @@ export async function icluster(
   options: IclusterOptions = {},
 ): Promise<IclusterDecomposition> {
   const { settings, run } = begin(iclusterOptions, dataset, options);
-  const [givenCounts, givenLambdas] = [
-    countsGiven(settings),
-    lambdasGiven(settings, dataset.blockNames),
-  ];
+  const givenLambdas = lambdasGiven(settings, dataset.blockNames);
+  const algorithm = settings.clustering ?? (givenLambdas ? "kmeans" : "mixture");
+  const isMixture = algorithm === "mixture";
+  const givenCounts = countsGiven(settings, isMixture);
   const prepared = await prepareBlocks(dataset, settings, false, FOOTPRINT, run);
   const { blocks, sampleIds } = prepared;
 
-  const dimensions = givenCounts ? undefined : await dimensionsOf(prepared, run);
-  const counts =
-    givenCounts ?? clusterCounts(Math.max(dimensions?.joint ?? 0, ...(dimensions?.ofBlocks ?? [])));
-  const mostFactors = Math.max(...counts) - 1;
+  const isEstimated = isMixture ? !settings.components : !givenCounts;
+  const { evidence } = await countOf(prepared, isEstimated, run);
+  const dimension = largestDimension(evidence);
+  if (isMixture && isEstimated && !givenCounts && dimension === 0) throw onlyNoise("RMT");
+  const plan = isMixture
+    ? mixturePlan(dimension, sampleIds.length, givenCounts, settings.components)
+    : papersPlan(dimension, givenCounts);
+  const mostFactors = Math.max(...plan.map(({ factors }) => factors));
   // The model depends on the data's units. A given λ is meant for those, as in R.
   const blockScaling = settings.blockScaling ?? (givenLambdas ? "none" : "unit-variance");
   const unscaled = await gramsOf(prepared, run);
@@ -164,12 +133,13 @@ export async function icluster(
     prepared,
     blocks: centred,
     principal,
+    isMixture,
     starts: settings.starts,
     seed: settings.seed,
   };
   const { point, trial, posterior, clustering, iterations, grid } = await searchGrid(
     problem,
-    counts,
+    plan,
     givenLambdas,
     settings,
     run,
@@ -189,6 +159,11 @@ export async function icluster(
   const blockFits = await run.inTurn(blocks, (block, _, t) =>
     fitOf(block, centred[t], weights[t], scores, spread.scaled(factors[t]).toRows(), grams[t], run),
   );
+  const inIdOrder = scores.pickRows(idOrder(sampleIds));
+  const pValue = isMixture
+    ? await testClusters(inIdOrder, seededRandom(settings.seed), run.quiet())
+    : undefined;
+  const tried = givenCounts ? undefined : plan.flatMap(({ counts }) => counts);
   return {
     method: "icluster",
     componentNames: componentNames("Factor", scores.columns),
@@ -208,16 +183,18 @@ export async function icluster(
       clusters: trial.clusters,
       components: scores.columns,
       lambda: trial.lambda,
+      clustering: algorithm,
       blockScaling,
     },
     ...provenanceOf(prepared),
     convergence: { converged, iterations },
     warnings: [
       ...prepared.warnings,
+      ...(pValue ? clusterWarnings(pValue, trial.clusters, tried) : []),
       ...(empty > 0 ? [someEmpty(empty, scores.columns)] : []),
       ...(converged ? [] : [unconverged("iCluster", counted(iterations, "step"))]),
     ],
-    details: { ...trial, grid, ...(dimensions?.evidence ?? (await spectraOf(prepared, run))) },
+    details: { ...trial, grid, ...(pValue && { pValue }), ...evidence },
   };
 }
 
@@ -271,37 +248,12 @@ async function fitOf(
   });
 }
 
-function countsGiven({ clusters, components }: Settings): number[] | undefined {
-  const counts = clusters === undefined ? undefined : [clusters].flat();
-  if (components === undefined) return counts;
-  if (!counts || counts.every((k) => k === components + 1)) return [components + 1];
-  throw new InputError(
-    "INVALID_OPTION",
-    `${counted(components, "component")} make ${components + 1} clusters, not ${counts.join(" or ")}.`,
-    `Give only one of ${optionName("components")} and ${optionName("clusters")}.`,
-  );
-}
-
-function lambdasGiven({ lambda }: Settings, names: readonly string[]): number[][] | undefined {
-  if (lambda === undefined) return undefined;
-  return [lambda].flat().map((point) =>
-    forEachBlock("lambda", point, names).map((own, t) => {
-      if (own !== undefined) return own;
-      throw new InputError(
-        "INVALID_OPTION",
-        `${optionName("lambda")} has no value for ${quoted(names[t])}.`,
-        "Name every block, or give one number for all.",
-      );
-    }),
-  );
-}
-
 function assertEnoughDimensions(factors: number, rank: number): void {
   if (factors <= rank) return;
   throw new InputError(
     "RANK_EXCEEDED",
-    `${factors + 1} clusters need ${factors} factors, and the blocks have ${counted(rank, "dimension")}.`,
-    `Set ${optionName("clusters")} to ${rank + 1} or fewer.`,
+    `The fit needs ${factors} factors, and the blocks have ${counted(rank, "dimension")}.`,
+    `Set ${optionName("clusters")} to ${rank + 1} or fewer, and ${optionName("components")} to ${rank} or fewer.`,
   );
 }
 
@@ -317,12 +269,13 @@ function someEmpty(empty: number, factors: number): Warning {
 }
 
 function remarks({ details, clustering }: Decomposition<IclusterDetails>): string[] {
-  const { pod, grid, nonZero, lambda } = details;
+  const { pod, grid, nonZero, lambda, pValue } = details;
   const sizes = clustering ? clusterSizes(clustering) : [];
   const choice = grid.length > 0 ? `, chosen from ${grid.length} fits` : "";
   return [
     ...dimensionRemarks(details),
     `The clusters have ${sizes.map(grouped).join(", ")} samples${choice}. Their POD is ${pod.toFixed(3)}, where 0 is wholly apart.`,
+    ...(pValue === undefined ? [] : [clusterEvidence(pValue)]),
     ...Object.entries(nonZero).map(
       ([name, counts]) =>
         `In ${name}, λ = ${lambda[name].toPrecision(3)} leaves the factors ${counts.map(grouped).join(" / ")} features.`,

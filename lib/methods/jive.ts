@@ -1,25 +1,14 @@
 import * as v from "valibot";
 import { InputError } from "../core/errors.js";
-import {
-  anyOf,
-  described,
-  forEachBlock,
-  fraction,
-  onByDefault,
-  oneOf,
-  wholeNumber,
-} from "../core/options.js";
+import { forEachBlock } from "../core/options.js";
 import type { Run } from "../core/run.js";
 import { inverseRoot, mean, range, sum } from "../core/vector.js";
 import { counted, optionName, percent } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
 import { assertFits, type Footprint, gramValues } from "../dataset/footprint.js";
-import { preparationOptions } from "../dataset/options.js";
 import { times } from "../dataset/passes.js";
-import { coreOf, pseudoInverse } from "../linalg/core-matrix.js";
-import { numericalRank } from "../linalg/eigen.js";
-import { gramEigen } from "../linalg/gram-eigen.js";
-import { scaled, squaredNorm, summed } from "../linalg/large.js";
+import { pseudoInverse } from "../linalg/core-matrix.js";
+import { squaredNorm } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
 import { multiply } from "../linalg/multiply.js";
 import {
@@ -30,52 +19,19 @@ import {
   predictorOf,
   provenanceOf,
   recordedOptions,
+  signsOf,
   withSigns,
 } from "./decomposition.js";
 import { byBlock, numbers, rankEvidence } from "./details.js";
 import { alternate, type Split } from "./jive/alternation.js";
-import { chooseRanks } from "./jive/ranks.js";
-import { begin, type Method, seedAndControls, TESCHENDORFF } from "./method.js";
-import {
-  assertSeveralBlocks,
-  centredByDefault,
-  dimensionRemarks,
-  gramsOf,
-  prepareBlocks,
-  type RankEvidence,
-  unconverged,
-} from "./multiblock.js";
-
-const jiveOptions = v.strictObject({
-  components: described(v.optional(wholeNumber(0)), "the joint rank (default: estimated)"),
-  individual: described(
-    v.optional(
-      anyOf(
-        [wholeNumber(0), v.record(v.string(), wholeNumber(0))],
-        "a whole number, or one for each named block",
-        "N|A=N,B=N",
-      ),
-    ),
-    "the individual rank of every block, or of those named (default: estimated)",
-  ),
-  ranksBy: described(
-    v.optional(oneOf(["rmt", "permutation"]), "rmt"),
-    "how to estimate the ranks that are not given",
-  ),
-  permutations: described(v.optional(wholeNumber(20, 10_000), 100), "how many for each such test"),
-  ...preparationOptions.entries,
-  normalize: centredByDefault,
-  orthogonal: described(onByDefault(), "let the blocks' individual scores correlate"),
-  accelerate: described(onByDefault(), "alternate plainly to the end"),
-  tolerance: described(
-    v.optional(fraction(), 1e-10),
-    "stop when a round moves the fit by less, as a share of the data",
-  ),
-  maxIterations: described(v.optional(wholeNumber(1), 5000), "the most rounds"),
-  ...seedAndControls,
-});
-
-export type JiveOptions = v.InferInput<typeof jiveOptions>;
+import { compress } from "./jive/cores.js";
+import { type JiveOptions, jiveOptions, withForm } from "./jive/options.js";
+import { chooseRanks, isAllGiven } from "./jive/ranks.js";
+import { begin, type Method, TESCHENDORFF } from "./method.js";
+import { assertSeveralBlocks, prepareBlocks, unconverged } from "./multiblock.js";
+import { countOf } from "./rank/count.js";
+import { canWeigh, SampleWeights, weightRemarks } from "./rank/sample-weights.js";
+import { dimensionRemarks, type RankEvidence } from "./rank/spectrum.js";
 
 export interface VarianceSplit {
   readonly joint: number;
@@ -92,6 +48,8 @@ export interface JiveDetails extends RankEvidence {
   readonly blockScales: Readonly<Record<string, number>>;
   /** For each component, in the blocks so divided. */
   readonly singularValues: readonly number[];
+  /** For each sample, how much it counted. Absent where all counted alike. */
+  readonly sampleWeights?: readonly number[];
 }
 
 export type JiveDecomposition = Decomposition<JiveDetails>;
@@ -113,6 +71,7 @@ export const jiveMethod: Method<JiveDetails> = {
     ),
     blockScales: byBlock(v.number()),
     singularValues: numbers,
+    sampleWeights: v.optional(numbers),
     ...rankEvidence,
   }),
   fit: jive,
@@ -132,33 +91,30 @@ export async function jive(
   dataset: Dataset,
   options: JiveOptions = {},
 ): Promise<JiveDecomposition> {
-  const { settings, run } = begin(jiveOptions, dataset, options);
+  const { settings: asked, run } = begin(jiveOptions, dataset, options);
   assertSeveralBlocks(dataset, "JIVE");
   const given = {
-    joint: settings.components,
-    individual: forEachBlock("individual", settings.individual, dataset.blockNames),
+    joint: asked.components,
+    individual: forEachBlock("individual", asked.individual, dataset.blockNames),
   };
+  const settings = withForm(asked, !isAllGiven(given));
   const components = sum([given.joint ?? 1, ...given.individual.map((rank) => rank ?? 0)]);
-  const prepared = await prepareBlocks(dataset, { ...settings, components }, false, FOOTPRINT, run);
-  const { blocks, names, sampleIds } = prepared;
+  const data = await prepareBlocks(dataset, { ...settings, components }, false, FOOTPRINT, run);
 
-  const features = blocks.map(({ featureIds }) => featureIds.length);
-  const grams = await gramsOf(prepared, run);
-  const norms = grams.map((gram) => Math.sqrt(sum(gram.diagonal())));
-  const unitGrams = await run.inTurn(grams, (gram, _, t) => scaled(gram, norms[t] ** -2, run));
-  const cores = await run.quiet().map(unitGrams, async (gram, quiet, t) => {
-    const { matrix, lift } = await coreOf(gram, features[t], quiet);
-    return { matrix, lift: await scaled(lift, 1 / norms[t], run) };
-  });
-  const pooled = await gramEigen(await summed(unitGrams, run), sum(features), run.quiet(), 0);
+  const needsCount = (!isAllGiven(given) && settings.ranksBy === "rmt") || canWeigh(settings);
+  const { evidence, joint } = await countOf(data, needsCount, run);
+  const weights = canWeigh(settings) ? SampleWeights.of(joint) : undefined;
+  const { prepared, cores, norms, rank } = await compress(data, weights, run);
+  const { blocks, names, sampleIds } = prepared;
   const room = {
-    pooled: numericalRank(pooled.values),
+    pooled: rank,
     ofBlocks: cores.map(({ matrix }) => matrix.rows),
     orthogonal: settings.orthogonal,
   };
-  const { ranks, evidence, warnings } = await chooseRanks(
+  const { ranks, warnings } = await chooseRanks(
     prepared,
     cores,
+    evidence,
     given,
     room,
     settings,
@@ -177,7 +133,8 @@ export async function jive(
     settings,
     run.stage("alternating"),
   );
-  const { scores, coreLoadings } = await factorsOf(split, run.quiet());
+  const unweighted = (basis: Matrix): Matrix => weights?.scores(basis) ?? basis;
+  const { scores, coreLoadings } = await factorsOf(split, unweighted, run.quiet());
   const shares = coreLoadings.map((own) => Array.from(own.columnSquares()));
   const explained = owners.map((_, k) => mean(shares.map((own) => own[k])));
   if (Math.min(...explained) < RESOLUTION) throw nothingLeft();
@@ -199,7 +156,7 @@ export async function jive(
   const splits = await run.inTurn(matrices, (core, _, t) =>
     varianceSplit(core, split.joint[t].part, split.individual[t].part, run),
   );
-  const values = sampleIds.length * sum(features);
+  const values = sampleIds.length * sum(blocks.map(({ featureIds }) => featureIds.length));
   return {
     method: "jive",
     componentNames: [
@@ -209,7 +166,7 @@ export async function jive(
       ),
     ],
     sampleIds,
-    scores,
+    scores: unweighted(scores),
     blocks: byName(blocks, (t) => fits[t]),
     varianceExplained: explained,
     options: {
@@ -229,6 +186,7 @@ export async function jive(
       varianceSplit: byName(blocks, (t) => splits[t]),
       blockScales: byName(blocks, (t) => norms[t] * Math.sqrt(values)),
       singularValues: explained.map((share) => Math.sqrt((share * blocks.length) / values)),
+      ...(weights && { sampleWeights: weights.toArray() }),
       ...evidence,
     },
   };
@@ -237,9 +195,12 @@ export async function jive(
 /** Each core ≈ its loadings × scoresᵀ. Its loadings on another block's individual components are 0. */
 async function factorsOf(
   { joint, individual }: Split,
+  unweighted: (basis: Matrix) => Matrix,
   run: Run,
 ): Promise<{ scores: Matrix; coreLoadings: Matrix[] }> {
-  const [shared, ...own] = [joint[0], ...individual].map(({ basis }) => withSigns(basis));
+  const [shared, ...own] = [joint[0], ...individual].map(({ basis }) =>
+    withSigns(basis, signsOf(unweighted(basis))),
+  );
   const coreLoadings = await run.inTurn(individual, async ({ part }, _, t) => {
     const loadings = await multiply(part, own[t], run);
     const ofIndividual = own.map(({ columns }, u) =>
@@ -290,7 +251,7 @@ function nothingLeft(): InputError {
   );
 }
 
-function remarks({ details }: Decomposition<JiveDetails>): string[] {
+function remarks({ details, sampleIds, options }: Decomposition<JiveDetails>): string[] {
   const { owners, varianceSplit } = details;
   const count = (owner: string | null): string =>
     counted(owners.filter((own) => own === owner).length, "component");
@@ -298,5 +259,11 @@ function remarks({ details }: Decomposition<JiveDetails>): string[] {
     ([name, { joint, individual, residual }]) =>
       `Of the variance of ${name}, ${percent(joint, 1)} is joint (${count(null)}), ${percent(individual, 1)} is its own (${count(name)}), and ${percent(residual, 1)} is left.`,
   );
-  return [...dimensionRemarks(details), ...splits];
+  const wasTested = options.rankRule === "bulk" && options.start === "shared";
+  return [
+    ...dimensionRemarks(details),
+    ...(wasTested && !owners.includes(null) ? ["No direction is shared by all blocks."] : []),
+    ...splits,
+    ...weightRemarks(sampleIds, details.sampleWeights),
+  ];
 }

@@ -8,8 +8,7 @@ import type { Dataset } from "../dataset/dataset.js";
 import { assertFits, type Footprint, gramValues, type Shape } from "../dataset/footprint.js";
 import { complete } from "../dataset/missing.js";
 import { type NormalizedBlock, normalized } from "../dataset/normalize.js";
-import { preparationOptions } from "../dataset/options.js";
-import { times } from "../dataset/passes.js";
+import { type BlockScatter, times } from "../dataset/passes.js";
 import { select } from "../dataset/selection.js";
 import { krylov } from "../linalg/krylov.js";
 import { Matrix } from "../linalg/matrix.js";
@@ -35,8 +34,9 @@ import {
   withoutEarlierShares,
 } from "./mcia/components.js";
 import { BLOCK_SCALINGS, blockGram, blockSize, scaledSum } from "./mcia/grams.js";
-import { begin, type Method, seedAndControls } from "./method.js";
-import type { Spectrum } from "./rmt.js";
+import { begin, dataOptions, type Method, seedAndControls } from "./method.js";
+import { spectraOf } from "./rank/count.js";
+import type { Spectrum } from "./rank/spectrum.js";
 
 const DEFAULT_COMPONENTS = 10;
 /** Up to here, one pass to the Gram matrices costs less than a Krylov method's many passes. */
@@ -48,7 +48,7 @@ const mciaOptions = v.strictObject({
     v.optional(wholeNumber(1)),
     `how many to find (default: ${DEFAULT_COMPONENTS}, or the data's rank if that is less)`,
   ),
-  ...preparationOptions.entries,
+  ...dataOptions,
   normalize: described(
     v.optional(oneOf(["colprofile", "center", "standardize"]), "colprofile"),
     "what to do to each feature first",
@@ -163,7 +163,9 @@ export async function mcia(
     .inTurn(blocks, (block, part, k) =>
       fitOf(block, k, components, unmixing, factors[k], operator.traces[k], part),
     );
-  const spectra = await run.quiet().map(grams, (gram, quiet) => gram.spectrum(quiet));
+  const scatters = (): Promise<BlockScatter[]> =>
+    Promise.all(grams.flatMap(({ scatter }) => scatter?.(run.quiet()) ?? []));
+  const count = explicit ? await spectraOf({ ...settings, blocks, scatters }, run) : undefined;
   const squares = components.map(({ score }) => dot(score, score));
   const converged = [...sizes, ...components].every((step) => step.converged);
   return {
@@ -187,7 +189,7 @@ export async function mcia(
       blockWeights: byName(blocks, (k) => components.map(({ parts }) => parts[k].weight)),
       blockVariances: byName(blocks, (k) => operator.traces[k] / (samples - 1)),
       history: components.map(({ history }) => history),
-      ...(explicit && { rmt: byName(blocks, (k) => spectra[k] as Spectrum) }),
+      ...count?.evidence,
     },
   };
 }

@@ -4,8 +4,10 @@ import * as v from "valibot";
 import { described, type OptionSchema, resolveOptions, wholeNumber } from "../core/options.js";
 import { Run, runOptions } from "../core/run.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import { preparationOptions } from "../dataset/options.js";
 import type { Matrix } from "../linalg/matrix.js";
 import type { Decomposition } from "./decomposition.js";
+import { rankRule } from "./rank/spectrum.js";
 
 export interface Method<Details = unknown> {
   /** Its command, and the `method` of its fits. */
@@ -47,6 +49,9 @@ export const seedOption = described(
   v.optional(wholeNumber(0, 2 ** 31 - 1), 1),
   "seed of any random step",
 );
+
+/** How every method prepares its blocks and counts their components. */
+export const dataOptions = { rankRule, ...preparationOptions.entries };
 
 /** The last entries in the options of every method and evaluation. */
 export const seedAndControls = { seed: seedOption, ...runOptions.entries };

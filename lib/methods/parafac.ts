@@ -1,22 +1,18 @@
 import * as v from "valibot";
 import type { Warning } from "../core/errors.js";
-import { described, fraction, wholeNumber } from "../core/options.js";
 import type { Run } from "../core/run.js";
-import { decreasingOrder, dot, inverseOrder, range, sum } from "../core/vector.js";
+import { dot, range, sum } from "../core/vector.js";
 import { counted, optionName, percent } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
 import { assertFits, type Footprint, gramValues } from "../dataset/footprint.js";
-import { preparationOptions } from "../dataset/options.js";
 import { times } from "../dataset/passes.js";
 import { crossProduct } from "../dataset/products.js";
 import { pseudoInverse } from "../linalg/core-matrix.js";
 import { eigenvalues, numericalRank } from "../linalg/eigen.js";
 import { positiveInverse } from "../linalg/inverse.js";
-import type { Convergence } from "../linalg/iteration.js";
 import { fromBlocks } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
 import { pairProducts } from "../linalg/multiply.js";
-import { idOrder, seededRandom } from "../stats/random.js";
 import {
   blockFit,
   byName,
@@ -25,58 +21,28 @@ import {
   predictorOf,
   provenanceOf,
   recordedOptions,
-  withSigns,
 } from "./decomposition.js";
 import { byBlock, numbers, rankEvidence } from "./details.js";
-import { begin, type Method, seedAndControls, TESCHENDORFF } from "./method.js";
+import { begin, type Method, TESCHENDORFF } from "./method.js";
 import {
   assertSeveralBlocks,
   assertWithinRank,
-  centredByDefault,
-  dimensionRemarks,
-  dimensionsOf,
   gramsOf,
-  onlyNoise,
   type PreparedBlocks,
   prepareBlocks,
-  type RankEvidence,
-  spectraOf,
   unconverged,
 } from "./multiblock.js";
+import { Gaps } from "./parafac/gaps.js";
+import { type ParafacOptions, parafacOptions } from "./parafac/options.js";
+import { largestSound, papersRank, solve } from "./parafac/search.js";
+import { degenerateOnes, type Model } from "./parafac/sweeps.js";
+import { countOf } from "./rank/count.js";
 import {
-  degenerateOnes,
-  descend,
-  descendByFit,
-  type Model,
-  modelOf,
-  unitColumns,
-} from "./parafac/sweeps.js";
-
-const parafacOptions = v.strictObject({
-  components: described(
-    v.optional(wholeNumber(1)),
-    "the rank (default: the blocks' RMT dimensions added up, less the joint one)",
-  ),
-  ...preparationOptions.entries,
-  normalize: centredByDefault,
-  starts: described(
-    v.optional(wholeNumber(1, 10_000), 10),
-    "random starts, of which the best goes on",
-  ),
-  tolerance: described(
-    v.optional(fraction(), 1e-9),
-    "stop when a sweep moves no unit factor by more",
-  ),
-  minGain: described(
-    v.optional(fraction()),
-    "stop instead when a sweep adds less than this to R², as R does at 0.0001; that can forestall degeneracy",
-  ),
-  maxIterations: described(v.optional(wholeNumber(1), 10_000), "the most sweeps"),
-  ...seedAndControls,
-});
-
-export type ParafacOptions = v.InferInput<typeof parafacOptions>;
-type Settings = v.InferOutput<typeof parafacOptions>;
+  dimensionRemarks,
+  largestDimension,
+  onlyNoise,
+  type RankEvidence,
+} from "./rank/spectrum.js";
 
 export interface ParafacDetails extends RankEvidence {
   /** By block: its weight in each component. Over the blocks, they have mean square 1. */
@@ -84,7 +50,7 @@ export interface ParafacDetails extends RankEvidence {
   /** The length of each component's feature factor. */
   readonly featureNorms: readonly number[];
   readonly residualSquares: number;
-  /** The share of the sum of squares that the model explains. */
+  /** The share of the observed values' sum of squares that the model explains. */
   readonly rSquared: number;
   /** That of each start, when the best was chosen. */
   readonly rSquaredOfStarts: readonly number[];
@@ -121,9 +87,6 @@ export const parafacMethod: Method<ParafacDetails> = {
   hasProportionalLoadings: true,
 };
 
-/** By here the starts' fits have the order that they will end in, or differ too little to matter. */
-const SCREENING = { tolerance: 1e-4, maxIterations: 300 };
-
 const FOOTPRINT: Footprint = {
   name: "PARAFAC",
   values: (shape) =>
@@ -143,42 +106,38 @@ export async function parafac(
 
   const prepared = await prepareBlocks(dataset, settings, true, FOOTPRINT, run);
   const { blocks, sampleIds } = prepared;
-  const { rank, evidence, warnings } = await chooseRank(prepared, settings, run);
-  assertFits(prepared, FOOTPRINT, rank, run);
+  const { components, rankRule } = settings;
+  const { evidence } = await countOf(prepared, !components, run);
+  const most = components ?? (rankRule === "paper" ? papersRank : largestDimension)(evidence);
+  if (most === 0) throw onlyNoise("RMT");
+  assertFits(prepared, FOOTPRINT, most, run);
 
-  const grams = await gramsOf(prepared, run);
-  const views = blocks.map(({ view }) => view);
-  const g = await fromBlocks(
-    await pairProducts(
-      grams,
-      (t, u, part) => crossProduct(views[t], views[u], part),
-      run.stage("cross products"),
-    ),
+  const g = await unfoldedGram(prepared, run);
+  if (components) assertWithinRank(components, numericalRank(await eigenvalues(g, run.quiet())));
+  const gaps = await Gaps.of(prepared, g, run.quiet());
+  const problem = { prepared, g, gaps, settings };
+  const solution = await (components || rankRule === "paper" ? solve : largestSound)(
+    problem,
+    most,
     run,
   );
-  if (settings.components) assertWithinRank(rank, numericalRank(await eigenvalues(g, run.quiet())));
-  const totals = grams.map((gram) => sum(gram.diagonal()));
-  const total = sum(totals);
-
-  const started = await fromRandomStarts(g, prepared, rank, settings, run.stage("starts"));
-  const winner = started.reduce((best, other) => (other.explained > best.explained ? other : best));
-  const rest = { ...settings, maxIterations: settings.maxIterations - winner.iterations };
-  const { converged, iterations, ...found } =
-    settings.minGain === undefined
-      ? await descend(g, winner, rest, run.stage("sweeps"))
-      : {
-          ...(await modelOf(g, winner.a, winner.b, run.quiet())),
-          converged: winner.converged,
-          iterations: 0,
-        };
-  const model = await inStandardForm(g, found, run.quiet());
+  const { model, filling, converged, iterations } = solution;
   const { a, b, s } = model;
+  const rank = s.rows;
+
+  const diagonal = solution.g.diagonal();
+  const totals = blocks.map((_, t) => sum(diagonal.subarray(t * b.rows, (t + 1) * b.rows)));
+  const total = sum(totals);
+  const residualSquares = Math.max(0, total - model.explained - (filling?.misfit ?? 0));
 
   const names = componentNames("Component", rank);
   const degenerate = degenerateOnes(model).map((r) => names[r]);
   const squares = s.diagonal().map((own) => own * b.rows);
   const toScores = positiveInverse(a.transposedTimes(a).hadamard(s)).toRows();
   const loadings = await loadingsOf(prepared, model, run.stage("loadings"));
+  const statistics = await run.inTurn(blocks, async (block, _, t) =>
+    gaps && filling ? gaps.amend(t, loadings[t], filling, a.row(t), run) : block.statistics,
+  );
   return {
     method: "parafac",
     componentNames: names,
@@ -188,28 +147,27 @@ export async function parafac(
       blockFit(blocks[t].featureIds, {
         loadings: loadings[t],
         varianceExplained: Array.from(squares, (own, r) => (own * a.get(t, r) ** 2) / totals[t]),
-        predictor: predictorOf(blocks[t].source, blocks[t].statistics, toScores),
+        predictor: predictorOf(blocks[t].source, statistics[t], toScores),
       }),
     ),
     varianceExplained: Array.from(squares, (own) => (own * a.rows) / total),
     options: { ...recordedOptions(settings), components: rank },
     ...provenanceOf(prepared),
-    convergence: { converged, iterations: winner.iterations + iterations },
+    convergence: { converged, iterations },
     warnings: [
       ...prepared.warnings,
-      ...warnings,
       ...(degenerate.length > 0
         ? [degeneracy(degenerate)]
         : converged
           ? []
-          : [unconverged("PARAFAC", counted(winner.iterations + iterations, "sweep"))]),
+          : [unconverged("PARAFAC", counted(iterations, "sweep"))]),
     ],
     details: {
       blockWeights: byName(blocks, (t) => Array.from(a.row(t))),
       featureNorms: Array.from(s.diagonal(), Math.sqrt),
-      residualSquares: Math.max(0, total - model.explained),
-      rSquared: model.explained / total,
-      rSquaredOfStarts: started.map(({ explained }) => explained / total),
+      residualSquares,
+      rSquared: 1 - residualSquares / (gaps?.observedSquares ?? total),
+      rSquaredOfStarts: solution.starts.map((explained) => explained / sum(g.diagonal())),
       coreConsistency: await coreConsistency(model, run.quiet()),
       degenerate,
       ...evidence,
@@ -217,52 +175,15 @@ export async function parafac(
   };
 }
 
-/** The paper's Σ dI − dJ. Blocks that share little can bring that to 0; the largest dI then stands in. */
-async function chooseRank(
-  prepared: PreparedBlocks,
-  { components }: Settings,
-  run: Run,
-): Promise<{ rank: number; evidence: RankEvidence; warnings: readonly Warning[] }> {
-  if (components)
-    return { rank: components, evidence: await spectraOf(prepared, run), warnings: [] };
-  const { joint, ofBlocks, ...rest } = await dimensionsOf(prepared, run);
-  const rank = sum(ofBlocks) > joint ? sum(ofBlocks) - joint : Math.max(joint, ...ofBlocks);
-  if (rank === 0) throw onlyNoise("RMT");
-  return { rank, ...rest };
-}
-
-function fromRandomStarts(
-  g: Matrix,
-  { names, sampleIds }: PreparedBlocks,
-  rank: number,
-  settings: Settings,
-  run: Run,
-): Promise<(Pick<Model, "a" | "b" | "explained"> & Convergence)[]> {
-  const { minGain, maxIterations } = settings;
-  const { normal } = seededRandom(settings.seed);
-  const [blockPlaces, samplePlaces] = [names, sampleIds].map((ids) => inverseOrder(idOrder(ids)));
-  const draw = (places: Int32Array): Matrix =>
-    unitColumns(Matrix.build(places.length, rank, normal).pickRows(places));
-  const rule = {
-    tolerance: Math.max(SCREENING.tolerance, settings.tolerance),
-    maxIterations: Math.min(SCREENING.maxIterations, settings.maxIterations),
-  };
-  return run.inTurn(range(settings.starts), async (_, part) => {
-    const start = { a: draw(blockPlaces), b: draw(samplePlaces) };
-    const { a, b, explained, converged, iterations } = await (minGain === undefined
-      ? descend(g, start, rule, part)
-      : descendByFit(g, start, { tolerance: minGain, maxIterations }, part));
-    return { a, b, explained, converged, iterations };
-  });
-}
-
-/** A and B with mean square 1 and our signs, so that C carries the scale. Largest first. */
-function inStandardForm(g: Matrix, { a, b, s }: Model, run: Run): Promise<Model> {
-  const [ofBlocks, ofSamples] = [a.columnSquares(), b.columnSquares()];
-  const order = decreasingOrder(s.diagonal().map((own, r) => own * ofBlocks[r] * ofSamples[r]));
-  const standard = (factor: Matrix): Matrix =>
-    withSigns(unitColumns(factor.pickColumns(order))).scaled(Math.sqrt(factor.rows));
-  return modelOf(g, standard(a), standard(b), run);
+/** UUᵀ, for the tensor unfolded to (blocks·samples) × features. */
+async function unfoldedGram(prepared: PreparedBlocks, run: Run): Promise<Matrix> {
+  const views = prepared.blocks.map(({ view }) => view);
+  const products = await pairProducts(
+    await gramsOf(prepared, run),
+    (t, u, part) => crossProduct(views[t], views[u], part),
+    run.stage("cross products"),
+  );
+  return fromBlocks(products, run);
 }
 
 /** Block t's are C·diag(a_t), where C = Σ XₜFₜ. */
@@ -304,10 +225,17 @@ function degeneracy(names: readonly string[]): Warning {
   };
 }
 
-function remarks({ details, blocks, scores }: Decomposition<ParafacDetails>): string[] {
+function remarks({ details, blocks, scores, options }: Decomposition<ParafacDetails>): string[] {
+  const wasLowered =
+    options.rankRule === "bulk" && details.jointRmt && scores.columns < largestDimension(details);
   const isInformative = scores.columns <= Object.keys(blocks).length;
   return [
     ...dimensionRemarks(details),
+    ...(wasLowered
+      ? [
+          `The rank is ${scores.columns}, since the fit of rank ${scores.columns + 1} degenerates or does not converge.`,
+        ]
+      : []),
     `The model explains ${percent(details.rSquared, 1)} of the sum of squares, from the best of ${counted(details.rSquaredOfStarts.length, "start")}.`,
     ...(isInformative
       ? [`Its core consistency is ${details.coreConsistency.toFixed(0)}, of at most 100.`]

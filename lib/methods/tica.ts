@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { InputError, type Warning } from "../core/errors.js";
-import { described, fraction, oneOf, toggle, wholeNumber } from "../core/options.js";
+import { anyOf, described, fraction, oneOf, toggle, wholeNumber } from "../core/options.js";
 import { counted, optionName } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
 import { projectInPlace } from "../dataset/passes.js";
@@ -17,22 +17,36 @@ import {
   type TensorDetails,
   tensorTraits,
 } from "./tensor/result.js";
-import { assertJadeFits, fobi, jade, jadeFootprint } from "./tensor/rotations.js";
+import {
+  assertJadeFits,
+  bandFor,
+  fobi,
+  jade,
+  jadeFootprint,
+  LARGEST_DEFAULT_JADE_RANK,
+} from "./tensor/rotations.js";
+import type { ReducedMode } from "./tensor/sample-mode.js";
 import { whiten } from "./tensor/whitening.js";
 
 const ticaOptions = v.strictObject({
-  algorithm: described(v.optional(oneOf(["fobi", "jade"]), "fobi"), "tWFOBI or tWJADE"),
+  algorithm: described(
+    v.optional(oneOf(["jade", "fobi"])),
+    `tWJADE or tWFOBI (default: jade, up to ${LARGEST_DEFAULT_JADE_RANK} components)`,
+  ),
   ...tensorOptions.entries,
   normed: described(toggle(), "fobi: use the normed fourth moments"),
   band: described(
-    v.optional(wholeNumber(1)),
-    "jade: start from FOBI and keep this many diagonals of cumulants (k-tJADE), for many components",
+    v.optional(
+      anyOf([wholeNumber(1), v.literal("full")], 'a whole number, 1 or more, or "full"', "N|full"),
+    ),
+    "jade: start from FOBI and keep this many diagonals of cumulants (default: full, unless there are many components)",
   ),
   tolerance: described(v.optional(fraction(), 1e-8), "jade: stop when no rotation is larger"),
   maxIterations: described(v.optional(wholeNumber(1), 1000), "jade: the most sweeps to make"),
 });
 
 export type TicaOptions = v.InferInput<typeof ticaOptions>;
+type Settings = v.InferOutput<typeof ticaOptions>;
 
 export const ticaMethod: Method<TensorDetails> = {
   name: "tica",
@@ -43,10 +57,7 @@ export const ticaMethod: Method<TensorDetails> = {
     TESCHENDORFF,
     "Virta J, Li B, Nordhausen K, Oja H (2017). Independent component analysis for tensor-valued data. Journal of Multivariate Analysis, doi:10.1016/j.jmva.2017.09.008.",
   ],
-  examples: [
-    "--algorithm jade --normalize standardize",
-    "--algorithm jade --components 80 --band 2",
-  ],
+  examples: ["--components 20", "--algorithm fobi --normalize none --rank-rule paper"],
   options: ticaOptions,
   fit: tica,
   ...tensorTraits,
@@ -59,39 +70,29 @@ export async function tica(
 ): Promise<TensorDecomposition> {
   const { settings, run } = begin(ticaOptions, dataset, options);
   assertOptionsSuitAlgorithm(settings);
-  const usesJade = settings.algorithm === "jade";
-  if (usesJade && settings.components)
-    assertJadeFits(
-      Math.min(settings.components, dataset.sampleIds.length),
-      "components",
-      settings.band,
-    );
+  const { components, band } = settings;
+  if (components) rotationFor([Math.min(components, dataset.sampleIds.length)], settings);
 
-  const reduction = await reduce(
-    dataset,
+  const footprint = settings.algorithm === "fobi" ? undefined : jadeFootprint(band);
+  const reduction = await reduce(dataset, settings, run, footprint);
+  const { modes, axes } = reduction;
+  const chosen = rotationFor(
+    modes.map(({ basis }) => basis.columns),
     settings,
-    run,
-    usesJade ? jadeFootprint(settings.band) : undefined,
   );
-  const bases = reduction.modes.map(({ basis }) => basis);
-  const sampleMode = reduction.axes.length;
-  if (usesJade) {
-    for (const [m, { columns }] of bases.entries()) {
-      assertJadeFits(columns, m === sampleMode ? "components" : "ranks", settings.band);
-    }
-  }
   const projection = await projectSamples(reduction, run);
   const { tensor, covariances } = await whiten(reduction, projection, run);
-  const { rotations, ...convergence } = usesJade
-    ? await jade(tensor, settings, run)
-    : await fobi(tensor, settings.normed, run);
-  const separations = bases.map((basis, m) => separation(basis, covariances[m], rotations[m]));
+  const { rotations, ...convergence } =
+    chosen.algorithm === "jade"
+      ? await jade(tensor, { ...settings, band: chosen.band }, run)
+      : await fobi(tensor, settings.normed, run);
+  const separations = modes.map((mode, m) => separation(mode, covariances[m], rotations[m]));
 
   // The loadings are the projections with only the sample mode unmixed, and take over their memory.
-  const toLoadings = separations[sampleMode].unmixing.times(bases[sampleMode]).transposed();
+  const toLoadings = separations[axes.length].unmixing.times(modes[axes.length].basis).transposed();
   await projectInPlace(projection.blocks, toLoadings, run.stage("loadings"));
 
-  const fit = assemble(reduction, separations, projection, settings);
+  const fit = assemble(reduction, separations, projection, { ...settings, ...chosen });
   return {
     method: "tica",
     componentNames: componentNames("IC", fit.scores.columns),
@@ -101,15 +102,29 @@ export async function tica(
   };
 }
 
-/** W = Rᵀ·Σ^(−1/2)·Uᵀ, and its inverse U·Σ^(1/2)·R. */
-function separation(basis: Matrix, covariance: Eigen, rotation: Matrix): Separation {
-  const mixing = basis.times(matrixPower(covariance, 0.5)).times(rotation);
-  const dual = basis.times(matrixPower(covariance, -0.5)).times(rotation);
-  const signs = signsOf(mixing);
-  return { mixing: withSigns(mixing, signs), unmixing: withSigns(dual, signs).transposed() };
+/** For modes of these ranks, the samples' last. Refuses a JADE that is past its limit. */
+function rotationFor(
+  ranks: readonly number[],
+  settings: Settings,
+): { algorithm: "jade" | "fobi"; band?: number } {
+  const largest = Math.max(...ranks);
+  const suitsJade = largest <= LARGEST_DEFAULT_JADE_RANK || settings.band !== undefined;
+  const algorithm = settings.algorithm ?? (suitsJade ? "jade" : "fobi");
+  if (algorithm === "fobi") return { algorithm };
+  const band = bandFor(largest, settings.band);
+  assertJadeFits(largest, ranks.at(-1) === largest ? "components" : "ranks", band);
+  return { algorithm, ...(band && { band }) };
 }
 
-function assertOptionsSuitAlgorithm({ algorithm, normed, band }: TicaOptions): void {
+/** W = Rᵀ·Σ^(−1/2)·Uᵀ, and its inverse U·Σ^(1/2)·R. */
+function separation({ basis, dual }: ReducedMode, covariance: Eigen, rotation: Matrix): Separation {
+  const mixing = basis.times(matrixPower(covariance, 0.5)).times(rotation);
+  const unmixing = dual.times(matrixPower(covariance, -0.5)).times(rotation);
+  const signs = signsOf(mixing);
+  return { mixing: withSigns(mixing, signs), unmixing: withSigns(unmixing, signs).transposed() };
+}
+
+function assertOptionsSuitAlgorithm({ algorithm = "jade", normed, band }: TicaOptions): void {
   const misplaced = algorithm === "jade" ? normed && "normed" : band !== undefined && "band";
   if (!misplaced) return;
   throw new InputError(

@@ -33,9 +33,9 @@ export async function tpca(
 
   const reduction = await reduce(dataset, settings, run);
   const projection = await projectSamples(reduction, run);
-  const separations = reduction.modes.map(({ basis }) => ({
+  const separations = reduction.modes.map(({ basis, dual }) => ({
     mixing: basis,
-    unmixing: basis.transposed(),
+    unmixing: dual.transposed(),
   }));
   return {
     method: "tpca",

@@ -51,7 +51,7 @@ export function comparisonPage(comparison: Comparison): Page {
       {
         title: "Methods",
         content: [
-          html`<p>The ranks, settings and sensitivities follow ${TESCHENDORFF} RMT finds ${listed(ranks)}, and ${dimensions.joint} dimensions in the blocks together. This is tensomics ${version}.</p>`,
+          html`<p>${comparison.options.rankRule === "paper" ? "The ranks, settings and" : "Each method ran with its defaults. The"} sensitivities follow ${TESCHENDORFF} RMT finds ${listed(ranks)}, and ${dimensions.joint} dimensions in the blocks together. This is tensomics ${version}.</p>`,
           folded(
             "Each method's options",
             table(

@@ -7,7 +7,8 @@ import { groupedBy } from "../interpret/grouping.js";
 import { soundsTechnical } from "../interpret/phenotypes.js";
 import { SIGNIFICANT, significantOf, type Tested } from "../interpret/significance.js";
 import { Matrix } from "../linalg/matrix.js";
-import { clusterSizes, type Decomposition, isMeanProfile } from "../methods/decomposition.js";
+import { clusterSizes } from "../methods/clustering.js";
+import { type Decomposition, isMeanProfile } from "../methods/decomposition.js";
 import { standardized } from "../stats/descriptive.js";
 import { nearestCenters } from "../stats/kmeans.js";
 import { describeComponent, rankedAssociations, STABLE, UNSTABLE } from "./claims.js";
@@ -56,8 +57,11 @@ export function findingsOf(evidence: Evidence): Finding[] {
   }));
   if (clustering) {
     const sizes = clusterSizes(clustering).map(grouped);
+    const doubt = inquiry.fit.warnings.find(({ code }) => code === "NO_CLUSTERS");
     findings.unshift({
-      text: `The samples fall into ${counted(sizes.length, "cluster")}, of ${listed(sizes)}.`,
+      text: doubt
+        ? `The samples were cut into ${counted(sizes.length, "group")}, of ${listed(sizes)}. ${doubt.message}`
+        : `The samples fall into ${counted(sizes.length, "cluster")}, of ${listed(sizes)}.`,
     });
   }
   findings.push(...groupsApart(evidence, ranked));

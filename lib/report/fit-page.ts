@@ -73,7 +73,7 @@ function findingsList(
       : text,
   );
   const doubts = fit.warnings.filter(({ code }) =>
-    ["NOT_CONVERGED", "DEGENERATE_COMPONENTS", "NEAR_NOISE"].includes(code),
+    ["NOT_CONVERGED", "DEGENERATE_COMPONENTS"].includes(code),
   );
   const hints = [
     !associations && "a sample sheet (--samples)",
@@ -92,7 +92,11 @@ function spectraOf(fit: Decomposition): Content {
   const figures = spectra(fit).slice(0, 12);
   const { whyNoSpectrum } = methods[fit.method];
   if (figures.length === 0) return whyNoSpectrum && html`<p>${whyNoSpectrum}</p>`;
-  return html`<p>Eigenvalues above the edge are sources of variation. The curve is what pure noise of the same size would give; the rest fall below it where strong components take much of the variance.</p>${sideBySide(figures)}`;
+  const curve =
+    fit.options.rankRule === "bulk"
+      ? "the noise, as it was fitted to the other eigenvalues, with the features standardised and each sample scaled to the same noise"
+      : "what pure noise of the same size would give; the rest fall below it where strong components take much of the variance";
+  return html`<p>Eigenvalues above the edge are sources of variation. The curve is ${curve}.</p>${sideBySide(figures)}`;
 }
 
 function phenotypesOf(evidence: Evidence): Content {

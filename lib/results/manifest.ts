@@ -66,7 +66,11 @@ export const manifestSchema = v.object({
     }),
   ),
   clustering: v.optional(
-    v.object({ labels: v.array(count), centers: v.array(v.array(v.number())) }),
+    v.object({
+      labels: v.array(count),
+      centers: v.array(shares),
+      discriminants: v.optional(v.array(shares)),
+    }),
   ),
   stability: v.optional(
     v.object({
@@ -219,7 +223,9 @@ function misfitIn({
       ),
     clustering:
       !clustering ||
-      (clustering.labels.length === samples && clustering.centers.every(isPerComponent)),
+      (clustering.labels.length === samples &&
+        clustering.centers.every(isPerComponent) &&
+        (clustering.discriminants ?? []).every((own) => isPerComponent(own.slice(1)))),
   };
   return Object.entries(suits).find(([, isRight]) => !isRight)?.[0];
 }

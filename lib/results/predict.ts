@@ -20,15 +20,10 @@ import type { Choices } from "../formats/labeled-matrix.js";
 import { copyInto } from "../linalg/copy.js";
 import { copied } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
-import {
-  type BlockFit,
-  type Clustering,
-  type Decomposition,
-  featureIdsOf,
-} from "../methods/decomposition.js";
+import { assigned, type Clustering } from "../methods/clustering.js";
+import { type BlockFit, type Decomposition, featureIdsOf } from "../methods/decomposition.js";
 import type { View } from "../native/addon.js";
 import { closeStorage, viewOf } from "../native/storage.js";
-import { nearestCenters } from "../stats/kmeans.js";
 import { loadResult } from "./load.js";
 
 export const predictOptions = v.strictObject({
@@ -54,7 +49,7 @@ export interface Prediction {
   readonly sampleIds: readonly string[];
   /** Samples × components, on the scale of the fit's scores. */
   readonly scores: Matrix;
-  /** If the fit has clusters: for each sample, the one with the nearest centre. */
+  /** If the fit has clusters: that of each sample. */
   readonly clustering?: Clustering;
   readonly inputs: readonly PredictionInput[];
   readonly warnings: readonly Warning[];
@@ -101,11 +96,6 @@ export async function predict(
     inputs: parts.map(({ report }) => report),
     warnings: [...warnings, ...parts.flatMap((part) => part.warnings)],
   };
-}
-
-function assigned(scores: Matrix, { centers }: Clustering): Clustering {
-  const nearest = nearestCenters(scores, Matrix.fromRows(centers));
-  return { labels: Array.from(nearest, (label) => label + 1), centers };
 }
 
 function noPredictor(): InputError {

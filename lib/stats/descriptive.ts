@@ -42,6 +42,12 @@ export class Moments {
   }
 }
 
+/** With each column at mean 0. */
+export function centred(matrix: Matrix): Matrix {
+  const means = range(matrix.columns).map((k) => mean(matrix.column(k)));
+  return matrix.map((x, _, k) => x - means[k]);
+}
+
 /** With each column at mean 0 and, unless it is constant, variance 1. */
 export function standardized(matrix: Matrix): Matrix {
   const columns = range(matrix.columns).map((k) => matrix.column(k));

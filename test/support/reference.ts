@@ -1,6 +1,9 @@
 import { tensorSources } from "../../lib/index.js";
 import { aligned, alignment, expectColumnsClose } from "./matrices.js";
 
+/** The tensor methods as Teschendorff et al. 2018 run them. */
+export const PUBLISHED = { normalize: "none", rankRule: "paper" };
+
 /**
  * Compares a tensor fit with R's: `mixing` has a matrix for each mode, the samples' last, and
  * `sources` the first rows of each slice of the source tensor. Returns how the components match.

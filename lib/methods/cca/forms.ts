@@ -35,6 +35,7 @@ interface Solution {
 export interface Form {
   /** The indices that sort the observations' IDs. */
   readonly idOrder: () => Promise<Int32Array>;
+  readonly observations: number;
   /** For each block, the length of the weights that a matching gives. */
   readonly variables: readonly number[];
   /** Whether deflation must project: with three blocks, what it leaves of a mean profile outweighs every other component. */
@@ -68,6 +69,7 @@ export async function matchedSamples(
 
   return {
     projects: false,
+    observations: prepared.sampleIds.length,
     idOrder: async () => idOrder(prepared.sampleIds),
     variables: isPenalized ? views.map(rowCount) : lifts.map(({ columns }) => columns),
     rank: Math.min(...lifts.map(({ columns }) => columns)),
@@ -119,6 +121,7 @@ export async function matchedFeatures(prepared: PreparedBlocks, run: Run): Promi
 
   return {
     projects: grams.length > 2,
+    observations: scatters[0].features,
     idOrder: () => prepared.blocks[0].featureIds.order(run),
     variables: within.map(({ rows }) => rows),
     rank: Math.min(...ranks),

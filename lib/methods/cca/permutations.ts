@@ -1,15 +1,16 @@
-/* Refits with the observations mismatched: to choose the penalty, and to test the components. */
+/* Refits with the observations mismatched, and the choice of the penalty by them. */
 
 import type { Run } from "../../core/run.js";
 import { mean, range, sum } from "../../core/vector.js";
 import { sharingPasses, type Task } from "../../dataset/shared-passes.js";
 import type { StoppingRule } from "../../linalg/iteration.js";
 import type { Matrix } from "../../linalg/matrix.js";
-import { standardDeviation } from "../../stats/descriptive.js";
+import { quantile, standardDeviation } from "../../stats/descriptive.js";
 import { longPermutation, seededRandom } from "../../stats/random.js";
+import type { BulkFit } from "../rank/bulk.js";
 import type { Form, Orders } from "./forms.js";
 import { Thresholder } from "./threshold.js";
-import { canonicalVectors, type Search, singularValues, startsOf } from "./vectors.js";
+import { canonicalVectors, type Search } from "./vectors.js";
 
 /** PMA's settings. */
 export const TUNING_PERMUTATIONS = 25;
@@ -17,8 +18,8 @@ const TUNING_STEPS = 3;
 const PENALTIES = range(10).map((i) => 0.1 + (0.6 * i) / 9);
 /** Keeps a null distribution that is very tight from deciding alone. */
 const SPREAD_FLOOR = 0.05;
-/** The observed and the permuted fits of a test stop alike, so the test holds without convergence. */
-const TEST_STEPS = 15;
+/** Noise that differs by less than this share of the limit of detection makes no component. */
+const NOISE_STEP = 0.3;
 
 /** What the fits that share their passes may hold between them. */
 export const BATCH_BYTES = 480e6;
@@ -33,32 +34,41 @@ export interface PenaltyTrial {
   readonly pValue: number;
 }
 
-export interface Significance {
-  /** For each component: (1 + the permutations whose d is as large) / (1 + permutations). */
-  readonly pValues: readonly number[];
-  /** For each component, the paper's rule: its d is above that of every permutation. */
-  readonly significant: readonly boolean[];
-  /** Permutations × components. */
-  readonly permutedCovariances: readonly (readonly number[])[];
-}
+export type Draw = () => Promise<Orders>;
 
-type Draw = () => Promise<Orders>;
-
-/** Every block but the last is shuffled. Each draw is made when it is first needed. */
+/**
+ * Every block but the last is shuffled. Each draw is made when it is first needed. Given the last
+ * block's noise, a sample trades places only with those about as noisy: one that is noisy in
+ * every block would otherwise pass for something that they share.
+ */
 export async function mismatches(
   form: Form,
   count: number,
   seed: number,
   run: Run,
+  noise?: BulkFit,
 ): Promise<Draw[]> {
   const order = await form.idOrder();
+  const strata = noise ? strataOf(order, noise) : [order];
   const seeds = seededRandom(seed);
   return range(count)
     .map(() => seeds.below(2 ** 31))
     .map((own) => () => {
       const random = seededRandom(own);
-      return run.inTurn(form.variables.slice(1), () => longPermutation(order, random, run));
+      return run.inTurn(form.variables.slice(1), async () => {
+        const shuffled = new Int32Array(order.length);
+        for (const stratum of strata) await longPermutation(stratum, random, run, shuffled);
+        return shuffled;
+      });
     });
+}
+
+/** The quieter half cannot lead a fit, and is one stratum. */
+function strataOf(order: Int32Array, { sampleNoise, spectrum }: BulkFit): Int32Array[] {
+  const typical = quantile(sampleNoise, 0.5);
+  const width = NOISE_STEP * Math.sqrt(spectrum.noise.ratio);
+  const steps = sampleNoise.map((own) => Math.max(0, Math.floor(Math.log(own / typical) / width)));
+  return [...new Set(steps.toSorted())].map((step) => order.filter((j) => steps[j] === step));
 }
 
 /** A penalty c bounds the L1 norm of p unit weights by c√p, so 1 is no bound. */
@@ -132,45 +142,8 @@ export async function tune(
   });
 }
 
-/** Each permutation begins from a start of its own. */
-export async function testSignificance(
-  form: Form,
-  components: number,
-  search: Search,
-  draws: readonly Draw[],
-  run: Run,
-): Promise<Significance> {
-  const all = [async () => [], ...draws];
-  const brief = { ...search, maxIterations: Math.min(search.maxIterations, TEST_STEPS) };
-  const closedForm = (): Promise<number[][]> =>
-    run.map(all, async (draw, part) => {
-      const [[, c]] = await (await form.arrange(await draw(), part)).crossProducts();
-      return singularValues(c, components, part.quiet());
-    });
-  const iterated = (): Promise<number[][]> => {
-    const tasks = run.sideBySide(all.length).map(async function* (part, a): Task<number[]> {
-      const { matching, crossProducts } = await form.arrange(await all[a](), part.quiet());
-      const starts = await startsOf(await crossProducts(), components, part.quiet());
-      return (yield* canonicalVectors(matching, starts, brief, part)).map(
-        ({ covariance }) => covariance,
-      );
-    });
-    return sharingPasses(tasks, batchSize(form, search, components), run);
-  };
-  const isPlainPair =
-    search.bounds.length === 2 && search.bounds.every((bound) => bound === Infinity);
-  const [observed, ...permutedCovariances] = await (isPlainPair ? closedForm() : iterated());
-  const pValues = observed.map((d, k) =>
-    pValueOf(
-      d,
-      permutedCovariances.map((own) => own[k]),
-    ),
-  );
-  return { pValues, significant: pValues.map((p) => p === 1 / all.length), permutedCovariances };
-}
-
 /** How many fits may share their passes at once. */
-function batchSize({ variables }: Form, { bounds }: Search, vectors: number): number {
+export function batchSize({ variables }: Form, { bounds }: Search, vectors: number): number {
   // A bound b leaves up to about 2b² weights, each a value and an index.
   const weights = sum(variables.map((count, t) => Math.min(count, 2 * bounds[t] ** 2)));
   const bytes = 8 * Math.max(...variables) + 12 * weights * vectors;
@@ -178,7 +151,7 @@ function batchSize({ variables }: Form, { bounds }: Search, vectors: number): nu
 }
 
 /** Rounding must not break a tie. */
-function pValueOf(observed: number, nulls: readonly number[]): number {
+export function pValueOf(observed: number, nulls: readonly number[]): number {
   const asLarge = nulls.filter((value) => value >= observed - 1e-12 * Math.abs(observed));
   return (1 + asLarge.length) / (1 + nulls.length);
 }

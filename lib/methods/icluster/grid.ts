@@ -16,6 +16,7 @@ import {
 } from "./trial.js";
 
 const MOST_CLUSTERS = 6;
+const SAMPLES_PER_CLUSTER = 4;
 /** Of the threshold at which a factor or a block would lose its last feature. The second set is a fallback. */
 const LAMBDA_SHARES = [
   [0.5, 0.25, 0.1],
@@ -26,29 +27,46 @@ const FEW_FEATURES = 5;
 /** What the weights of the fits that share their passes may take. */
 const BATCH_BYTES = 200e6;
 
+/** Numbers of factors, each with the numbers of clusters to look for in them. */
+export type Plan = readonly Omit<Point, "lambdas">[];
+
 /**
  * k clusters span k − 1 dimensions. Any single factor splits at 0 with a POD near 0, so two clusters
  * are tried only where there is no second dimension.
  */
-export function clusterCounts(dimension: number): number[] {
+export function papersPlan(dimension: number, given?: readonly number[]): Plan {
   const most = Math.min(dimension + 1, MOST_CLUSTERS);
-  return most < 3 ? [2] : range(most + 1).slice(3);
+  const counts = given ?? (most < 3 ? [2] : range(most + 1).slice(3));
+  return counts.map((clusters) => ({ factors: clusters - 1, counts: [clusters] }));
+}
+
+/** The strongest factors are often gradients that all clusters share, so k − 1 of them would miss the clusters' own. */
+export function mixturePlan(
+  dimension: number,
+  samples: number,
+  given?: readonly number[],
+  components?: number,
+): Plan {
+  const most = Math.max(2, Math.min(MOST_CLUSTERS, Math.floor(samples / SAMPLES_PER_CLUSTER)));
+  const span = given ? Math.max(...given) - 1 : 0;
+  const factors = components ?? Math.max(span, Math.min(dimension, MOST_CLUSTERS - 1));
+  return [{ factors, counts: given ?? range(most + 1).slice(2) }];
 }
 
 /** Tries every pairing briefly, and takes the best to the end. Without `lambdas`, they come from the data. */
 export async function searchGrid(
   problem: Problem,
-  counts: readonly number[],
+  plan: Plan,
   lambdas: readonly (readonly number[])[] | undefined,
   rule: StoppingRule,
   run: Run,
 ): Promise<Outcome & { grid: IclusterTrial[] }> {
   const brief = { ...rule, maxIterations: Math.min(PLAIN_STEPS, rule.maxIterations) };
   const grids = lambdas
-    ? [counts.flatMap((clusters) => lambdas.map((own) => ({ clusters, lambdas: own })))]
-    : await gridsFromData(problem, counts, run.stage("thresholds"));
+    ? [plan.flatMap((sizes) => lambdas.map((own) => ({ ...sizes, lambdas: own })))]
+    : await gridsFromData(problem, plan, run.stage("thresholds"));
   const brieflyTried: Outcome[] = [];
-  const isSingle = grids[0].length === 1;
+  const isSingle = grids[0].length === 1 && plan[0].counts.length === 1;
   for (const points of isSingle ? [] : grids) {
     brieflyTried.push(...(await tryAll(problem, points, brief, run.stage("grid"))));
     if (brieflyTried.some(({ trial }) => factorsUnder(FEW_FEATURES, trial) === 0)) break;
@@ -60,13 +78,13 @@ export async function searchGrid(
   return { ...outcome, grid: brieflyTried.map(({ trial }) => trial) };
 }
 
-/** Fewer factors that the lasso has all but emptied come first, and then a lower POD. */
+/** Fewer factors that the lasso has all but emptied come first, and then a lower criterion, or for k-means a lower POD. */
 function compare(a: IclusterTrial, b: IclusterTrial): number {
   const fewer = (size: number): number => factorsUnder(size, a) - factorsUnder(size, b);
-  return fewer(1) || fewer(FEW_FEATURES) || a.pod - b.pod;
+  return fewer(1) || fewer(FEW_FEATURES) || (a.criterion ?? a.pod) - (b.criterion ?? b.pod);
 }
 
-function tryAll(
+async function tryAll(
   problem: Problem,
   points: readonly Point[],
   rule: StoppingRule,
@@ -77,13 +95,13 @@ function tryAll(
     .map((part, g) => tryPoint(problem, points[g], rule, part));
   const features = sum(problem.blocks.map(({ squares }) => squares.length));
   const bytes = 8 * features * problem.principal.vectors.columns;
-  return sharingPasses(tasks, Math.ceil(BATCH_BYTES / bytes), run);
+  return (await sharingPasses(tasks, Math.ceil(BATCH_BYTES / bytes), run)).flat();
 }
 
 /** The weights start out near the principal components' unit loadings, whose largest entries set the scale. */
 async function gridsFromData(
   { blocks, principal }: Problem,
-  counts: readonly number[],
+  plan: Plan,
   run: Run,
 ): Promise<Point[][]> {
   const { values, vectors } = principal;
@@ -100,10 +118,10 @@ async function gridsFromData(
     return reached.map((own) => Math.min(Math.max(...own), ...ofFactors));
   };
   return LAMBDA_SHARES.map((shares) =>
-    counts.flatMap((clusters) =>
+    plan.flatMap((sizes) =>
       shares.map((share) => ({
-        clusters,
-        lambdas: limitsFor(clusters - 1).map((limit) => share * limit),
+        ...sizes,
+        lambdas: limitsFor(sizes.factors).map((limit) => share * limit),
       })),
     ),
   );

@@ -1,14 +1,16 @@
-/* One fit, for one number of clusters and one threshold for each block, and how it is judged. */
+/* One fit of the factors, with one threshold for each block; the clusters in them, and how they are judged. */
 
 import type { Run } from "../../core/run.js";
-import { inverseOrder, inverseRoot, range, sum } from "../../core/vector.js";
+import { indicesWhere, inverseOrder, inverseRoot, mean, range, sum } from "../../core/vector.js";
 import type { Task } from "../../dataset/shared-passes.js";
 import type { Eigen } from "../../linalg/eigen.js";
 import type { StoppingRule } from "../../linalg/iteration.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import { kmeans } from "../../stats/kmeans.js";
+import { fitMixture } from "../../stats/mixture.js";
 import { idOrder, seededRandom } from "../../stats/random.js";
-import { byName, type Clustering, signsOf } from "../decomposition.js";
+import type { Clustering } from "../clustering.js";
+import { byName, signsOf } from "../decomposition.js";
 import type { PreparedBlocks } from "../multiblock.js";
 import {
   type CentredBlock,
@@ -18,12 +20,17 @@ import {
   startingPosterior,
 } from "./latent.js";
 
+/** A start of a mixture costs about as much as so many of k-means. */
+const KMEANS_PER_MIXTURE = 5;
+
 export interface IclusterTrial {
   readonly clusters: number;
   /** By block. */
   readonly lambda: Readonly<Record<string, number>>;
   /** The proportion of deviance: 0 for clusters that lie wholly apart. */
   readonly pod: number;
+  /** Of a mixture: lower is better. */
+  readonly criterion?: number;
   /** By block: for each factor, its features with a weight. */
   readonly nonZero: Readonly<Record<string, readonly number[]>>;
   readonly converged: boolean;
@@ -35,12 +42,15 @@ export interface Problem {
   readonly blocks: readonly CentredBlock[];
   /** Of XᵀX, for the blocks stacked. */
   readonly principal: Eigen;
+  readonly isMixture: boolean;
   readonly starts: number;
   readonly seed: number;
 }
 
 export interface Point {
-  readonly clusters: number;
+  readonly factors: number;
+  /** Of clusters. */
+  readonly counts: readonly number[];
   readonly lambdas: readonly number[];
 }
 
@@ -53,14 +63,16 @@ export interface Outcome {
   readonly iterations: number;
 }
 
+/** An outcome for each of its counts. */
 export async function* tryPoint(
-  { prepared, blocks, principal, starts, seed }: Problem,
+  problem: Problem,
   point: Point,
   rule: StoppingRule,
   run: Run,
-): Task<Outcome> {
-  const { clusters, lambdas } = point;
-  const start = startingPosterior(principal, clusters - 1);
+): Task<Outcome[]> {
+  const { prepared, blocks, principal } = problem;
+  const { factors, counts, lambdas } = point;
+  const start = startingPosterior(principal, factors);
   const { z, spread, converged, iterations } = yield* fitLatent(blocks, start, lambdas, rule, run);
   const signs = signsOf(z.transposed());
   const posterior = { z: z.scaleRows(signs), spread: spread.scaleRows(signs).scaleColumns(signs) };
@@ -69,27 +81,54 @@ export async function* tryPoint(
   );
 
   const scores = posterior.z.transposed();
+  return run.quiet().inTurn(counts, async (clusters, quiet) => {
+    const { clustering, criterion } = await clustersIn(scores, clusters, problem, quiet);
+    const trial = {
+      clusters,
+      lambda: byName(prepared.blocks, (t) => lambdas[t]),
+      pod: await proportionOfDeviance(scores, clustering.labels, quiet),
+      ...(criterion !== undefined && { criterion }),
+      nonZero: byName(prepared.blocks, (t) => nonZero[t]),
+      converged,
+    };
+    return { point: { ...point, counts: [clusters] }, trial, posterior, clustering, iterations };
+  });
+}
+
+async function clustersIn(
+  scores: Matrix,
+  clusters: number,
+  { prepared, isMixture, starts, seed }: Problem,
+  run: Run,
+): Promise<{ clustering: Clustering; criterion?: number }> {
   const order = idOrder(prepared.sampleIds);
-  const partition = await kmeans(scores.pickRows(order), clusters, starts, seededRandom(seed), run);
-  const labels = inverseOrder(order).map((place) => partition.labels[place]);
-  const trial = {
+  const [points, random] = [scores.pickRows(order), seededRandom(seed)];
+  const inFitOrder = (labels: Int32Array): number[] =>
+    Array.from(inverseOrder(order), (place) => labels[place] + 1);
+  if (!isMixture) {
+    const { labels, centers } = await kmeans(points, clusters, starts, random, run);
+    return { clustering: { labels: inFitOrder(labels), centers: centers.toRows() } };
+  }
+  const fewer = Math.ceil(starts / KMEANS_PER_MIXTURE);
+  const { labels, discriminants, criterion } = await fitMixture(
+    points,
     clusters,
-    lambda: byName(prepared.blocks, (t) => lambdas[t]),
-    pod: await proportionOfDeviance(scores, labels, run),
-    nonZero: byName(prepared.blocks, (t) => nonZero[t]),
-    converged,
-  };
-  const clustering = {
-    labels: Array.from(labels, (label) => label + 1),
-    centers: partition.centers.toRows(),
-  };
-  return { point, trial, posterior, clustering, iterations };
+    fewer,
+    random,
+    run,
+  );
+  const centers = range(discriminants.rows).map((c) => {
+    const members = points.pickRows(indicesWhere(points.rows, (j) => labels[j] === c));
+    return range(points.columns).map((k) => mean(members.column(k)));
+  });
+  const clustering = { labels: inFitOrder(labels), centers, discriminants: discriminants.toRows() };
+  return { clustering, criterion };
 }
 
 /** How many factors have fewer features than this. */
-export function factorsUnder(features: number, { clusters, nonZero }: IclusterTrial): number {
-  const sizes = range(clusters - 1).map((j) => sum(Object.values(nonZero).map((own) => own[j])));
-  return sizes.filter((size) => size < features).length;
+export function factorsUnder(features: number, { nonZero }: IclusterTrial): number {
+  const ofBlocks = Object.values(nonZero);
+  return ofBlocks[0].filter((_, j) => sum(ofBlocks.map((own) => own[j])) < features).length;
 }
 
 function nonZeroCounts({ columns, data }: Matrix): number[] {
@@ -99,7 +138,11 @@ function nonZeroCounts({ columns, data }: Matrix): number[] {
 }
 
 /** How far the cosines between samples' scores are from 1 within clusters and 0 or less between them. */
-async function proportionOfDeviance(scores: Matrix, labels: Int32Array, run: Run): Promise<number> {
+async function proportionOfDeviance(
+  scores: Matrix,
+  labels: readonly number[],
+  run: Run,
+): Promise<number> {
   const directions = scores.copy().scaleRows(scores.rowProducts(scores).map(inverseRoot));
   let deviance = 0;
   for (let i = 0; i < labels.length; i++) {

@@ -7,6 +7,7 @@ import { byBands, difference, squaredNorm } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { multiply } from "../../linalg/multiply.js";
 import { SubspaceTracker } from "../../linalg/subspace-tracker.js";
+import { scoreSpace } from "./angles.js";
 import { Pace } from "./pace.js";
 
 export interface Ranks {
@@ -18,6 +19,7 @@ export interface Ranks {
 export interface Alternation extends StoppingRule {
   readonly orthogonal: boolean;
   readonly accelerate: boolean;
+  readonly start: "shared" | "zero";
 }
 
 /** A block's joint or individual structure. */
@@ -45,7 +47,7 @@ interface State {
 export async function alternate(
   cores: readonly Matrix[],
   ranks: Ranks,
-  { orthogonal, accelerate, tolerance, maxIterations }: Alternation,
+  { orthogonal, accelerate, start, tolerance, maxIterations }: Alternation,
   run: Run,
 ): Promise<Split & Convergence> {
   const quiet = run.quiet();
@@ -55,7 +57,12 @@ export async function alternate(
   const pace = accelerate ? new Pace(orthogonal, cores.length) : undefined;
   const steps = new StepCounter({ tolerance, maxIterations }, run);
 
-  let state: State = { parts: cores.map(({ rows, columns }) => new Matrix(rows, columns)) };
+  let state: State = {
+    parts:
+      start === "shared"
+        ? await besideShared(cores, ranks, quiet)
+        : cores.map(({ rows, columns }) => new Matrix(rows, columns)),
+  };
   do {
     let { jointBasis, individual } = await round(cores, state, trackers, quiet);
     if (orthogonal && !state.projectors) individual = await separated(individual, quiet);
@@ -93,6 +100,20 @@ export async function alternate(
     within(jointBasis, await difference(core, state.parts[t], quiet), quiet),
   );
   return { joint, individual, ...steps.convergence };
+}
+
+/**
+ * From A = 0 the joint structure takes the strongest directions, shared or not, and may keep them.
+ * These A leave it the directions in which the blocks' score spaces come closest.
+ */
+async function besideShared(cores: readonly Matrix[], ranks: Ranks, run: Run): Promise<Matrix[]> {
+  const spaces = cores.map((core, t) => scoreSpace(core, ranks.joint + ranks.individual[t]));
+  const shared = await new SubspaceTracker(ranks.joint).basisOf(spaces, run);
+  return run.map(cores, async (core, _, t) => {
+    const own = await without(shared, core, run);
+    const basis = await new SubspaceTracker(ranks.individual[t]).basisOf([own], run);
+    return (await within(basis, own, run)).part;
+  });
 }
 
 async function round(

@@ -1,36 +1,29 @@
-/* JIVE's ranks: given, by RMT as in Teschendorff et al. 2018, or by permutation as in Lock et al. 2013. */
+/* JIVE's ranks: given, from the blocks' dimensions, or by permutation as in Lock et al. 2013. */
 
 import { InputError, type Warning } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
-import { range, sum } from "../../core/vector.js";
+import { sum } from "../../core/vector.js";
 import { optionName, quoted } from "../../core/words.js";
-import { shuffledGrams } from "../../dataset/products.js";
 import type { Core } from "../../linalg/core-matrix.js";
-import { eigenvalues } from "../../linalg/eigen.js";
-import { difference, pickedRows, summed, transposed } from "../../linalg/large.js";
+import { difference } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
-import { gram, multiply } from "../../linalg/multiply.js";
-import type { View } from "../../native/addon.js";
-import { quantile } from "../../stats/descriptive.js";
-import { idOrder, permutation, type Random, seededRandom } from "../../stats/random.js";
-import {
-  dimensionsOf,
-  onlyNoise,
-  type PreparedBlocks,
-  type RankEvidence,
-  spectraOf,
-} from "../multiblock.js";
-import { type Alternation, alternate, type Ranks, without } from "./alternation.js";
+import { idOrder, seededRandom } from "../../stats/random.js";
+import type { PreparedBlocks } from "../multiblock.js";
+import { onlyNoise, type RankEvidence } from "../rank/spectrum.js";
+import { type Alternation, alternate, type Ranks } from "./alternation.js";
+import { scoreSpace, sharedRank } from "./angles.js";
+import { individualRank, jointRank } from "./permutation-tests.js";
 
 const MOST_ROUNDS = 10;
-const LEVEL = 0.05;
-/** What the Gram matrices of one pass's permutations may take, on each thread. */
-const BATCH_BYTES = 32e6;
 
 /** What the user has fixed. */
-interface GivenRanks {
+export interface GivenRanks {
   readonly joint?: number;
   readonly individual: readonly (number | undefined)[];
+}
+
+export function isAllGiven({ joint, individual }: GivenRanks): boolean {
+  return ![joint, ...individual].includes(undefined);
 }
 
 /** How many dimensions there are to share out. */
@@ -50,40 +43,54 @@ interface RankSettings extends Alternation {
 export async function chooseRanks(
   prepared: PreparedBlocks,
   cores: readonly Core[],
+  evidence: RankEvidence,
   given: GivenRanks,
   room: Room,
   settings: RankSettings,
   run: Run,
-): Promise<{ ranks: Ranks; evidence: RankEvidence; warnings: Warning[] }> {
+): Promise<{ ranks: Ranks; warnings: Warning[] }> {
   assertRoom(given, room, prepared.names);
-  const isAllGiven = ![given.joint, ...given.individual].includes(undefined);
-  let estimated: Ranks = { joint: 0, individual: cores.map(() => 0) };
-  let evidence: RankEvidence | undefined;
-  const warnings: Warning[] = [];
-  if (!isAllGiven && settings.ranksBy === "rmt") {
-    const dimensions = await dimensionsOf(prepared, run);
-    estimated = { joint: dimensions.joint, individual: dimensions.ofBlocks };
-    evidence = dimensions.evidence;
-    warnings.push(...dimensions.warnings);
-  } else if (!isAllGiven) {
-    const tested = await ranksByPermutation(prepared, cores, given, room, settings, run);
-    estimated = tested.estimated;
-    if (!tested.isStable) warnings.push(UNSTABLE_RANKS);
-  }
+  const byRmt = settings.ranksBy === "rmt";
+  const { estimated, isStable } =
+    isAllGiven(given) || byRmt
+      ? {
+          estimated: await fromDimensions(prepared, cores, evidence, given, settings, run),
+          isStable: true,
+        }
+      : await ranksByPermutation(prepared, cores, given, room, settings, run);
   const ranks = withinRoom(given, estimated, room);
   if (ranks.joint + sum(ranks.individual) === 0) {
-    if (!isAllGiven) throw onlyNoise(settings.ranksBy === "rmt" ? "RMT" : "The permutation test");
+    if (!isAllGiven(given)) throw onlyNoise(byRmt ? "RMT" : "The permutation test");
     throw new InputError(
       "NO_COMPONENTS",
       "Every rank is 0.",
       `Raise ${optionName("components")} or ${optionName("individual")}.`,
     );
   }
-  return {
-    ranks,
-    evidence: evidence ?? (await spectraOf(prepared, run)),
-    warnings: [...warnings, ...reductionWarnings(given, estimated, ranks)],
-  };
+  const warnings = reductionWarnings(given, estimated, ranks);
+  return { ranks, warnings: isStable ? warnings : [UNSTABLE_RANKS, ...warnings] };
+}
+
+/** A block's dimensions are joint where every block has them, and else its own. The paper takes the counts as they are. */
+async function fromDimensions(
+  { names, sampleIds, rankRule }: PreparedBlocks,
+  cores: readonly Core[],
+  { rmt, jointRmt }: RankEvidence,
+  given: GivenRanks,
+  { seed }: RankSettings,
+  run: Run,
+): Promise<Ranks> {
+  const dimensions = names.map((name) => rmt[name].dimension);
+  if (rankRule === "paper") return { joint: jointRmt?.dimension ?? 0, individual: dimensions };
+  const joint =
+    given.joint ??
+    (await sharedRank(
+      cores.map(({ matrix }, t) => scoreSpace(matrix, dimensions[t]).transposed()),
+      idOrder(sampleIds),
+      seededRandom(seed),
+      run.stage("principal angles"),
+    ));
+  return { joint, individual: dimensions.map((dimension) => Math.max(0, dimension - joint)) };
 }
 
 /** The given ranks, and as much of the estimated ones as fits beside them. */
@@ -175,69 +182,6 @@ async function ranksByPermutation(
     jointBasis = split.joint[0].basis;
   }
   return { estimated, isStable: false };
-}
-
-/** The null shuffles each block's samples, which only reindexes its Gram matrix. */
-async function jointRank(
-  blocks: readonly Matrix[],
-  order: Int32Array,
-  permutations: number,
-  random: Random,
-  run: Run,
-): Promise<number> {
-  const grams = await run.quiet().inTurn(blocks, gram);
-  const draws = range(permutations).map(() => grams.map(() => permutation(order, random)));
-  const nulls = await run.map(draws, async (shuffles, part) => {
-    const shuffled = await run.inTurn(grams, async (own, _, t) =>
-      pickedRows(await transposed(await pickedRows(own, shuffles[t], run), run), shuffles[t], run),
-    );
-    return eigenvalues(await summed(shuffled, run), part);
-  });
-  return leadingAbove(await eigenvalues(await summed(grams, run), run.quiet()), nulls);
-}
-
-/**
- * The null shuffles each feature on its own, so it needs the features back. Shuffling would spread
- * the variance into the joint space, which X − J lacks, and with many features all noise would then
- * look significant. So the null loses that space again, and keeps its variance.
- */
-async function individualRank(
-  view: View,
-  { lift }: Core,
-  residual: Matrix,
-  jointBasis: Matrix,
-  permutations: number,
-  random: Random,
-  run: Run,
-): Promise<number> {
-  const quiet = run.quiet();
-  const toResidual = await multiply(lift, residual, quiet);
-  const size = Math.max(1, Math.floor(BATCH_BYTES / toResidual.data.byteLength));
-  const batches = range(Math.ceil(permutations / size)).map((b) =>
-    Math.min(size, permutations - b * size),
-  );
-  const nulls = await run.inTurn(batches, async (count, part) => {
-    const grams = await shuffledGrams(view, toResidual, count, random.below(2 ** 31), part);
-    return quiet.map(grams, async (own) => {
-      const halfway = await transposed(await without(jointBasis, own, quiet), quiet);
-      const values = await eigenvalues(await without(jointBasis, halfway, quiet), quiet);
-      const restored = sum(own.diagonal()) / sum(values) || 0;
-      return values.map((value) => value * restored);
-    });
-  });
-  return leadingAbove(await eigenvalues(await gram(residual, quiet), quiet), nulls.flat());
-}
-
-function leadingAbove(observed: Float64Array, nulls: readonly Float64Array[]): number {
-  // The blocks have unit norm, so rounding is on this scale.
-  const rounding = 1e-12;
-  const limit = (k: number): number =>
-    quantile(
-      nulls.map((values) => values[k]),
-      1 - LEVEL,
-    );
-  const first = observed.findIndex((value, k) => value <= limit(k) + rounding);
-  return first < 0 ? observed.length : first;
 }
 
 const UNSTABLE_RANKS: Warning = {

@@ -3,12 +3,12 @@
 import type { Run } from "../../core/run.js";
 import { dot, sum } from "../../core/vector.js";
 import { assertVaries, type NormalizedBlock } from "../../dataset/normalize.js";
+import type { BlockScatter } from "../../dataset/passes.js";
 import { gramOf, gramTimes, sumOfSquares } from "../../dataset/products.js";
 import { heldIfSmall } from "../../dataset/shared-passes.js";
 import { plusGram } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { OperatorSum, type Solver } from "../../linalg/operator-sum.js";
-import { type Spectrum, spectrumOf } from "../rmt.js";
 
 export const BLOCK_SCALINGS = [
   "unit-variance",
@@ -22,7 +22,7 @@ const PASSES_WORTH_A_COPY = 16;
 interface BlockGram {
   readonly trace: number;
   /** Only where the matrix is held. */
-  readonly spectrum: (run: Run) => Promise<Spectrum | undefined>;
+  readonly scatter?: (run: Run) => Promise<BlockScatter>;
   /** V·K, for vectors in the rows of V. */
   readonly times: (vectors: Matrix, run: Run) => Promise<Matrix>;
 }
@@ -40,7 +40,7 @@ export async function blockGram(
   assertVaries(block, trace);
   return {
     trace,
-    spectrum: async (own) => held && spectrumOfGram(held, block.featureIds.length, own),
+    scatter: held && ((own) => scatterOfGram(held, block.featureIds.length, own)),
     async times(vectors, own) {
       if (matrix) return vectors.times(matrix);
       if (++passes === PASSES_WORTH_A_COPY) view = await heldIfSmall(view, own.quiet());
@@ -49,13 +49,14 @@ export async function blockGram(
   };
 }
 
-async function spectrumOfGram(
+async function scatterOfGram(
   { gram, columnSums }: { gram: Matrix; columnSums: Float64Array },
   features: number,
   run: Run,
-): Promise<Spectrum> {
-  const sums = Matrix.fromRows([columnSums]);
-  return spectrumOf(await plusGram(gram, sums, -1 / features, run), features, run);
+): Promise<BlockScatter> {
+  const rest = columnSums.map((total) => total / features);
+  const within = [await plusGram(gram, Matrix.fromRows([rest]), -features, run)];
+  return { features, means: [{ rest }], within };
 }
 
 /** The operator of blocks that are each multiplied by their factor. */

@@ -109,7 +109,7 @@ function sweep({ b, y, s }: Model): [Matrix, Matrix] {
 }
 
 /** K_(ts),r = a_tr·b_sr. */
-function khatriRao(a: Matrix, b: Matrix): Matrix {
+export function khatriRao(a: Matrix, b: Matrix): Matrix {
   const k = new Matrix(a.rows * b.rows, b.columns);
   for (let t = 0; t < a.rows; t++) {
     k.data.set(b.data, t * b.data.length);

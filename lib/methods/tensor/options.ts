@@ -1,7 +1,7 @@
 import * as v from "valibot";
-import { described, wholeNumber } from "../../core/options.js";
-import { preparationOptions } from "../../dataset/options.js";
-import { seedAndControls } from "../method.js";
+import { described, oneOf, wholeNumber } from "../../core/options.js";
+import { dataOptions, seedAndControls } from "../method.js";
+import { weighSamples } from "../rank/sample-weights.js";
 
 const DISTINCT_NAMES = "a list of distinct names";
 
@@ -10,7 +10,12 @@ export const tensorOptions = v.strictObject({
     v.optional(wholeNumber(1)),
     "components of the sample mode (default: as many as RMT finds)",
   ),
-  ...preparationOptions.entries,
+  ...dataOptions,
+  normalize: described(
+    v.optional(oneOf(["none", "center", "standardize"]), "standardize"),
+    "what to do to each feature first",
+  ),
+  weighSamples,
   modes: described(
     v.optional(
       v.pipe(

@@ -8,37 +8,22 @@ import type { Dataset } from "../../dataset/dataset.js";
 import { assertFits, type Footprint, gramValues } from "../../dataset/footprint.js";
 import { sameBlockTwice } from "../../dataset/open.js";
 import { project, type Scatter } from "../../dataset/passes.js";
-import { type PreparedBlock, prepareWithScatter } from "../../dataset/prepare.js";
-import { type SelectedBlock, type Selection, select } from "../../dataset/selection.js";
-import { type Eigen, eigen, numericalRank } from "../../linalg/eigen.js";
-import { gramEigen } from "../../linalg/gram-eigen.js";
-import { summed } from "../../linalg/large.js";
+import { prepareWithScatter } from "../../dataset/prepare.js";
+import { type SelectedBlock, select } from "../../dataset/selection.js";
+import { eigen } from "../../linalg/eigen.js";
 import type { Matrix } from "../../linalg/matrix.js";
-import { withSigns } from "../decomposition.js";
-import { edgeWarnings, type Spectrum, spectrumOf } from "../rmt.js";
 import { type Axis, blocksOf, gridOf, ranksOf, scatterAlong } from "./grid.js";
 import type { TensorSettings } from "./options.js";
-
-export interface ReducedMode {
-  /** Of the mode's covariance; decreasing. */
-  readonly eigenvalues: Float64Array;
-  /** Size × rank: the leading eigenvectors. */
-  readonly basis: Matrix;
-}
+import { leadingOf, type ReducedMode, reduceSamples, type SampleReduction } from "./sample-mode.js";
 
 /** Its blocks are in the grid's order. */
-export interface Reduction extends Selection<PreparedBlock> {
-  readonly scatter: Scatter;
-  readonly spectra: readonly Spectrum[];
+export interface Reduction extends Omit<SampleReduction, "mode"> {
   readonly axes: readonly Axis[];
   /** One for each axis, and last the sample mode. */
   readonly modes: readonly ReducedMode[];
 }
 
-/** So many leading vectors cost little more than none. */
-const USUAL_COMPONENTS = 32;
 const DOMINANT_SHARE = 0.95;
-const CENTER_HINT = `If the features' levels dwarf their variation over samples, set ${optionName("normalize")} to "center".`;
 
 export const tensorFootprint: Footprint = {
   name: "A tensor method",
@@ -66,58 +51,28 @@ export async function reduce(
     (a, b) => names.indexOf(a.source.name) - names.indexOf(b.source.name),
   );
   const prepared = await prepareWithScatter({ ...selection, blocks: inGridOrder }, settings, run);
-  const { blocks, scatter } = prepared;
-  assertDistinctAndVarying(blocks, scatter.between);
+  assertDistinctAndVarying(prepared.blocks, prepared.scatter.between);
 
-  const { features, within } = scatter;
-  const samples = within[0].rows;
-  const pooled = await summed(within, run);
-  const usual = Math.min(USUAL_COMPONENTS, samples >> 2);
-  const sampleEigen = (count: number, part: Run): Promise<Eigen> =>
-    gramEigen(pooled, blocks.length * features, part, Math.min(Math.max(count, usual), samples));
-  // Side by side, since each takes one thread. So the vectors are found before RMT has counted them.
-  const [early, ...spectra] = (await run
-    .stage("eigenvectors")
-    .map(
-      [pooled, ...within],
-      (own, part): Promise<Eigen | Spectrum> =>
-        own === pooled
-          ? sampleEigen(settings.components ?? 1, part)
-          : spectrumOf(own, features, part),
-    )) as [Eigen, ...Spectrum[]];
-  const components = settings.components ?? dimensionFrom(spectra);
-  assertWithinRank(components, early.values);
-  assertFits(prepared, footprint, components, run);
-
-  const eigens = [
-    ...(await run.map(axes, (_, quiet, m) => eigen(scatterAlong(axes, m, scatter.between), quiet))),
-    components <= early.vectors.columns ? early : await sampleEigen(components, run),
-  ];
-  const kept = [...ranks, components];
-  const modes = eigens.map(({ values, vectors }, m) => {
-    const count = (features * blocks.length * samples) / values.length;
-    const basis = withSigns(vectors.pickColumns(range(kept[m])));
-    return { eigenvalues: values.map((x) => Math.max(x, 0) / count), basis };
-  });
-
-  const decisive = settings.components
-    ? -1
-    : spectra.findIndex(({ dimension }) => dimension === components);
-  const warnings = [
-    ...prepared.warnings,
-    ...warningsFor(blocks, scatter),
-    ...(decisive < 0 ? [] : edgeWarnings(names[decisive], spectra[decisive], scatter.features)),
-  ];
-  return { ...prepared, warnings, spectra, axes, modes };
+  const { mode, ...reduced } = await reduceSamples(prepared, settings, run);
+  assertFits(prepared, footprint, mode.basis.columns, run);
+  const { blocks, scatter, sampleIds } = reduced;
+  const acrossBlocks = await run.map(axes, async (_, quiet, m) =>
+    leadingOf(await eigen(scatterAlong(axes, m, scatter.between), quiet), ranks[m]),
+  );
+  const cells = scatter.features * blocks.length * sampleIds.length;
+  const modes = [...acrossBlocks, mode].map(({ eigenvalues, ...bases }) => ({
+    ...bases,
+    eigenvalues: eigenvalues.map((x) => Math.max(x, 0) / (cells / eigenvalues.length)),
+  }));
+  const warnings = [...prepared.warnings, ...warningsFor(blocks, scatter)];
+  return { ...reduced, warnings, axes, modes };
 }
 
 /** For each block, its centred values on the sample mode's basis: features × components. */
 export function projectSamples(reduction: Reduction, run: Run): ReturnType<typeof project> {
   const { blocks, scatter, modes, axes } = reduction;
-  const { basis } = modes[axes.length];
-
   const views = blocks.map(({ view }) => view);
-  return project(views, scatter.means, basis, run.stage("projection"));
+  return project(views, scatter.means, modes[axes.length].dual, run.stage("projection"));
 }
 
 function assertDistinctAndVarying(blocks: readonly SelectedBlock[], between: Matrix): void {
@@ -138,26 +93,6 @@ function assertDistinctAndVarying(blocks: readonly SelectedBlock[], between: Mat
       throw sameBlockTwice(blocks[twin].source.name, source.name, source.place.file);
     }
   });
-}
-
-function dimensionFrom(spectra: readonly Spectrum[]): number {
-  const dimension = Math.max(...spectra.map((spectrum) => spectrum.dimension));
-  if (dimension > 0) return dimension;
-  throw new InputError(
-    "NO_COMPONENTS",
-    "RMT finds no component above the noise in any block.",
-    `To decompose the data all the same, set ${optionName("components")}. ${CENTER_HINT}`,
-  );
-}
-
-function assertWithinRank(components: number, eigenvalues: Float64Array): void {
-  const rank = numericalRank(eigenvalues);
-  if (components <= rank) return;
-  throw new InputError(
-    "RANK_EXCEEDED",
-    `${components} components are more than the data's rank, which is ${rank} for these ${counted(eigenvalues.length, "sample")}.`,
-    `Set ${optionName("components")} to ${rank} or fewer. ${CENTER_HINT}`,
-  );
 }
 
 function warningsFor(

@@ -6,17 +6,18 @@ import {
   blockFit,
   byName,
   type Decomposition,
-  isMeanProfile,
   predictorOf,
   provenanceOf,
   recordedOptions,
 } from "../decomposition.js";
 import { numberRows, numbers, rankEvidence } from "../details.js";
 import type { Method } from "../method.js";
-import type { Spectrum } from "../rmt.js";
+import { weightRemarks } from "../rank/sample-weights.js";
+import { dimensionRemarks, type RankEvidence } from "../rank/spectrum.js";
 import { blocksOf } from "./grid.js";
 import type { TensorSettings } from "./options.js";
-import type { ReducedMode, Reduction } from "./reduction.js";
+import type { Reduction } from "./reduction.js";
+import type { ReducedMode } from "./sample-mode.js";
 
 /** A mode that runs across the blocks, such as tissue. Matrices are arrays of rows. */
 export interface ModeDetails {
@@ -30,12 +31,12 @@ export interface ModeDetails {
   readonly unmixing: readonly (readonly number[])[];
 }
 
-export interface TensorDetails {
+export interface TensorDetails extends RankEvidence {
   readonly modes: readonly ModeDetails[];
   /** Of the sample mode's covariance; decreasing. */
   readonly sampleEigenvalues: readonly number[];
-  /** By block. */
-  readonly rmt: Readonly<Record<string, Spectrum>>;
+  /** For each sample, how much it counted. Absent where all counted alike. */
+  readonly sampleWeights?: readonly number[];
 }
 
 export type TensorDecomposition = Decomposition<TensorDetails>;
@@ -53,7 +54,8 @@ export const tensorTraits = {
       }),
     ),
     sampleEigenvalues: numbers,
-    rmt: rankEvidence.rmt,
+    sampleWeights: v.optional(numbers),
+    ...rankEvidence,
   }),
   countsByRmt: true,
   remarks,
@@ -72,7 +74,17 @@ export interface Separation {
 
 /** Everything in a tensor method's result but its name, its components' names and its convergence. */
 export function assemble(
-  { blocks, sampleIds, phenotypes, scatter, spectra, axes, modes, warnings }: Reduction,
+  {
+    blocks,
+    sampleIds,
+    phenotypes,
+    scatter,
+    evidence,
+    sampleWeights,
+    axes,
+    modes,
+    warnings,
+  }: Reduction,
   separations: readonly Separation[],
   {
     blocks: loadings,
@@ -118,21 +130,22 @@ export function assemble(
         unmixing: separations[m].unmixing.toRows(),
       })),
       sampleEigenvalues: Array.from(modes[axes.length].eigenvalues),
-      rmt: byName(blocks, (t) => spectra[t]),
+      ...(sampleWeights && { sampleWeights }),
+      ...evidence,
     },
   };
 }
 
 /**
- * (LᵀL)⁻¹ for the loadings L of all blocks, which is AᵀU·Λ⁻¹·UᵀA for the scores A. L's columns add up
+ * (LᵀL)⁻¹ for the loadings L of all blocks, which is AᵀU·Λ⁻¹·UᵀA for the scores A and the dual U. L's columns add up
  * to zero in each block, so a new sample needs no centring over its features.
  */
 function leastSquares(
   { mixing }: Separation,
-  { basis, eigenvalues }: ReducedMode,
+  { dual, eigenvalues }: ReducedMode,
   observations: number,
 ): number[][] {
-  const root = basis
+  const root = dual
     .transposed()
     .times(mixing)
     .map((x, k) => x / Math.sqrt(eigenvalues[k] * observations));
@@ -165,12 +178,6 @@ export function tensorSources({ blocks, details: { modes } }: TensorDecompositio
   });
 }
 
-/** RMT centres the features, and by default these methods do not, as in their paper. */
-function remarks({ scores, componentNames, details }: TensorDecomposition): string[] {
-  const found = Math.max(...Object.values(details.rmt).map(({ dimension }) => dimension));
-  const profile = componentNames.find((_, k) => isMeanProfile(scores.column(k)));
-  if (!profile || scores.columns !== found) return [];
-  return [
-    `${profile} is the mean profile, which RMT does not count, so the weakest source may be missing. To find it, centre or standardise the features, or ask for ${found + 1} components.`,
-  ];
+function remarks({ sampleIds, details }: TensorDecomposition): string[] {
+  return [...dimensionRemarks(details), ...weightRemarks(sampleIds, details.sampleWeights)];
 }

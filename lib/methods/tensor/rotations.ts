@@ -30,6 +30,10 @@ interface JadeSettings extends StoppingRule {
 
 /** Full JADE's cumulants grow as the fourth power of a mode's rank. Here each copy takes 200 MB. */
 const LARGEST_JADE_RANK = 100;
+/** Beyond this, the full cumulants cost several times the rest of the fit. */
+const LARGEST_FULL_RANK = 40;
+/** Beyond this, even one diagonal's sweeps take minutes. */
+export const LARGEST_DEFAULT_JADE_RANK = 200;
 
 /** The eigenvectors of each mode's fourth moments, by decreasing eigenvalue. */
 export async function fobi(whitened: Tensor, normed: boolean, run: Run): Promise<Rotations> {
@@ -64,9 +68,17 @@ export async function jade(whitened: Tensor, settings: JadeSettings, run: Run): 
   };
 }
 
-export function jadeFootprint(band = Infinity): Footprint {
+/** The band that was asked for, or else the widest that costs no more than the largest full form. Undefined is the full form. */
+export function bandFor(rank: number, asked?: number | "full"): number | undefined {
+  if (asked !== undefined) return asked === "full" ? undefined : asked;
+  if (rank <= LARGEST_FULL_RANK) return undefined;
+  const affordable = cumulantCount(LARGEST_FULL_RANK) / cumulantCount(rank, 1);
+  return Math.max(1, Math.floor(affordable));
+}
+
+export function jadeFootprint(band?: number | "full"): Footprint {
   const cumulantsOf = ({ components: d }: Shape): number =>
-    Math.min(pairCount(d, band) * pairCount(d, d), pairCount(LARGEST_JADE_RANK, Infinity) ** 2);
+    Math.min(cumulantCount(d, bandFor(d, band)), cumulantCount(LARGEST_JADE_RANK));
   return {
     name: "JADE",
     values: (shape) => tensorFootprint.values(shape) + 4 * cumulantsOf(shape),
@@ -74,16 +86,19 @@ export function jadeFootprint(band = Infinity): Footprint {
 }
 
 export function assertJadeFits(rank: number, option: string, band = rank): void {
-  const size = (d: number, k: number): number => pairCount(d, k) * pairCount(d, d);
-  const limit = size(LARGEST_JADE_RANK, LARGEST_JADE_RANK);
-  if (size(rank, band) <= limit) return;
-  const widest = range(rank).findLast((k) => size(rank, k) <= limit);
+  const limit = cumulantCount(LARGEST_JADE_RANK);
+  if (cumulantCount(rank, band) <= limit) return;
+  const widest = range(rank).findLast((k) => cumulantCount(rank, k) <= limit);
   const narrow = widest ? `set ${optionName("band")} to ${widest} or less, ` : "";
   throw new InputError(
     "LIMIT_EXCEEDED",
     `JADE on a mode of ${rank} components needs more cumulants than its limit, those of ${LARGEST_JADE_RANK}.`,
     `Lower ${optionName(option)}, ${narrow}or use FOBI.`,
   );
+}
+
+function cumulantCount(rank: number, band = rank): number {
+  return pairCount(rank, band) * pairCount(rank, rank);
 }
 
 /** How many pairs a ≤ b have b − a < band. */

@@ -1,5 +1,6 @@
 import { InputError } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
+import { mean } from "../../core/vector.js";
 import { optionName, quoted } from "../../core/words.js";
 import { modeCovariances, type Tensor } from "../../dataset/mode-moments.js";
 import type { Projection } from "../../dataset/passes.js";
@@ -33,7 +34,9 @@ export async function whiten(
   const covariances = await run.map(matrices, (matrix, quiet) => eigen(matrix, quiet));
   const factors = covariances.map((covariance, m) => {
     assertInvertible(covariance, axes[m]?.name);
-    return matrixPower(covariance, -0.5).times(toBases[m]);
+    // Only the sample mode takes away the data's units. If each did, fourth moments could overflow.
+    const unit = m < axes.length ? Math.sqrt(mean(covariance.values)) : 1;
+    return matrixPower(covariance, -0.5).scaled(unit).times(toBases[m]);
   });
   return { tensor: { blocks, factors }, covariances };
 }

@@ -170,19 +170,22 @@ function icluster(
   const isShared = byCount.every((trials) =>
     trials.every((trial, i) => byCount[0][i] && penaltyOf(trial) === penaltyOf(byCount[0][i])),
   );
+  const isMixture = grid[0]?.criterion !== undefined;
   const pods = range(depth).map((i) => [
     isShared ? penaltyOf(byCount[0][i]) : `λ, step ${i + 1} of ${depth}`,
-    byCount.map((trials) => trials[i]?.pod ?? null),
+    byCount.map((trials) => trials[i]?.criterion ?? trials[i]?.pod ?? null),
   ]);
   const tried = {
     id: "cluster-grid",
     title: "The fits that were tried",
-    caption:
-      "The proportion of deviance (POD) is 0 where clusters lie wholly apart, and about 0.2 where samples vary only by degrees.",
+    caption: isMixture
+      ? "The criterion weighs a mixture's fit against its number of clusters. The lowest was taken."
+      : "The proportion of deviance (POD) is 0 where clusters lie wholly apart, and about 0.2 where samples vary only by degrees.",
     spec: pointGrid(
       Object.fromEntries(pods),
       counts.map((count) => `${count} clusters`),
-      "POD",
+      isMixture ? "Criterion" : "POD",
+      isMixture ? { zero: false } : undefined,
     ),
   };
   return [grid.length > 0 ? tried : undefined, nonZeroPlot(nonZero, components)];
@@ -236,7 +239,7 @@ function covariancePlot(
   return {
     id: "permutations",
     title: "Covariance against permutations",
-    caption: "A component is significant where it stands above every permutation.",
+    caption: "The permuted covariances are what mismatched blocks give.",
     spec: {
       width: widthFor(components.length),
       height: 220,

@@ -1,11 +1,10 @@
 /* How many components there are, how large, and in which blocks. */
 
 import { range, sum } from "../../core/vector.js";
-import { brief, counted } from "../../core/words.js";
+import { brief, counted, grouped } from "../../core/words.js";
 import type { Decomposition } from "../../methods/decomposition.js";
-import type { RankEvidence } from "../../methods/multiblock.js";
-import type { Spectrum } from "../../methods/rmt.js";
-import { noiseEigenvalues } from "../../stats/marchenko-pastur.js";
+import type { RankEvidence, Spectrum } from "../../methods/rank/spectrum.js";
+import { expectedEigenvalues, type NoiseLaw } from "../../stats/marchenko-pastur.js";
 import { STABLE, UNSTABLE } from "../claims.js";
 import {
   BLUE,
@@ -39,23 +38,36 @@ export function spectra({ blocks, details }: Decomposition): Figure[] {
   ];
 }
 
-function spectrum(
-  id: string,
-  name: string,
-  { eigenvalues, upperEdge, dimension }: Spectrum,
-  features: number,
-): Figure {
-  const noise = noiseEigenvalues(eigenvalues.length, features, upperEdge);
+/** What the published rule takes all eigenvalues to follow. */
+function assumedLaw({ eigenvalues, upperEdge }: Spectrum, features: number): NoiseLaw {
+  const size = Math.min(eigenvalues.length, features);
+  const ratio = size / Math.max(eigenvalues.length, features);
+  return { size, ratio, variance: upperEdge / (1 + Math.sqrt(ratio)) ** 2 };
+}
+
+function spectrum(id: string, name: string, found: Spectrum, features: number): Figure {
+  const { eigenvalues, upperEdge, dimension, sampledFeatures } = found;
+  const law = found.noise ?? assumedLaw(found, features);
+  const first = found.noise ? dimension : 0;
   // Centring takes one dimension, whose eigenvalue would stretch a log scale.
   const count = Math.min(
-    noise.length,
+    first + law.size,
     eigenvalues.length - 1,
     features - 1,
     eigenvalues.filter((x) => x > 1e-6).length,
   );
   const step = Math.ceil(count / MOST_EIGENVALUES);
   const ranks = range(count).filter((i) => i < 100 || i % step === 0);
-  const kinds = ["above the edge", "within the noise", "Marchenko–Pastur"];
+  const noise = expectedEigenvalues(
+    law,
+    ranks.map((i) => Math.max(i - first, 0)),
+  );
+  const kinds = [
+    "above the edge",
+    "within the noise",
+    found.noise ? "fitted noise" : "Marchenko–Pastur",
+  ];
+  const sample = sampledFeatures ? ` This is of ${grouped(sampledFeatures)} of the features.` : "";
   const x = quantity("rank", "Rank", {
     scale: { type: "log", nice: false },
     axis: { tickCount: 4 },
@@ -72,7 +84,7 @@ function spectrum(
   return {
     id,
     title: `Spectrum of ${name}`,
-    caption: `${counted(dimension, "eigenvalue")} ${dimension === 1 ? "is" : "are"} above the edge (dashed, ${brief(upperEdge)}) that pure noise would reach.`,
+    caption: `${counted(dimension, "eigenvalue")} ${dimension === 1 ? "is" : "are"} above the edge (dashed, ${brief(upperEdge)}) that pure noise would reach.${sample}`,
     spec: {
       width: 280,
       height: 200,
@@ -80,7 +92,7 @@ function spectrum(
         {
           rank: ranks.map((i) => i + 1),
           value: ranks.map((i) => Number(eigenvalues[i].toPrecision(4))),
-          noise: ranks.map((i) => Number(noise[i].toPrecision(4))),
+          noise: noise.map((x, at) => (ranks[at] < first ? null : Number(x.toPrecision(4)))),
           kind: ranks.map((i) => kinds[+(i >= dimension)]),
         },
         { calculate: "datum.rank + ': ' + datum.value", as: "tip" },
@@ -88,7 +100,7 @@ function spectrum(
       layer: [
         { mark: { type: "point", size: 22 }, encoding: { x, y: y("value"), color, ...TIP } },
         { mark: { type: "line", color: RED }, encoding: { x, y: y("noise") } },
-        rule("y", upperEdge, "#444"),
+        ...(law.size > 0 ? [rule("y", upperEdge, "#444")] : []),
       ],
     },
   };

@@ -1,0 +1,138 @@
+/* Which components covary more than mismatched blocks would. */
+
+import type { Run } from "../../core/run.js";
+import { inverseRoot, range, sum } from "../../core/vector.js";
+import { sharingPasses, type Task } from "../../dataset/shared-passes.js";
+import { difference } from "../../linalg/large.js";
+import type { Matrix } from "../../linalg/matrix.js";
+import { multiply } from "../../linalg/multiply.js";
+import type { Form } from "./forms.js";
+import type { CrossProducts } from "./matching.js";
+import { batchSize, type Draw, pValueOf } from "./permutations.js";
+import { canonicalVectors, type Search, singularValues, startsOf } from "./vectors.js";
+
+export const LEVEL = 0.05;
+/** The observed and the permuted fits of a test stop alike, so the test holds without convergence. */
+const TEST_STEPS = 15;
+
+export interface Significance {
+  /** For each component: (1 + the permutations that reach its d) / (1 + permutations). */
+  readonly pValues: readonly number[];
+  readonly significant: readonly boolean[];
+  /** Permutations × components. */
+  readonly permutedCovariances: readonly (readonly number[])[];
+}
+
+export interface Test {
+  readonly form: Form;
+  /** Of the blocks as they are matched. */
+  readonly cross: CrossProducts;
+  /** For each block, components × its variables. */
+  readonly starts: readonly Matrix[];
+  readonly search: Search;
+  readonly draws: readonly Draw[];
+}
+
+/**
+ * The paper sets each component against the permutations' component of the same number, which gives
+ * each a chance of its own to pass. Against their largest, all together have one.
+ */
+export async function testSignificance(
+  test: Test,
+  rule: "largest" | "paper",
+  run: Run,
+): Promise<Significance> {
+  const { bounds } = test.search;
+  const isPlainPair = bounds.length === 2 && bounds.every((bound) => bound === Infinity);
+  const [observed, ...permutedCovariances] = await (isPlainPair ? closedForm : iterated)(test, run);
+  if (rule === "paper") {
+    const pValues = observed.map((d, k) =>
+      pValueOf(
+        d,
+        permutedCovariances.map((own) => own[k]),
+      ),
+    );
+    const significant = pValues.map((p) => p === 1 / (1 + test.draws.length));
+    return { pValues, significant, permutedCovariances };
+  }
+  const largest = permutedCovariances.map((own) => Math.max(...own));
+  const first = observed.map((d) => pValueOf(d, largest));
+  const pValues = isPlainPair ? await steppedDown(test, observed, first, run.quiet()) : first;
+  return { pValues, significant: pValues.map((p) => p <= LEVEL), permutedCovariances };
+}
+
+function matchedFirst({ draws }: Test): Draw[] {
+  return [async () => [], ...draws];
+}
+
+function closedForm(test: Test, run: Run): Promise<number[][]> {
+  return run.map(matchedFirst(test), async (draw, part) => {
+    const [[, c]] = await (await test.form.arrange(await draw(), part)).crossProducts();
+    return singularValues(c, test.starts[0].rows, part.quiet());
+  });
+}
+
+/** Each permutation begins from a start of its own. */
+function iterated(test: Test, run: Run): Promise<number[][]> {
+  const { form, search } = test;
+  const [all, components] = [matchedFirst(test), test.starts[0].rows];
+  const brief = { ...search, maxIterations: Math.min(search.maxIterations, TEST_STEPS) };
+  const tasks = run.sideBySide(all.length).map(async function* (part, a): Task<number[]> {
+    const { matching, crossProducts } = await form.arrange(await all[a](), part.quiet());
+    const starts = await startsOf(await crossProducts(), components, part.quiet());
+    const found = yield* canonicalVectors(matching, starts, brief, part);
+    return found.map(({ covariance }) => covariance);
+  });
+  return sharingPasses(tasks, batchSize(form, search, components), run);
+}
+
+/** A strong source covaries much by chance, and would hide a weak one. So those that pass are damped, and the rest tested again. */
+async function steppedDown(
+  { form, cross, starts, draws }: Test,
+  observed: readonly number[],
+  first: readonly number[],
+  run: Run,
+): Promise<readonly number[]> {
+  for (let pValues = first, damped = 0; ; ) {
+    const passed = pValues.filter((p) => p <= LEVEL).length;
+    if (passed === damped || passed === observed.length) return pValues;
+    damped = passed;
+    const [left, right] = await run.inTurn(starts, (own, _, t) =>
+      dampingOf(own.rowRange(0, passed), cross[t][t], run),
+    );
+    const largest = await run.map(draws, async (draw) => {
+      const [[, c]] = await (await form.arrange(await draw(), run)).crossProducts();
+      const half = await difference(
+        c,
+        await multiply(left.transposed(), await multiply(left, c, run), run),
+        run,
+      );
+      const rest = await difference(
+        half,
+        await multiply(await multiply(half, right.transposed(), run), right, run),
+        run,
+      );
+      // The matched blocks have that many fewer dimensions left to covary in.
+      return (
+        ((await singularValues(rest, 1, run))[0] * form.observations) / (form.observations - passed)
+      );
+    });
+    const least = pValues[passed - 1];
+    pValues = pValues.map((p, k) =>
+      k < passed ? p : Math.max(least, pValueOf(observed[k], largest)),
+    );
+  }
+}
+
+/**
+ * D such that I − DᵀD brings the variance along these orthogonal weights down to the mean of the rest.
+ * Down to 0, shuffled blocks would have fewer dimensions in common than matched ones.
+ */
+async function dampingOf(weights: Matrix, within: Matrix, run: Run): Promise<Matrix> {
+  const unit = weights.copy().scaleRows(weights.rowProducts(weights).map(inverseRoot));
+  const variances = (await multiply(unit, within, run)).rowProducts(unit);
+  const rest = Math.max(0, sum(within.diagonal()) - sum(variances)) / (within.rows - unit.rows);
+  return unit.scaleRows(
+    range(unit.rows).map((k) => Math.sqrt(1 - Math.sqrt(Math.min(1, rest / variances[k])))),
+  );
+}

@@ -1,0 +1,96 @@
+/* Which directions the blocks share, by the principal angles between their own score spaces (after Feng et al. 2018). */
+
+import type { Run } from "../../core/run.js";
+import { inverseRoot, range } from "../../core/vector.js";
+import { eigen, eigenvalues } from "../../linalg/eigen.js";
+import { pickedRows } from "../../linalg/large.js";
+import type { Matrix } from "../../linalg/matrix.js";
+import { gram, multiply } from "../../linalg/multiply.js";
+import { permutation, type Random } from "../../stats/random.js";
+
+/** An angle must be smaller than all but one of these, which is a test at 1%. */
+const PERMUTATIONS = 199;
+/** With many samples, a slight correlation is significant. Two sources more than 60° apart are still two. */
+const LEAST_COSINE = 0.5;
+
+/** Rows of unit length: the leading right singular vectors of a core. */
+export function scoreSpace(core: Matrix, rank: number): Matrix {
+  const rows = core.rowRange(0, Math.min(rank, core.rows)).copy();
+  return rows.scaleRows(rows.rowProducts(rows).map(inverseRoot));
+}
+
+/** How many directions lie in every one of these spaces, each samples × its rank and orthonormal. */
+export async function sharedRank(
+  [first, ...others]: readonly Matrix[],
+  order: Int32Array,
+  random: Random,
+  run: Run,
+): Promise<number> {
+  if (others.some(({ columns }) => columns === 0)) return 0;
+  let shared = first;
+  await run.inTurn(others, async (space, part, t) => {
+    if (shared.columns === 0) return;
+    const [inShared, inSpace] = await meeting(shared, space, order, random, part.quiet());
+    part.report(1);
+    // The mean over the blocks so far.
+    const mean = inShared.scaled(t + 1).plus(inSpace);
+    shared = mean.scaleColumns(mean.columnSquares().map(inverseRoot));
+  });
+  return shared.columns;
+}
+
+/** The principal vectors of two spaces, as far as they are closer than shuffled samples would leave them. */
+async function meeting(
+  a: Matrix,
+  b: Matrix,
+  order: Int32Array,
+  random: Random,
+  run: Run,
+): Promise<[Matrix, Matrix]> {
+  const cross = await multiply(a, b, run, { transposeA: true });
+  const { values: squares, vectors } = await eigen(await gram(cross, run), run);
+  const inB = await multiply(b, vectors, run);
+  const inA = (await multiply(a, cross.times(vectors), run)).scaleColumns(squares.map(inverseRoot));
+  const candidates = squares.filter((square) => square >= LEAST_COSINE ** 2).length;
+
+  // What is found leaves smaller spaces, in which chance reaches less far.
+  let found = 0;
+  while (found < candidates) {
+    const [restOfA, restOfB] = await run.inTurn(
+      [
+        [a, inA],
+        [b, inB],
+      ],
+      ([space, principal]) => complement(space, principal.pickColumns(range(found)), run),
+    );
+    const dimensions = a.rows - 1;
+    const chance = await chanceSquare(restOfA, restOfB, order, random, run);
+    const limit = (chance * dimensions) / (dimensions - found);
+    const above = squares.subarray(0, candidates).filter((square) => square > limit).length;
+    if (above <= found) break;
+    found = above;
+  }
+  return [inA.pickColumns(range(found)), inB.pickColumns(range(found))];
+}
+
+/** Spans what the orthonormal `taken` leaves of the space. */
+async function complement(space: Matrix, taken: Matrix, run: Run): Promise<Matrix> {
+  const overlap = await multiply(taken, space, run, { transposeA: true });
+  return space.minus(await multiply(taken, overlap, run));
+}
+
+/** The squared cosine that the closest directions of two unrelated spaces exceed in 1% of draws. */
+async function chanceSquare(
+  a: Matrix,
+  b: Matrix,
+  order: Int32Array,
+  random: Random,
+  run: Run,
+): Promise<number> {
+  const shuffles = range(PERMUTATIONS).map(() => permutation(order, random));
+  const squares = await run.map(shuffles, async (shuffle) => {
+    const cross = await multiply(a, await pickedRows(b, shuffle, run), run, { transposeA: true });
+    return (await eigenvalues(await gram(cross, run), run))[0];
+  });
+  return squares.sort((x, y) => y - x)[1];
+}

@@ -1,0 +1,44 @@
+/* The blocks as JIVE fits them: weighted where samples are noisy, of unit norm, and compressed. */
+
+import type { Run } from "../../core/run.js";
+import { sum } from "../../core/vector.js";
+import { gramOf } from "../../dataset/products.js";
+import { type Core, coreOf } from "../../linalg/core-matrix.js";
+import { numericalRank } from "../../linalg/eigen.js";
+import { gramEigen } from "../../linalg/gram-eigen.js";
+import { scaled, summed } from "../../linalg/large.js";
+import { gramsOf, type PreparedBlocks } from "../multiblock.js";
+import type { SampleWeights } from "../rank/sample-weights.js";
+
+interface Compressed {
+  readonly prepared: PreparedBlocks;
+  readonly cores: readonly Core[];
+  /** What each block was divided by. */
+  readonly norms: readonly number[];
+  /** Of the blocks stacked. */
+  readonly rank: number;
+}
+
+export async function compress(
+  given: PreparedBlocks,
+  weights: SampleWeights | undefined,
+  run: Run,
+): Promise<Compressed> {
+  const quiet = run.quiet();
+  const rescaled = await weights?.restandardized(given.blocks, quiet);
+  const prepared = { ...given, blocks: rescaled ?? given.blocks };
+  const plain = rescaled
+    ? await quiet.inTurn(rescaled, async ({ view }) => (await gramOf(view, quiet)).gram)
+    : await gramsOf(given, run);
+  const grams = weights ? await quiet.inTurn(plain, (gram) => weights.gram(gram, quiet)) : plain;
+
+  const features = prepared.blocks.map(({ featureIds }) => featureIds.length);
+  const norms = grams.map((gram) => Math.sqrt(sum(gram.diagonal())));
+  const unitGrams = await run.inTurn(grams, (gram, _, t) => scaled(gram, norms[t] ** -2, run));
+  const cores = await quiet.map(unitGrams, async (gram, _, t) => {
+    const { matrix, lift } = await coreOf(gram, features[t], quiet);
+    return { matrix, lift: await scaled(weights?.coefficients(lift) ?? lift, 1 / norms[t], run) };
+  });
+  const pooled = await gramEigen(await summed(unitGrams, run), sum(features), quiet, 0);
+  return { prepared, cores, norms, rank: numericalRank(pooled.values) };
+}

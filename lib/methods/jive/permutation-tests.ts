@@ -1,0 +1,81 @@
+/* The tests of Lock et al. 2013 for JIVE's ranks: singular values against those of shuffled data. */
+
+import type { Run } from "../../core/run.js";
+import { range, sum } from "../../core/vector.js";
+import { shuffledGrams } from "../../dataset/products.js";
+import type { Core } from "../../linalg/core-matrix.js";
+import { eigenvalues } from "../../linalg/eigen.js";
+import { pickedRows, summed, transposed } from "../../linalg/large.js";
+import type { Matrix } from "../../linalg/matrix.js";
+import { gram, multiply } from "../../linalg/multiply.js";
+import type { View } from "../../native/addon.js";
+import { quantile } from "../../stats/descriptive.js";
+import { permutation, type Random } from "../../stats/random.js";
+import { without } from "./alternation.js";
+
+const LEVEL = 0.05;
+/** What the Gram matrices of one pass's permutations may take, on each thread. */
+const BATCH_BYTES = 32e6;
+
+/** The null shuffles each block's samples, which only reindexes its Gram matrix. */
+export async function jointRank(
+  blocks: readonly Matrix[],
+  order: Int32Array,
+  permutations: number,
+  random: Random,
+  run: Run,
+): Promise<number> {
+  const grams = await run.quiet().inTurn(blocks, gram);
+  const draws = range(permutations).map(() => grams.map(() => permutation(order, random)));
+  const nulls = await run.map(draws, async (shuffles, part) => {
+    const shuffled = await run.inTurn(grams, async (own, _, t) =>
+      pickedRows(await transposed(await pickedRows(own, shuffles[t], run), run), shuffles[t], run),
+    );
+    return eigenvalues(await summed(shuffled, run), part);
+  });
+  return leadingAbove(await eigenvalues(await summed(grams, run), run.quiet()), nulls);
+}
+
+/**
+ * The null shuffles each feature on its own, so it needs the features back. Shuffling would spread
+ * the variance into the joint space, which X − J lacks, and with many features all noise would then
+ * look significant. So the null loses that space again, and keeps its variance.
+ */
+export async function individualRank(
+  view: View,
+  { lift }: Core,
+  residual: Matrix,
+  jointBasis: Matrix,
+  permutations: number,
+  random: Random,
+  run: Run,
+): Promise<number> {
+  const quiet = run.quiet();
+  const toResidual = await multiply(lift, residual, quiet);
+  const size = Math.max(1, Math.floor(BATCH_BYTES / toResidual.data.byteLength));
+  const batches = range(Math.ceil(permutations / size)).map((b) =>
+    Math.min(size, permutations - b * size),
+  );
+  const nulls = await run.inTurn(batches, async (count, part) => {
+    const grams = await shuffledGrams(view, toResidual, count, random.below(2 ** 31), part);
+    return quiet.map(grams, async (own) => {
+      const halfway = await transposed(await without(jointBasis, own, quiet), quiet);
+      const values = await eigenvalues(await without(jointBasis, halfway, quiet), quiet);
+      const restored = sum(own.diagonal()) / sum(values) || 0;
+      return values.map((value) => value * restored);
+    });
+  });
+  return leadingAbove(await eigenvalues(await gram(residual, quiet), quiet), nulls.flat());
+}
+
+function leadingAbove(observed: Float64Array, nulls: readonly Float64Array[]): number {
+  // The blocks have unit norm, so rounding is on this scale.
+  const rounding = 1e-12;
+  const limit = (k: number): number =>
+    quantile(
+      nulls.map((values) => values[k]),
+      1 - LEVEL,
+    );
+  const first = observed.findIndex((value, k) => value <= limit(k) + rounding);
+  return first < 0 ? observed.length : first;
+}

@@ -1,0 +1,74 @@
+/* The count of Teschendorff et al. 2018, which takes all features and samples to be equally noisy. */
+
+import type { Run } from "../../core/run.js";
+import { mean, sum } from "../../core/vector.js";
+import { type BlockScatter, wholeMeans } from "../../dataset/passes.js";
+import { gramEigen } from "../../linalg/gram-eigen.js";
+import { plusGram, summed } from "../../linalg/large.js";
+import { Matrix } from "../../linalg/matrix.js";
+import { multiply } from "../../linalg/multiply.js";
+import { readView, transposedLayout, viewOf } from "../../native/storage.js";
+import type { Spectrum } from "./spectrum.js";
+
+type Centred = Omit<BlockScatter, "means">;
+
+/** Centring leaves about this share of a variance as rounding error. */
+const ROUNDING = 1e-13;
+
+/** The spectrum of a block with its features centred and then its samples standardised. */
+export async function papersSpectrum({ within, features }: Centred, run: Run): Promise<Spectrum> {
+  const [p, n] = [features, within[0].rows];
+  const correlations = await sampleCorrelations(within[0], (p - 1) / p, run.quiet());
+  const { values } = await gramEigen(correlations, p, run, 0);
+  const variance = ((p - 1) * n) / (p * n - 1);
+  const upperEdge = variance * (1 + Math.sqrt(n / p)) ** 2;
+  return {
+    dimension: values.filter((value) => value > upperEdge).length,
+    upperEdge,
+    eigenvalues: Array.from(values, (value) => Math.max(value, 0)),
+  };
+}
+
+/** H·S·H, with H the centring matrix, is the scatter of centred features. Scales it to `diagonal`. */
+async function sampleCorrelations(scatter: Matrix, diagonal: number, run: Run): Promise<Matrix> {
+  const n = scatter.rows;
+  const { data: means } = await multiply(
+    scatter,
+    Matrix.build(n, 1, () => 1 / n),
+    run,
+  );
+  const overall = mean(means);
+  const floor = ROUNDING * mean(scatter.diagonal());
+  const scale = scatter.diagonal().map((x, i) => {
+    const variance = x - 2 * means[i] + overall;
+    return variance > floor ? Math.sqrt(diagonal / variance) : 0;
+  });
+  const center = means.map((own) => own - overall);
+  const half = await readView(
+    { ...viewOf(scatter), center, scale, weight: scale, shift: means },
+    run,
+  );
+  // That has scaled its rows. Its columns are the rows of its transpose.
+  const { storage } = viewOf(half);
+  return new Matrix(
+    n,
+    n,
+    (await readView({ storage: transposedLayout(storage), scale }, run)).data,
+  );
+}
+
+/** The scatter of single blocks placed one above the other. */
+export async function stacked(parts: readonly BlockScatter[], run: Run): Promise<Centred> {
+  const counts = parts.map((part) => part.features);
+  const features = sum(counts);
+  const means = Matrix.fromRows(parts.map((part) => wholeMeans(part.means[0])));
+  const overall = Matrix.fromRows([counts])
+    .scaled(1 / features)
+    .times(means);
+  const gaps = means.map((x, t, j) => (x - overall.get(0, j)) * Math.sqrt(counts[t]));
+  const pooled = await summed(
+    parts.map(({ within }) => within[0]),
+    run,
+  );
+  return { within: [await plusGram(pooled, gaps, 1, run)], features };
+}

@@ -1,0 +1,107 @@
+/*
+ * A sample that is much noisier than the rest is a direction of much variance, and would take a
+ * component from a true source. Such a fit is made on X·W, where W divides each sample by the root of its noise.
+ */
+
+import { described, onByDefault } from "../../core/options.js";
+import type { Run } from "../../core/run.js";
+import { decreasingOrder } from "../../core/vector.js";
+import { counted, examples } from "../../core/words.js";
+import { type Normalization, type NormalizedBlock, normalized } from "../../dataset/normalize.js";
+import type { Matrix } from "../../linalg/matrix.js";
+import { centred, quantile } from "../../stats/descriptive.js";
+import type { BulkFit } from "./bulk.js";
+import { fewSetTheScales, varianceOverSamples } from "./feature-noise.js";
+import type { RankRule } from "./spectrum.js";
+import { meanDirection, weightsOf, whitenedGram } from "./whitening.js";
+
+export const weighSamples = described(
+  onByDefault(),
+  "let all samples count alike, even where a noisy one would take a component",
+);
+
+/** The bulk rule gives each sample's noise, in standardised features. */
+export function canWeigh(settings: {
+  readonly weighSamples: boolean;
+  readonly normalize: Normalization;
+  readonly rankRule: RankRule;
+}): boolean {
+  return (
+    settings.weighSamples && settings.normalize === "standardize" && settings.rankRule === "bulk"
+  );
+}
+
+/** A sample's excess noise matters from this share of the weakest source's. */
+const HARMLESS = 0.25;
+/** Of n equally noisy samples, the noisiest seems so by under this many standard errors. */
+const CHANCE = 4.5;
+/** A sample is named if it counts for less. */
+const LOW_WEIGHT = 0.5;
+
+export class SampleWeights {
+  /** For each sample, its noise over the median's, and at least 1. */
+  private constructor(private readonly noise: Float64Array) {}
+
+  /** Undefined where no sample's noise could rival the weakest source among so many components. */
+  static of(fit: BulkFit | undefined, components = Infinity): SampleWeights | undefined {
+    const sources = Math.min(components, fit?.spectrum.dimension ?? 0);
+    if (!fit || sources === 0 || fit.spectrum.noise.size === 0) return undefined;
+    const { eigenvalues, noise: law } = fit.spectrum;
+    const typical = quantile(fit.sampleNoise, 0.5);
+    const noise = fit.sampleNoise.map((own) => Math.max(own / typical, 1));
+    const independent = Math.min(fit.features, law.size / law.ratio);
+    const excess = noise.reduce((a, b) => Math.max(a, b)) - 1 - CHANCE * Math.sqrt(2 / independent);
+    return excess > HARMLESS * (eigenvalues[sources - 1] - law.variance)
+      ? new SampleWeights(noise)
+      : undefined;
+  }
+
+  /** For each sample, how much it counts: 1 for most. */
+  toArray(): number[] {
+    return Array.from(this.noise, (own) => 1 / own);
+  }
+
+  /** Where a few samples set each feature's variance, the blocks standardised with these weights. */
+  async restandardized<Block extends NormalizedBlock>(
+    blocks: readonly Block[],
+    run: Run,
+  ): Promise<Block[] | undefined> {
+    const { noise } = this;
+    if (!fewSetTheScales(noise)) return undefined;
+    return run.inTurn(blocks, async (block, part) => {
+      const unscaled = { ...block.view, scale: undefined };
+      const squares = await varianceOverSamples(unscaled, noise, meanDirection(noise.length), part);
+      return { ...block, ...(await normalized({ ...block, squares }, "standardize", part)) };
+    });
+  }
+
+  /** Of X·W, with the features centred on their weighted means. */
+  gram(gram: Matrix, run: Run): Promise<Matrix> {
+    return whitenedGram(gram, this.noise, meanDirection(gram.rows), run);
+  }
+
+  /** What to multiply X by, for X·W times these combinations of that Gram matrix's eigenvectors. */
+  coefficients(vectors: Matrix): Matrix {
+    return vectors.copy().scaleRows(weightsOf(this.noise));
+  }
+
+  /** The same vectors, as scores in X. */
+  scores(vectors: Matrix): Matrix {
+    return centred(vectors.copy().scaleRows(this.noise.map(Math.sqrt)));
+  }
+}
+
+export function weightRemarks(
+  sampleIds: readonly string[],
+  weights: readonly number[] | undefined,
+): string[] {
+  if (!weights) return [];
+  const low = decreasingOrder(weights)
+    .reverse()
+    .filter((j) => weights[j] < LOW_WEIGHT);
+  const names = examples(low.map((j) => sampleIds[j]));
+  const named = ` The noise is over twice the usual in ${counted(low.length, "sample")}: ${names}.`;
+  return [
+    `Noisier samples count for less in the fit, so that none takes a component.${low.length > 0 ? named : ""}`,
+  ];
+}
