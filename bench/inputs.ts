@@ -73,7 +73,8 @@ export const genome: Tissues = tissues([2, 152, 447_259], 26);
 export const namedGenome: Tissues = reshaped(genome, "ids");
 export const small: Tissues = tissues([2, 152, 10_062], 26);
 
-const nci60Folder = join(process.env.TENSOMICS_SHARED ?? "../shared", "data/nci60");
+export const sharedData: string = join(process.env.TENSOMICS_SHARED ?? "../shared", "data");
+const nci60Folder = join(sharedData, "nci60");
 export const nci60: Input = {
   shape: "21 × (12,895 + 537 + 7,016)",
   needs: nci60Folder,

@@ -10,6 +10,7 @@ import type { Suite } from "./suite.js";
 import { analyses } from "./suites/analyses.js";
 import { papers, shapes } from "./suites/baseline.js";
 import { competitors } from "./suites/competitors.js";
+import { defaults } from "./suites/defaults.js";
 import { hosting } from "./suites/hosting.js";
 import { overheads } from "./suites/overheads.js";
 import { readers } from "./suites/readers.js";
@@ -17,6 +18,7 @@ import { scale } from "./suites/scale.js";
 import { threads } from "./suites/threads.js";
 
 const suites: Readonly<Record<string, Suite>> = {
+  defaults,
   papers,
   shapes,
   overheads,

@@ -1,7 +1,8 @@
 /* Measurements as Markdown, and the manual's page on performance. */
 
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { chartOf } from "./chart.js";
+import { markdown, replaceParts } from "./markdown.js";
 import { asPercent, asRatio, inSeconds, type Measurement } from "./suite.js";
 
 /** With the description of the machine, as its run found it. */
@@ -11,14 +12,6 @@ export type Rows = readonly (Recorded & { readonly name: string })[];
 const PAGE = "docs/performance.md";
 const CHART = "docs/figures/speed.svg";
 const WORST = 10;
-
-function markdown(rows: readonly Readonly<Record<string, string>>[]): string {
-  const [fullest] = rows.toSorted((a, b) => Object.keys(b).length - Object.keys(a).length);
-  const titles = Object.keys(fullest);
-  return [titles, titles.map(() => "---"), ...rows.map((row) => titles.map((t) => row[t] ?? ""))]
-    .map((cells) => `| ${cells.join(" | ")} |`)
-    .join("\n");
-}
 
 export function tableOf(rows: Rows): string {
   return markdown(rows.map(({ name, cells }) => ({ Case: name, ...cells })));
@@ -47,7 +40,6 @@ export function gapsTable(rows: Rows): string {
   );
 }
 
-/** Replaces what stands between `<!-- NAME -->` and `<!-- end -->`. The prose around it stays. */
 export async function writePage(tables: Readonly<Record<string, Rows>>): Promise<void> {
   const measured = Object.entries(tables).filter(([, rows]) => rows.length > 0);
   const all = Object.values(tables).flat();
@@ -57,10 +49,6 @@ export async function writePage(tables: Readonly<Record<string, Rows>>): Promise
     gaps: gapsTable(all),
     ...Object.fromEntries(measured.map(([title, rows]) => [title, tableOf(rows)])),
   };
-  const page = readFileSync(PAGE, "utf8").replace(
-    /<!-- (\w+) -->\n.*?<!-- end -->/gs,
-    (old, name) => (parts[name] ? `<!-- ${name} -->\n\n${parts[name]}\n\n<!-- end -->` : old),
-  );
-  writeFileSync(PAGE, page);
+  replaceParts(PAGE, parts);
   writeFileSync(CHART, await chartOf(tables));
 }

@@ -27,6 +27,18 @@ export interface Call {
   readonly repeats?: number;
 }
 
+const PUBLISHED: Readonly<Record<string, Call["options"]>> = {
+  tpca: { normalize: "none" },
+  tica: { normalize: "none", algorithm: "fobi" },
+  icluster: { clustering: "kmeans" },
+  cca: { significanceRule: "paper" },
+};
+
+/** The call with the papers' settings, which are what the peers compute. Its own options come first. */
+export function asPublished<Own extends Call>(call: Own): Own {
+  return { ...call, options: { rankRule: "paper", ...PUBLISHED[call.method], ...call.options } };
+}
+
 export const ourResult: string = join(workFolder, "ours");
 
 export function timingOf(command: string, ...args: string[]): Timing {

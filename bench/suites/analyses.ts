@@ -22,6 +22,7 @@ import {
 } from "../suite.js";
 import {
   asOperands,
+  asPublished,
   type Call,
   inTurns,
   median,
@@ -55,7 +56,7 @@ interface Case extends Fit {
 function annotated(input: Input, features: number): Fit {
   const shape = `annotations of ${features} probes`;
   const annotations = generated(shape, "make_annotations", "genome", features);
-  return { input, fit: { method: "tica" }, annotations };
+  return { input, fit: asPublished({ method: "tica" }), annotations };
 }
 
 const genome = annotated(namedGenome, 447_259);
@@ -129,7 +130,7 @@ export const analyses: Suite = suiteOf<Case>(
     stability: {
       ...genome,
       command: "tica",
-      work: "tWFOBI of 2 × 152 × 447,259, and 10 splits",
+      work: "Tensor ICA of 2 × 152 × 447,259, and 10 splits",
       options: { stability: 10, report: false },
       unit: "components",
     },

@@ -27,6 +27,7 @@ import {
   suiteOf,
 } from "../suite.js";
 import {
+  asPublished,
   type Call,
   inTurns,
   median,
@@ -127,9 +128,12 @@ async function measure(spec: Case, settings: Settings): Promise<Measurement | un
   const { method, input, options = {}, repeats, peerFlag, mostRuns = Infinity, suitsR } = spec;
   if (input.needs && !existsSync(input.needs)) return undefined;
   const files = await filesOf(input);
-  const call = method.startsWith("tw")
-    ? { method: "tica", options: { ...options, algorithm: method.slice(2) }, repeats }
-    : { method, options, repeats };
+  const variant = method === "twjade" ? { algorithm: "jade", band: "full" } : undefined;
+  const call = asPublished({
+    method: method.startsWith("tw") ? "tica" : method,
+    options: { ...options, ...variant },
+    repeats,
+  });
   const peerFlags = Object.entries({ ...options, ...(repeats && { repeats }) })
     .map(([name, value]) => `--${name}=${value}`)
     .concat(peerFlag ?? []);

@@ -11,6 +11,7 @@ import {
   suiteOf,
 } from "../suite.js";
 import {
+  asPublished,
   type Call,
   inTurns,
   median,
@@ -76,9 +77,10 @@ const cases: Readonly<Record<string, Case>> = {
 export const competitors: Suite = suiteOf(cases, measure);
 
 async function measure(
-  { input, peer, ...call }: Case,
+  { input, peer, ...given }: Case,
   { runs, withR, machine }: Settings,
 ): Promise<Measurement> {
+  const call = asPublished(given);
   const files = await filesOf(input);
   const first = timeLibrary(call, files);
   // The peer is handed the ranks that we found, and is not charged for them.

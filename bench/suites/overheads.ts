@@ -3,6 +3,7 @@
 import { filesOf, genome, type Input, namedGenome, reshaped } from "../inputs.js";
 import { asPercent, inSeconds, type Measurement, type Suite } from "../suite.js";
 import {
+  asPublished,
   type Call,
   inTurns,
   median,
@@ -12,7 +13,7 @@ import {
   timeProcess,
 } from "../timing.js";
 
-const fobi: Call = { method: "tica" };
+const fobi: Call = asPublished({ method: "tica" });
 
 function row(work: string, seconds: number, beside: string, base: number): Measurement {
   return {
@@ -32,7 +33,7 @@ function untidy(work: string, input: Input, plain: Input, options = {}): Suite[s
     const [own, base] = inTurns(
       // The first turn warms the page cache.
       1 + 2 * runs,
-      () => timeLibrary({ ...fobi, options }, files),
+      () => timeLibrary(asPublished({ method: "tica", options }), files),
       () => timeLibrary(fobi, plainFiles),
     ).map((timings) => median(timings.slice(1)));
     return row(work, own, plain === genome ? "The plain fit" : "IDs in one order", base);

@@ -11,7 +11,7 @@ import {
   type Suite,
   suiteOf,
 } from "../suite.js";
-import { inTurns, median, peakOf, timeLibrary } from "../timing.js";
+import { asPublished, inTurns, median, peakOf, timeLibrary } from "../timing.js";
 
 export const scale: Suite = suiteOf(
   {
@@ -23,7 +23,7 @@ export const scale: Suite = suiteOf(
 
 async function measure(input: Tissues, { runs, machine }: Settings): Promise<Measurement> {
   const [files, usualFiles] = [await filesOf(input), await filesOf(genome)];
-  const fobi = { method: "tica" };
+  const fobi = asPublished({ method: "tica" });
   // These warm the page cache.
   const first = timeLibrary(fobi, files);
   timeLibrary(fobi, usualFiles);

@@ -10,7 +10,7 @@ import {
   type Suite,
   suiteOf,
 } from "../suite.js";
-import { type Call, inTurns, median, type Timing, timeLibrary } from "../timing.js";
+import { asPublished, type Call, inTurns, median, type Timing, timeLibrary } from "../timing.js";
 
 type Case = Call & { readonly input: Input };
 
@@ -31,7 +31,8 @@ export const threads: Suite = suiteOf<Case>(
   measure,
 );
 
-async function measure({ input, ...call }: Case, { runs }: Settings): Promise<Measurement> {
+async function measure({ input, ...given }: Case, { runs }: Settings): Promise<Measurement> {
+  const call = asPublished(given);
   const files = await filesOf(input);
   const on = (threads: number) => (): Timing =>
     timeLibrary({ ...call, options: { ...call.options, threads } }, files);

@@ -1,0 +1,69 @@
+/*
+ * usage: npm run calibrate -- [--page] [--seed N] [--share FRACTION] [--skip CASE] [WORD...]
+ * Runs the rows that have all of the words, and fails if one misses its goal.
+ */
+
+import { availableParallelism } from "node:os";
+import { parseArgs } from "node:util";
+import { Piscina } from "piscina";
+import { markdown, replaceParts } from "../markdown.js";
+import type { Verdicts } from "./scenario.js";
+import { scenarios, type Task } from "./scenarios.js";
+
+const PAGE = "docs/calibration.md";
+
+const { values: flags, positionals: words } = parseArgs({
+  options: {
+    page: { type: "boolean", default: false },
+    seed: { type: "string", default: "1" },
+    share: { type: "string", default: "1" },
+    skip: { type: "string", multiple: true, default: [] },
+  },
+  allowPositionals: true,
+});
+const pool = new Piscina<Task, Verdicts>({
+  filename: new URL("scenarios.js", import.meta.url).href,
+  maxThreads: availableParallelism(),
+  atomics: "disabled",
+});
+
+const shareRight = (verdicts: readonly Verdicts[], which: 0 | 1 = 0): number =>
+  verdicts.filter((own) => own[which]).length / verdicts.length;
+const asPercent = (share: number): string => `${Number((100 * share).toFixed(1))}%`;
+
+const rows: Record<string, string>[] = [];
+for (const [scenario, { method, data, answer, goal, cases }] of scenarios.entries()) {
+  const title = `${method}: ${data}: ${answer}`;
+  if (!words.every((word) => title.toLowerCase().includes(word.toLowerCase()))) continue;
+  const results: { name: string; verdicts: Verdicts[] }[] = [];
+  for (const [index, { name, runs }] of cases.entries()) {
+    if (flags.skip.includes(name)) continue;
+    const began = performance.now();
+    const tasks = Array.from({ length: Math.ceil(runs * Number(flags.share)) }, (_, run) =>
+      pool.run({ scenario, case: index, run, seed: Number(flags.seed) }),
+    );
+    const verdicts = await Promise.all(tasks);
+    const seconds = Math.round((performance.now() - began) / 1000);
+    console.error(
+      `${title}: ${name}: ${asPercent(shareRight(verdicts))} of ${tasks.length}, in ${seconds} s`,
+    );
+    results.push({ name, verdicts });
+  }
+  const all = results.flatMap(({ verdicts }) => verdicts);
+  const [worst] = results.sort((a, b) => shareRight(a.verdicts) - shareRight(b.verdicts));
+  const least = shareRight(worst.verdicts);
+  if (shareRight(all) < goal) process.exitCode = 1;
+  rows.push({
+    Method: `\`${method}\``,
+    Data: data,
+    "Right answer": answer,
+    Runs: `${all.length}`,
+    Goal: asPercent(goal),
+    Default: `**${asPercent(shareRight(all))}**`,
+    "Its worst case": least < 1 && results.length > 1 ? `${asPercent(least)} (${worst.name})` : "",
+    "As published": all[0][1] === undefined ? "" : asPercent(shareRight(all, 1)),
+  });
+}
+await pool.close();
+console.log(markdown(rows));
+if (flags.page) replaceParts(PAGE, { calibration: markdown(rows) });

@@ -1,0 +1,71 @@
+/* A row of the calibration: data whose truth is known, and what counts as the right answer. */
+
+import { type BlockInput, type Dataset, Matrix, openDataset } from "tensomics";
+import { Draws } from "./draws.js";
+
+/** With the default options, and with the published ones where the row has them. */
+export type Verdicts = readonly [ours: boolean, published?: boolean];
+
+export interface Case {
+  readonly name: string;
+  readonly runs: number;
+  /** How many of them the tests make. */
+  readonly quickRuns?: number;
+  trial(draws: Draws, run: number): Promise<Verdicts>;
+}
+
+export interface Scenario {
+  readonly method: string;
+  readonly data: string;
+  readonly answer: string;
+  /** The least share of runs that must be right. */
+  readonly goal: number;
+  readonly cases: readonly Case[];
+}
+
+export function trialOf(
+  scenario: Scenario,
+  own: Case,
+  run: number,
+  seed: number,
+): Promise<Verdicts> {
+  const { method, data, answer } = scenario;
+  return own.trial(new Draws([seed, method, data, answer, own.name, run].join()), run);
+}
+
+/** The runs share the cores among themselves. */
+export const ONE_THREAD = { threads: 1 } as const;
+
+/** Blocks are named a, b, and so on. */
+export async function withBlocks<Result>(
+  blocks: readonly (Matrix | BlockInput)[],
+  use: (dataset: Dataset) => Promise<Result>,
+): Promise<Result> {
+  const named = blocks.map((block, t) => [
+    String.fromCharCode(97 + t),
+    block instanceof Matrix ? { values: block.data, shape: [block.rows, block.columns] } : block,
+  ]);
+  const dataset = await openDataset(Object.fromEntries(named), ONE_THREAD);
+  return use(dataset).finally(() => dataset.close());
+}
+
+/** Undefined where the method says that there is only noise. */
+export function unlessNoise<Fit>(fit: Promise<Fit>): Promise<Fit | undefined> {
+  return fit.catch((error: { code?: string }) => {
+    if (error.code !== "NO_COMPONENTS") throw error;
+    return undefined;
+  });
+}
+
+/** Whether each column of the truth correlates this well with some column of the scores. */
+export function recovers(scores: Matrix, truth: Matrix, least: number): boolean {
+  const unit = (matrix: Matrix): Matrix => {
+    const means = Matrix.build(1, matrix.rows, () => 1 / matrix.rows).times(matrix);
+    const centred = matrix.map((x, _, k) => x - means.get(0, k));
+    return centred.scaleColumns(centred.columnSquares().map((squares) => squares ** -0.5));
+  };
+  return unit(scores)
+    .transposedTimes(unit(truth))
+    .columnPeaks()
+    .every((correlation) => correlation >= least);
+}

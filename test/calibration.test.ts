@@ -1,0 +1,17 @@
+/* The first runs of `npm run calibrate`. A row fails if it misses more often than its goal allows by chance. */
+
+import { expect, test } from "vitest";
+import { trialOf } from "../bench/calibration/scenario.js";
+import { scenarios } from "../bench/calibration/scenarios.js";
+import { binomialUpperTail } from "../lib/stats/distributions.js";
+
+test.for(scenarios)("$method on $data: $answer", async (scenario) => {
+  const verdicts = [];
+  for (const own of scenario.cases) {
+    for (let run = 0; run < (own.quickRuns ?? 0); run++)
+      verdicts.push((await trialOf(scenario, own, run, 1))[0]);
+  }
+  expect(verdicts.length).toBeGreaterThan(2);
+  const misses = verdicts.filter((isRight) => !isRight).length;
+  expect(binomialUpperTail(misses, verdicts.length, 1 - scenario.goal)).toBeGreaterThan(0.01);
+});
