@@ -75,6 +75,10 @@ describe("the bulk rule", () => {
     for (const own of [adjusted, duplicated, emptied]) expect(await countOf(own)).toBe(2);
   });
 
+  test("does not take noise whose samples all come twice for data without noise", async () => {
+    expect(await countOf(randomRows(500, 20).map((row) => [...row, ...row]))).toBe(0);
+  });
+
   test("is the same for sparse storage, and whatever a method has done to the features", async () => {
     const { values, featureIds, sampleIds } = withSources(500, 80, 3, 4);
     const a = {
@@ -162,6 +166,41 @@ describe.each([4, 30])("a sample that is %i times as noisy", (times) => {
       [false],
       [true],
     ]);
+  });
+});
+
+test("CCA finds a shared difference of a group that is also noisier", async () => {
+  const block = (seed) => {
+    const shifts = randomRows(2000, 1, seed);
+    return entrywise(randomRows(2000, 60, seed + 1), (x, i, j) =>
+      j < 12 ? (1.3 + j / 11) * x + shifts[i][0] : x,
+    );
+  };
+  const { details } = await analyze(cca, { a: block(1), b: block(3) });
+  expect(details.significance.significant).toEqual([true]);
+  expect(codes(await analyze(cca, { a: block(1), b: block(3) }, { permutations: 10 }))).toContain(
+    "FEW_PERMUTATIONS",
+  );
+});
+
+test("JIVE says when a given rank leaves a block's own source to the joint part", async () => {
+  const { values } = withSources(400, 50, 1);
+  const own = multiply(randomRows(400, 1, 8), randomRows(1, 50, 9));
+  const inputs = {
+    a: entrywise(values, (x, i, j) => x + 3 * own[i][j]),
+    b: withSources(400, 50, 1, 1, 2).values,
+  };
+  expect(codes(await analyze(jive, inputs))).not.toContain("INDIVIDUAL_RANK_LOW");
+  expect(codes(await analyze(jive, inputs, { individual: 0 }))).toContain("INDIVIDUAL_RANK_LOW");
+});
+
+test("a feature that is most of a centred block is named", async () => {
+  const { inputs } = clustered({ sizes: [16, 12] });
+  const b1 = mapValues(inputs.b1, (x, i, j) => (i === 4 && j === 0 ? 1e6 : x));
+  const { warnings } = await analyze(icluster, { ...inputs, b1 }, { maxIterations: 2 });
+  expect(warnings[0]).toMatchObject({
+    code: "DOMINANT_FEATURE",
+    message: expect.stringContaining('"f0.5"'),
   });
 });
 

@@ -1,6 +1,6 @@
 /* The count of components, and the tensor methods and PARAFAC, which rest on it. */
 
-import { type Matrix, parafac, rmt, tica } from "tensomics";
+import { Matrix, parafac, rmt, tica } from "tensomics";
 import type { Draws } from "./draws.js";
 import { NOISES, type Noise, noiseFor, planted, sparseLoadings, strengthsOf } from "./noise.js";
 import {
@@ -60,6 +60,19 @@ function withSources([kind, noise]: [string, Noise]): Scenario {
     answer: "Their number",
     goal: 0.9,
     cases,
+  };
+}
+
+function mutations(features: number, samples: number, rate: number): Case {
+  return {
+    name: `${features} genes × ${samples} samples`,
+    runs: 100,
+    quickRuns: 5,
+    trial: (draws) =>
+      countIs(
+        Matrix.build(features, samples, () => +(draws.uniform() < rate)),
+        0,
+      ),
   };
 }
 
@@ -133,6 +146,18 @@ function trilinear(blocks: number): Case {
 
 export const counts: readonly Scenario[] = [
   ...Object.entries(NOISES).map(onlyNoise),
+  {
+    method: "rmt",
+    data: "Rare mutations, with many samples that have none",
+    answer: "No component",
+    goal: 0.95,
+    cases: [
+      mutations(10, 100, 0.05),
+      mutations(30, 200, 0.02),
+      mutations(70, 200, 0.01),
+      mutations(500, 60, 0.002),
+    ],
+  },
   ...Object.entries(NOISES).map(withSources),
   {
     method: "tica",

@@ -86,5 +86,5 @@ export function summarizeClusters({ rows, sizes, trials, pValue }: Clusters): st
       .slice(0, 5)
       .map(({ sample }) => sample),
   }));
-  return `${counted(sizes.length, "cluster")}${choice}:\n\n${previewOf(clusters)}\n\n${clusterEvidence(pValue)}`;
+  return `${counted(sizes.length, "cluster")}${choice}:\n\n${previewOf(clusters)}\n\n${clusterEvidence(pValue, rows.length)}`;
 }

@@ -82,7 +82,7 @@ export async function clustersOf(inquiry: Inquiry, settings: ClusterSettings): P
     ...table,
     warnings: [
       ...table.warnings,
-      ...clusterWarnings(pValue, chosen, clusters ? undefined : counts),
+      ...clusterWarnings(pValue, samples, chosen, clusters ? undefined : counts),
     ],
     pValue,
     sizes: sizesOf(labels, new Set(labels).size),

@@ -19,7 +19,12 @@ import {
   TUNING_PERMUTATIONS,
   tune,
 } from "./cca/permutations.js";
-import { LEVEL, type Significance, testSignificance } from "./cca/significance.js";
+import {
+  LEVEL,
+  type Significance,
+  significanceWarnings,
+  testSignificance,
+} from "./cca/significance.js";
 import { type Canonical, canonicalVectors, startsOf } from "./cca/vectors.js";
 import {
   blockFit,
@@ -145,14 +150,16 @@ export async function cca(dataset: Dataset, options: CcaOptions = {}): Promise<C
       );
   const penalties = given ?? blocks.map(() => bestOf(tuning ?? []));
   const search = searchFor(form, penalties, settings);
-  const isStratified = bySamples && settings.significanceRule === "largest";
-  const noise = isStratified ? ofBlocks?.at(-1) : undefined;
-  const draws = await mismatches(form, permutations, seed, run, noise);
+  const keepsNoise = bySamples && settings.significanceRule === "largest";
+  const spreads = keepsNoise
+    ? ofBlocks?.map(({ sampleNoise }) => sampleNoise.map(Math.sqrt))
+    : undefined;
+  const draws = await mismatches(form, permutations, seed, run);
   const significance =
     permutations === 0
       ? undefined
       : await testSignificance(
-          { form, cross, starts, search, draws },
+          { form, cross, starts, search, draws, spreads },
           settings.significanceRule,
           run.stage("permutations"),
         );
@@ -178,7 +185,11 @@ export async function cca(dataset: Dataset, options: CcaOptions = {}): Promise<C
       converged: found.every(({ converged }) => converged),
       iterations: sum(found.map(({ iterations }) => iterations)),
     },
-    warnings: [...prepared.warnings, ...unconvergedOf(found)],
+    warnings: [
+      ...prepared.warnings,
+      ...unconvergedOf(found),
+      ...significanceWarnings(permutations, settings.significanceRule),
+    ],
     details: {
       covariances: found.map(({ covariance }) => covariance),
       correlations: found.map(({ correlation }) => correlation),

@@ -3,7 +3,7 @@
 import type { Warning } from "../core/errors.js";
 import { optionName } from "../core/words.js";
 import { Matrix } from "../linalg/matrix.js";
-import { CLUSTER_LEVEL } from "../stats/cluster-test.js";
+import { CLUSTER_LEVEL, FEWEST_TO_TEST } from "../stats/cluster-test.js";
 import { nearestCenters } from "../stats/kmeans.js";
 import { likeliestClusters } from "../stats/mixture.js";
 
@@ -29,7 +29,9 @@ export function assigned(scores: Matrix, clustering: Clustering): Clustering {
   return { ...clustering, labels: Array.from(labels, (label) => label + 1) };
 }
 
-export function clusterEvidence(pValue: number): string {
+export function clusterEvidence(pValue: number, samples: number): string {
+  if (samples < FEWEST_TO_TEST)
+    return `Under ${FEWEST_TO_TEST} samples are too few to test whether there are clusters.`;
   const p = `p = ${pValue.toPrecision(2)}`;
   return pValue <= CLUSTER_LEVEL
     ? `There is evidence of clusters: some lie further apart than the parts of one cloud would (${p}).`
@@ -39,10 +41,12 @@ export function clusterEvidence(pValue: number): string {
 /** `tried` has the counts that the `chosen` one was taken from, unless the user gave them. */
 export function clusterWarnings(
   pValue: number,
+  samples: number,
   chosen: number,
   tried?: readonly number[],
 ): Warning[] {
-  if (pValue > CLUSTER_LEVEL) return [{ code: "NO_CLUSTERS", message: clusterEvidence(pValue) }];
+  if (pValue > CLUSTER_LEVEL)
+    return [{ code: "NO_CLUSTERS", message: clusterEvidence(pValue, samples) }];
   if (!tried || tried.length < 2 || chosen < Math.max(...tried)) return [];
   const message = `${chosen} clusters is the maximum that was tried, so there may be more. Set ${optionName("clusters")} to try another number.`;
   return [{ code: "MOST_CLUSTERS", message }];

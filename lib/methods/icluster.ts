@@ -102,6 +102,7 @@ export async function icluster(
   const prepared = await prepareBlocks(dataset, settings, false, FOOTPRINT, run);
   const { blocks, sampleIds } = prepared;
 
+  assertEnoughSamples(Math.max(...(givenCounts ?? [0])), sampleIds.length);
   const isEstimated = isMixture ? !settings.components : !givenCounts;
   const { evidence } = await countOf(prepared, isEstimated, run);
   const dimension = largestDimension(evidence);
@@ -190,7 +191,7 @@ export async function icluster(
     convergence: { converged, iterations },
     warnings: [
       ...prepared.warnings,
-      ...(pValue ? clusterWarnings(pValue, trial.clusters, tried) : []),
+      ...(pValue ? clusterWarnings(pValue, sampleIds.length, trial.clusters, tried) : []),
       ...(empty > 0 ? [someEmpty(empty, scores.columns)] : []),
       ...(converged ? [] : [unconverged("iCluster", counted(iterations, "step"))]),
     ],
@@ -248,6 +249,15 @@ async function fitOf(
   });
 }
 
+function assertEnoughSamples(clusters: number, samples: number): void {
+  if (clusters <= samples) return;
+  throw new InputError(
+    "RANK_EXCEEDED",
+    `${counted(samples, "sample")} cannot make ${clusters} clusters.`,
+    `Lower ${optionName("clusters")}.`,
+  );
+}
+
 function assertEnoughDimensions(factors: number, rank: number): void {
   if (factors <= rank) return;
   throw new InputError(
@@ -275,7 +285,7 @@ function remarks({ details, clustering }: Decomposition<IclusterDetails>): strin
   return [
     ...dimensionRemarks(details),
     `The clusters have ${sizes.map(grouped).join(", ")} samples${choice}. Their POD is ${pod.toFixed(3)}, where 0 is wholly apart.`,
-    ...(pValue === undefined ? [] : [clusterEvidence(pValue)]),
+    ...(pValue === undefined ? [] : [clusterEvidence(pValue, sum(sizes))]),
     ...Object.entries(nonZero).map(
       ([name, counts]) =>
         `In ${name}, λ = ${lambda[name].toPrecision(3)} leaves the factors ${counts.map(grouped).join(" / ")} features.`,

@@ -48,6 +48,8 @@ export interface JiveDetails extends RankEvidence {
   readonly blockScales: Readonly<Record<string, number>>;
   /** For each component, in the blocks so divided. */
   readonly singularValues: readonly number[];
+  /** Where the test of the angles gave the joint rank. */
+  readonly isJointTested?: boolean;
   /** For each sample, how much it counted. Absent where all counted alike. */
   readonly sampleWeights?: readonly number[];
 }
@@ -71,6 +73,7 @@ export const jiveMethod: Method<JiveDetails> = {
     ),
     blockScales: byBlock(v.number()),
     singularValues: numbers,
+    isJointTested: v.optional(v.boolean()),
     sampleWeights: v.optional(numbers),
     ...rankEvidence,
   }),
@@ -111,7 +114,7 @@ export async function jive(
     ofBlocks: cores.map(({ matrix }) => matrix.rows),
     orthogonal: settings.orthogonal,
   };
-  const { ranks, warnings } = await chooseRanks(
+  const { ranks, isTested, warnings } = await chooseRanks(
     prepared,
     cores,
     evidence,
@@ -186,6 +189,7 @@ export async function jive(
       varianceSplit: byName(blocks, (t) => splits[t]),
       blockScales: byName(blocks, (t) => norms[t] * Math.sqrt(values)),
       singularValues: explained.map((share) => Math.sqrt((share * blocks.length) / values)),
+      ...(isTested && { isJointTested: true }),
       ...(weights && { sampleWeights: weights.toArray() }),
       ...evidence,
     },
@@ -251,7 +255,7 @@ function nothingLeft(): InputError {
   );
 }
 
-function remarks({ details, sampleIds, options }: Decomposition<JiveDetails>): string[] {
+function remarks({ details, sampleIds }: Decomposition<JiveDetails>): string[] {
   const { owners, varianceSplit } = details;
   const count = (owner: string | null): string =>
     counted(owners.filter((own) => own === owner).length, "component");
@@ -259,10 +263,11 @@ function remarks({ details, sampleIds, options }: Decomposition<JiveDetails>): s
     ([name, { joint, individual, residual }]) =>
       `Of the variance of ${name}, ${percent(joint, 1)} is joint (${count(null)}), ${percent(individual, 1)} is its own (${count(name)}), and ${percent(residual, 1)} is left.`,
   );
-  const wasTested = options.rankRule === "bulk" && options.start === "shared";
   return [
     ...dimensionRemarks(details),
-    ...(wasTested && !owners.includes(null) ? ["No direction is shared by all blocks."] : []),
+    ...(details.isJointTested && !owners.includes(null)
+      ? ["The test finds no direction that all blocks share."]
+      : []),
     ...splits,
     ...weightRemarks(sampleIds, details.sampleWeights),
   ];

@@ -3,7 +3,7 @@
 import { InputError, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { sum } from "../core/vector.js";
-import { optionName } from "../core/words.js";
+import { optionName, percent, quoted } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
 import { assertFits, type Footprint } from "../dataset/footprint.js";
 import { complete } from "../dataset/missing.js";
@@ -14,6 +14,8 @@ import { type BlockScatters, blockScatters } from "../dataset/prepare.js";
 import { type Selection, select } from "../dataset/selection.js";
 import type { Matrix } from "../linalg/matrix.js";
 import type { RankRule } from "./rank/spectrum.js";
+
+const MANY_FEATURES = 50;
 
 export interface PreparedBlocks extends Selection<NormalizedBlock> {
   readonly names: readonly string[];
@@ -42,7 +44,31 @@ export async function prepareBlocks(
   const blocks = await run.inTurn(completed.blocks, (block) => normalized(block, normalize, run));
   for (const block of blocks) assertVaries(block, sum(block.squares));
   const scatters = blockScatters(blocks, run);
-  return { ...completed, blocks, names: dataset.blockNames, normalize, rankRule, scatters };
+  const warnings = [...completed.warnings, ...blocks.flatMap(dominanceWarnings)];
+  return {
+    ...completed,
+    warnings,
+    blocks,
+    names: dataset.blockNames,
+    normalize,
+    rankRule,
+    scatters,
+  };
+}
+
+/** One mistyped value can be most of a block that is only centred. */
+function dominanceWarnings({
+  source,
+  featureIds,
+  squares,
+  statistics,
+}: NormalizedBlock): Warning[] {
+  if (statistics.normalize === "standardize" || squares.length < MANY_FEATURES) return [];
+  const total = sum(squares);
+  const row = squares.findIndex((own) => 2 * own > total);
+  if (row < 0) return [];
+  const message = `${quoted(featureIds.at(row))} holds ${percent(squares[row] / total)} of the variance of ${quoted(source.name)}, so it sets the components. Check its values, or set ${optionName("normalize")} to "standardize".`;
+  return [{ code: "DOMINANT_FEATURE", message }];
 }
 
 /** For each normalised block X, XᵀX. */

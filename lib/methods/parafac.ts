@@ -52,7 +52,7 @@ export interface ParafacDetails extends RankEvidence {
   readonly residualSquares: number;
   /** The share of the observed values' sum of squares that the model explains. */
   readonly rSquared: number;
-  /** That of each start, when the best was chosen. */
+  /** That of each start, when the best was chosen, and any gaps still held the features' means. */
   readonly rSquaredOfStarts: readonly number[];
   /** Up to 100. It says nothing where the components outnumber the blocks. */
   readonly coreConsistency: number;

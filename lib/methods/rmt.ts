@@ -45,9 +45,7 @@ export async function rmt(dataset: Dataset, options: RmtOptions = {}): Promise<R
   const { blocks, warnings } = await complete(selection, settings, run);
 
   const { rankRule } = settings;
-  // The paper's rule centres in any case.
-  const asPaper = settings.normalize === "none" ? "center" : settings.normalize;
-  const normalize = rankRule === "bulk" ? "standardize" : asPaper;
+  const normalize = rankRule === "bulk" ? "standardize" : settings.normalize;
   const ready = await run.inTurn(blocks, (block) => normalized(block, normalize, run));
   const scatters = blockScatters(ready, run);
   const { evidence } = await dimensionsOf({ blocks: ready, normalize, rankRule, scatters }, run);

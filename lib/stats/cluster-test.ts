@@ -22,6 +22,7 @@ const STARTS = 9;
 const MOST_STEPS = 20;
 /** Fewer points that lie apart are outliers. */
 const LEAST_CLUSTER = 4;
+export const FEWEST_TO_TEST: number = 2 * LEAST_CLUSTER;
 /** The medians of an even spread's halves lie this many of their mean deviations apart. */
 const EVEN_SEPARATION = 4;
 
@@ -50,7 +51,7 @@ export async function testClusters(all: Matrix, random: Random, run: Run): Promi
 }
 
 async function widestGap(points: Matrix, run: Run): Promise<number> {
-  if (points.rows < 2 * LEAST_CLUSTER) return -Infinity;
+  if (points.rows < FEWEST_TO_TEST) return -Infinity;
   const { merges } = await hierarchy(points, "ward", run);
   const leavesOf = (node: number): number[] =>
     node < points.rows ? [node] : merges[node - points.rows].flatMap(leavesOf);

@@ -70,13 +70,13 @@ export function permutation(order: Int32Array, random: Random): Int32Array {
   return result;
 }
 
-/** The same, of as many as a genome has features. Given a `result`, it shuffles those that `order` lists into it. */
+/** The same, of as many as a genome has features. */
 export async function longPermutation(
   order: Int32Array,
   random: Random,
   run: Run,
-  result: Int32Array = new Int32Array(order.length),
 ): Promise<Int32Array> {
+  const result = new Int32Array(order.length);
   await run.inPieces(order.length, 64, (first, end) =>
     shuffleIn(result, order, random, first, end),
   );

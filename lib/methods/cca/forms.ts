@@ -42,7 +42,8 @@ export interface Form {
   readonly projects: boolean;
   /** The most components. */
   readonly rank: number;
-  arrange(orders: Orders, run: Run): Promise<Arrangement>;
+  /** Given each block's `spreads` of noise over the samples, a sample takes the spread of the place that it moves to. */
+  arrange(orders: Orders, run: Run, spreads?: readonly Float64Array[]): Promise<Arrangement>;
   /** From the block's weights, in columns. */
   solutionOf(t: number, weights: Matrix, run: Run): Promise<Solution>;
 }
@@ -73,10 +74,17 @@ export async function matchedSamples(
     idOrder: async () => idOrder(prepared.sampleIds),
     variables: isPenalized ? views.map(rowCount) : lifts.map(({ columns }) => columns),
     rank: Math.min(...lifts.map(({ columns }) => columns)),
-    async arrange(orders, part) {
+    async arrange(orders, part, spreads) {
+      const factors = orders.map(
+        (order, t) => order && spreads?.[t].map((own, i) => own / spreads[t][order[i]]),
+      );
+      const moved = async (own: Matrix, order: Int32Array, t: number): Promise<Matrix> => {
+        const picked = await pickedRows(own, order, quiet);
+        return factors[t] ? picked.scaleRows(factors[t]) : picked;
+      };
       const compute = async (): Promise<CrossProducts> => {
         const matched = await quiet.inTurn(profiles, async (own, _, t) =>
-          orders[t] ? pickedRows(own, orders[t], quiet) : own,
+          orders[t] ? moved(own, orders[t], t) : own,
         );
         return pairProducts(
           within,
@@ -85,7 +93,7 @@ export async function matchedSamples(
         );
       };
       return isPenalized
-        ? { matching: byPasses(views, lifts, orders), crossProducts: compute }
+        ? { matching: byPasses(views, lifts, orders, factors), crossProducts: compute }
         : explicit(await compute());
     },
     async solutionOf(t, weights, part) {

@@ -33,25 +33,31 @@ export function byCrossProducts(cross: CrossProducts): Matching {
   };
 }
 
-/** For many: an image is the variate Xₜᵀwₜ. Observation i of block t is its sample orders[t][i]. */
+/** For many: an image is the variate Xₜᵀwₜ. Observation i of block t is its sample orders[t][i], times factors[t][i]. */
 export function byPasses(
   views: readonly View[],
   lifts: readonly Matrix[],
   orders: readonly (Int32Array | undefined)[],
+  factors: readonly (Float64Array | undefined)[],
 ): Matching {
+  const scaled = (row: Matrix, t: number): Matrix =>
+    factors[t] ? row.copy().scaleColumns(factors[t]) : row;
   const reordered = (row: Matrix, order?: Int32Array): Matrix =>
     order ? new Matrix(1, row.columns, gather(row.data, order)) : row;
   const inverses = orders.map((order) => order && inverseOrder(order));
   return {
     expand: (t, coordinates) => toFeatures(views[t], coordinates.timesTransposed(lifts[t])),
     async *imageOf(t, _, sparse) {
-      return reordered(yield* toSamples(views[t], sparse), orders[t]);
+      return scaled(reordered(yield* toSamples(views[t], sparse), orders[t]), t);
     },
     pull: (t, images) =>
       toFeatures(
         views[t],
         reordered(
-          overOthers(t, images, (image) => image),
+          scaled(
+            overOthers(t, images, (image) => image),
+            t,
+          ),
           inverses[t],
         ),
       ),

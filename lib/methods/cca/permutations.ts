@@ -5,9 +5,8 @@ import { mean, range, sum } from "../../core/vector.js";
 import { sharingPasses, type Task } from "../../dataset/shared-passes.js";
 import type { StoppingRule } from "../../linalg/iteration.js";
 import type { Matrix } from "../../linalg/matrix.js";
-import { quantile, standardDeviation } from "../../stats/descriptive.js";
+import { standardDeviation } from "../../stats/descriptive.js";
 import { longPermutation, seededRandom } from "../../stats/random.js";
-import type { BulkFit } from "../rank/bulk.js";
 import type { Form, Orders } from "./forms.js";
 import { Thresholder } from "./threshold.js";
 import { canonicalVectors, type Search } from "./vectors.js";
@@ -18,8 +17,6 @@ const TUNING_STEPS = 3;
 const PENALTIES = range(10).map((i) => 0.1 + (0.6 * i) / 9);
 /** Keeps a null distribution that is very tight from deciding alone. */
 const SPREAD_FLOOR = 0.05;
-/** Noise that differs by less than this share of the limit of detection makes no component. */
-const NOISE_STEP = 0.3;
 
 /** What the fits that share their passes may hold between them. */
 export const BATCH_BYTES = 480e6;
@@ -36,39 +33,21 @@ export interface PenaltyTrial {
 
 export type Draw = () => Promise<Orders>;
 
-/**
- * Every block but the last is shuffled. Each draw is made when it is first needed. Given the last
- * block's noise, a sample trades places only with those about as noisy: one that is noisy in
- * every block would otherwise pass for something that they share.
- */
+/** Every block but the last is shuffled. Each draw is made when it is first needed. */
 export async function mismatches(
   form: Form,
   count: number,
   seed: number,
   run: Run,
-  noise?: BulkFit,
 ): Promise<Draw[]> {
   const order = await form.idOrder();
-  const strata = noise ? strataOf(order, noise) : [order];
   const seeds = seededRandom(seed);
   return range(count)
     .map(() => seeds.below(2 ** 31))
     .map((own) => () => {
       const random = seededRandom(own);
-      return run.inTurn(form.variables.slice(1), async () => {
-        const shuffled = new Int32Array(order.length);
-        for (const stratum of strata) await longPermutation(stratum, random, run, shuffled);
-        return shuffled;
-      });
+      return run.inTurn(form.variables.slice(1), () => longPermutation(order, random, run));
     });
-}
-
-/** The quieter half cannot lead a fit, and is one stratum. */
-function strataOf(order: Int32Array, { sampleNoise, spectrum }: BulkFit): Int32Array[] {
-  const typical = quantile(sampleNoise, 0.5);
-  const width = NOISE_STEP * Math.sqrt(spectrum.noise.ratio);
-  const steps = sampleNoise.map((own) => Math.max(0, Math.floor(Math.log(own / typical) / width)));
-  return [...new Set(steps.toSorted())].map((step) => order.filter((j) => steps[j] === step));
 }
 
 /** A penalty c bounds the L1 norm of p unit weights by c√p, so 1 is no bound. */

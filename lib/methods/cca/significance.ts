@@ -1,7 +1,9 @@
 /* Which components covary more than mismatched blocks would. */
 
+import type { Warning } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { inverseRoot, range, sum } from "../../core/vector.js";
+import { counted, optionName } from "../../core/words.js";
 import { sharingPasses, type Task } from "../../dataset/shared-passes.js";
 import { difference } from "../../linalg/large.js";
 import type { Matrix } from "../../linalg/matrix.js";
@@ -31,6 +33,8 @@ export interface Test {
   readonly starts: readonly Matrix[];
   readonly search: Search;
   readonly draws: readonly Draw[];
+  /** For each block, the samples' spreads of noise. They stay in place, or a sample that is noisy in every block would pass for something shared. */
+  readonly spreads?: readonly Float64Array[];
 }
 
 /**
@@ -61,13 +65,22 @@ export async function testSignificance(
   return { pValues, significant: pValues.map((p) => p <= LEVEL), permutedCovariances };
 }
 
+export function significanceWarnings(permutations: number, rule: "largest" | "paper"): Warning[] {
+  const least = Math.ceil(1 / LEVEL) - 1;
+  if (rule === "paper" || permutations === 0 || permutations >= least) return [];
+  const message = `No component can be significant by ${counted(permutations, "permutation")}. Set ${optionName("permutations")} to ${least} or more.`;
+  return [{ code: "FEW_PERMUTATIONS", message }];
+}
+
 function matchedFirst({ draws }: Test): Draw[] {
   return [async () => [], ...draws];
 }
 
 function closedForm(test: Test, run: Run): Promise<number[][]> {
   return run.map(matchedFirst(test), async (draw, part) => {
-    const [[, c]] = await (await test.form.arrange(await draw(), part)).crossProducts();
+    const [[, c]] = await (
+      await test.form.arrange(await draw(), part, test.spreads)
+    ).crossProducts();
     return singularValues(c, test.starts[0].rows, part.quiet());
   });
 }
@@ -78,7 +91,11 @@ function iterated(test: Test, run: Run): Promise<number[][]> {
   const [all, components] = [matchedFirst(test), test.starts[0].rows];
   const brief = { ...search, maxIterations: Math.min(search.maxIterations, TEST_STEPS) };
   const tasks = run.sideBySide(all.length).map(async function* (part, a): Task<number[]> {
-    const { matching, crossProducts } = await form.arrange(await all[a](), part.quiet());
+    const { matching, crossProducts } = await form.arrange(
+      await all[a](),
+      part.quiet(),
+      test.spreads,
+    );
     const starts = await startsOf(await crossProducts(), components, part.quiet());
     const found = yield* canonicalVectors(matching, starts, brief, part);
     return found.map(({ covariance }) => covariance);
@@ -88,7 +105,7 @@ function iterated(test: Test, run: Run): Promise<number[][]> {
 
 /** A strong source covaries much by chance, and would hide a weak one. So those that pass are damped, and the rest tested again. */
 async function steppedDown(
-  { form, cross, starts, draws }: Test,
+  { form, cross, starts, draws, spreads }: Test,
   observed: readonly number[],
   first: readonly number[],
   run: Run,
@@ -101,7 +118,7 @@ async function steppedDown(
       dampingOf(own.rowRange(0, passed), cross[t][t], run),
     );
     const largest = await run.map(draws, async (draw) => {
-      const [[, c]] = await (await form.arrange(await draw(), run)).crossProducts();
+      const [[, c]] = await (await form.arrange(await draw(), run, spreads)).crossProducts();
       const half = await difference(
         c,
         await multiply(left.transposed(), await multiply(left, c, run), run),

@@ -3,13 +3,13 @@
 import { InputError, type Warning } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { sum } from "../../core/vector.js";
-import { optionName, quoted } from "../../core/words.js";
+import { counted, optionName, quoted } from "../../core/words.js";
 import type { Core } from "../../linalg/core-matrix.js";
 import { difference } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { idOrder, seededRandom } from "../../stats/random.js";
 import type { PreparedBlocks } from "../multiblock.js";
-import { onlyNoise, type RankEvidence } from "../rank/spectrum.js";
+import { largestDimension, onlyNoise, type RankEvidence } from "../rank/spectrum.js";
 import { type Alternation, alternate, type Ranks } from "./alternation.js";
 import { scoreSpace, sharedRank } from "./angles.js";
 import { individualRank, jointRank } from "./permutation-tests.js";
@@ -17,7 +17,7 @@ import { individualRank, jointRank } from "./permutation-tests.js";
 const MOST_ROUNDS = 10;
 
 /** What the user has fixed. */
-export interface GivenRanks {
+interface GivenRanks {
   readonly joint?: number;
   readonly individual: readonly (number | undefined)[];
 }
@@ -48,7 +48,7 @@ export async function chooseRanks(
   room: Room,
   settings: RankSettings,
   run: Run,
-): Promise<{ ranks: Ranks; warnings: Warning[] }> {
+): Promise<{ ranks: Ranks; isTested: boolean; warnings: Warning[] }> {
   assertRoom(given, room, prepared.names);
   const byRmt = settings.ranksBy === "rmt";
   const { estimated, isStable } =
@@ -60,15 +60,21 @@ export async function chooseRanks(
       : await ranksByPermutation(prepared, cores, given, room, settings, run);
   const ranks = withinRoom(given, estimated, room);
   if (ranks.joint + sum(ranks.individual) === 0) {
-    if (!isAllGiven(given)) throw onlyNoise(byRmt ? "RMT" : "The permutation test");
+    const isOnlyNoise = byRmt ? largestDimension(evidence) === 0 : given.joint === undefined;
+    if (isOnlyNoise && !isAllGiven(given)) throw onlyNoise(byRmt ? "RMT" : "The permutation test");
     throw new InputError(
       "NO_COMPONENTS",
-      "Every rank is 0.",
+      "Every rank is 0, whether given or found in the blocks one by one.",
       `Raise ${optionName("components")} or ${optionName("individual")}.`,
     );
   }
-  const warnings = reductionWarnings(given, estimated, ranks);
-  return { ranks, warnings: isStable ? warnings : [UNSTABLE_RANKS, ...warnings] };
+  const isTested = byRmt && prepared.rankRule === "bulk" && given.joint === undefined;
+  const warnings = [
+    ...(isStable ? [] : [UNSTABLE_RANKS]),
+    ...reductionWarnings(given, estimated, ranks),
+    ...(isTested && ranks.joint > 0 ? crowdingWarnings(prepared.names, estimated, ranks) : []),
+  ];
+  return { ranks, isTested, warnings };
 }
 
 /** A block's dimensions are joint where every block has them, and else its own. The paper takes the counts as they are. */
@@ -82,10 +88,12 @@ async function fromDimensions(
 ): Promise<Ranks> {
   const dimensions = names.map((name) => rmt[name].dimension);
   if (rankRule === "paper") return { joint: jointRmt?.dimension ?? 0, individual: dimensions };
+  // The smallest spaces first, where chance reaches least far. The user's order must not matter.
+  const order = idOrder(names).sort((t, u) => dimensions[t] - dimensions[u]);
   const joint =
     given.joint ??
     (await sharedRank(
-      cores.map(({ matrix }, t) => scoreSpace(matrix, dimensions[t]).transposed()),
+      Array.from(order, (t) => scoreSpace(cores[t].matrix, dimensions[t]).transposed()),
       idOrder(sampleIds),
       seededRandom(seed),
       run.stage("principal angles"),
@@ -129,6 +137,13 @@ function reductionWarnings(given: GivenRanks, estimated: Ranks, ranks: Ranks): W
   const used = [ranks.joint, ...ranks.individual];
   const message = `The blocks have too few dimensions for the joint and individual ranks ${wanted.join(", ")}. They were lowered to ${used.join(", ")}.`;
   return sum(used) < sum(wanted) ? [{ code: "RANKS_LOWERED", message }] : [];
+}
+
+function crowdingWarnings(names: readonly string[], estimated: Ranks, ranks: Ranks): Warning[] {
+  const t = ranks.individual.findIndex((rank, u) => rank < estimated.individual[u]);
+  if (t < 0) return [];
+  const message = `${quoted(names[t])} has ${counted(estimated.individual[t], "source")} of its own, and room for ${ranks.individual[t]}. A joint component may take up one of the rest, though it is not shared. Raise ${optionName("individual")}, or leave it out.`;
+  return [{ code: "INDIVIDUAL_RANK_LOW", message }];
 }
 
 function onlyGiven({ joint = 0, individual }: GivenRanks): Ranks {

@@ -22,7 +22,8 @@ import {
 /** By here the starts' fits have the order that they will end in, or differ too little to matter. */
 const SCREENING = { tolerance: 1e-4, maxIterations: 300 };
 
-const MOST_FILLINGS = 200;
+/** Filling the gaps takes a pass, so `maxIterations` allows one for so many sweeps. */
+const SWEEPS_PER_FILLING = 50;
 
 export interface Problem {
   readonly prepared: PreparedBlocks;
@@ -72,7 +73,11 @@ export async function solve(
   const { converged, iterations, ...found } =
     settings.minGain === undefined
       ? await descend(g, winner, rest, run.stage(`${label}sweeps`))
-      : { ...(await modelOf(g, winner.a, winner.b, run.quiet())), ...winner, iterations: 0 };
+      : {
+          ...(await modelOf(g, winner.a, winner.b, run.quiet())),
+          converged: winner.converged,
+          iterations: 0,
+        };
   const solution = {
     model: await inStandardForm(g, found, run.quiet()),
     g,
@@ -98,7 +103,10 @@ async function onObserved(
 ): Promise<Solution> {
   const { minGain, tolerance, maxIterations } = settings;
   const quiet = run.quiet();
-  const rule = { tolerance: minGain ?? tolerance, maxIterations: MOST_FILLINGS };
+  const rule = {
+    tolerance: minGain ?? tolerance,
+    maxIterations: maxIterations / SWEEPS_PER_FILLING,
+  };
   const fillings = new StepCounter(rule, run);
   for (let solution = first, values = gaps.means; ; ) {
     const filling = await gaps.fill(values, solution.model, quiet);

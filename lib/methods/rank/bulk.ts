@@ -20,8 +20,12 @@ const MOST_NOISE_STEPS = 30;
 const USUAL_VECTORS = 48;
 /** An error in a sample's noise moves no eigenvalue out of the bulk below √ratio. This is the share of that allowed. */
 const SETTLED = 0.5;
-/** Each sample's noise is drawn towards the median, as if by this many more features. */
+/** Each sample's noise is drawn towards the usual, as if by this many more features. */
 const PRIOR_FEATURES = 4;
+/** Of the usual noise, times √(samples/features). */
+const LEAST_NOISE = 0.5;
+/** So few dimensions are too few to be noise. */
+const FEW_DIMENSIONS = 5;
 /** A sample with less of a dimension left keeps the noise that it had. */
 const PRIOR_DIMENSION = 1e-3;
 
@@ -62,7 +66,7 @@ async function settle(problem: Problem, run: Run, start?: Float64Array): Promise
   for (let round = 1, wanted = Math.min(USUAL_VECTORS, half); ; round++) {
     const whitened = await whitenedGram(gram, sampleNoise, lost, run);
     let leading = await gramEigen(whitened, features, run, wanted);
-    const spectrum = spectrumOf(leading.values, gram.rows - lost.columns, features);
+    const spectrum = await spectrumOf(leading.values, problem, run);
     const { dimension, noise } = spectrum;
     if (dimension > wanted) {
       wanted = Math.min(dimension + (dimension >> 2), half);
@@ -80,12 +84,18 @@ async function settle(problem: Problem, run: Run, start?: Float64Array): Promise
 }
 
 /** The largest k, up to half, whose k-th eigenvalue stands above the law of those after it. */
-function spectrumOf(all: Float64Array, dimensions: number, features: number): BulkFit["spectrum"] {
+async function spectrumOf(
+  all: Float64Array,
+  { gram, features, lost }: Problem,
+  run: Run,
+): Promise<BulkFit["spectrum"]> {
+  const dimensions = gram.rows - lost.columns;
   const eigenvalues = Array.from(all, (value) => Math.max(value, 0));
   const [size, largerSide] = [Math.min(dimensions, features), Math.max(dimensions, features)];
   const rank = Math.min(size, numericalRank(all));
-  // Data without noise.
-  if (2 * rank <= size) {
+  const hasNoNoise =
+    2 * rank <= size && (rank <= FEW_DIMENSIONS || rank < (await distinctSamples(gram, run)) - 1);
+  if (hasNoNoise) {
     const noise: NoiseLaw = { size: 0, variance: 0, ratio: size / largerSide };
     return { dimension: rank, upperEdge: eigenvalues[rank], eigenvalues, noise };
   }
@@ -98,6 +108,20 @@ function spectrumOf(all: Float64Array, dimensions: number, features: number): Bu
     const dimension = eigenvalues.slice(0, k).filter((value) => value > upperEdge).length;
     return { dimension, upperEdge, eigenvalues, noise };
   }
+}
+
+/** Copies of a sample, or empty ones, lower the rank as much as a lack of noise does. */
+async function distinctSamples(gram: Matrix, run: Run): Promise<number> {
+  const squares = gram.diagonal();
+  const isCopy = (i: number): boolean =>
+    gram
+      .row(i)
+      .some((product, j) => j < i && squares[i] + squares[j] - 2 * product <= 1e-12 * squares[i]);
+  let distinct = 0;
+  await run.inPieces(gram.rows, 10 * gram.rows, (first, end) => {
+    for (let i = first; i < end; i++) distinct += +!isCopy(i);
+  });
+  return distinct;
 }
 
 /** What the directions leave of each sample's variance, over what they leave of its dimension. */
@@ -115,8 +139,12 @@ async function noiseBeyond(
       (before, j) =>
         (before * (Math.max(variance[j], 0) + PRIOR_DIMENSION)) / (dimension[j] + PRIOR_DIMENSION),
     );
-    const prior = PRIOR_FEATURES * quantile(own, 0.5);
-    const next = own.map((value) => (features * value + prior) / (features + PRIOR_FEATURES));
+    const usual = usualOf(own);
+    // With few features a sample can be empty, or fitted exactly, and must not then count without bound.
+    const least = usual * Math.min(1, LEAST_NOISE * Math.sqrt(gram.rows / features));
+    const next = own.map((value) =>
+      Math.max(least, (features * value + PRIOR_FEATURES * usual) / (features + PRIOR_FEATURES)),
+    );
     [noise, change] = [next, largestLogRatio(next, noise)];
   }
   return noise;
@@ -137,6 +165,12 @@ async function lostDirections(fit: BulkFit, run: Run): Promise<Matrix | undefine
   const lifted = await plusGram(whitened, known, 1 / dot(known.data, known.data), run);
   const { vectors } = await eigen(await scaled(lifted, -1, run), run, count - lost.columns);
   return Matrix.fromBlocks([[lost, vectors.scaleRows(w)]]);
+}
+
+/** The mean, with the noisiest tenth cut down. A median would be 0 where most samples are empty. */
+function usualOf(noise: Float64Array): number {
+  const high = quantile(noise, 0.9);
+  return Math.max(mean(noise.map((own) => Math.min(own, high))), 1e-10 * mean(noise));
 }
 
 function largestLogRatio(a: Float64Array, b: Float64Array): number {

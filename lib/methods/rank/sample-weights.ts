@@ -38,8 +38,13 @@ const CHANCE = 4.5;
 /** A sample is named if it counts for less. */
 const LOW_WEIGHT = 0.5;
 
+/** For each sample, its noise over the median's, and at least 1. */
+function excessNoise(sampleNoise: Float64Array): Float64Array {
+  const typical = quantile(sampleNoise, 0.5);
+  return sampleNoise.map((own) => Math.max(own / typical, 1));
+}
+
 export class SampleWeights {
-  /** For each sample, its noise over the median's, and at least 1. */
   private constructor(private readonly noise: Float64Array) {}
 
   /** Undefined where no sample's noise could rival the weakest source among so many components. */
@@ -47,8 +52,7 @@ export class SampleWeights {
     const sources = Math.min(components, fit?.spectrum.dimension ?? 0);
     if (!fit || sources === 0 || fit.spectrum.noise.size === 0) return undefined;
     const { eigenvalues, noise: law } = fit.spectrum;
-    const typical = quantile(fit.sampleNoise, 0.5);
-    const noise = fit.sampleNoise.map((own) => Math.max(own / typical, 1));
+    const noise = excessNoise(fit.sampleNoise);
     const independent = Math.min(fit.features, law.size / law.ratio);
     const excess = noise.reduce((a, b) => Math.max(a, b)) - 1 - CHANCE * Math.sqrt(2 / independent);
     return excess > HARMLESS * (eigenvalues[sources - 1] - law.variance)

@@ -3,6 +3,7 @@
 import { range } from "../../core/vector.js";
 import { brief } from "../../core/words.js";
 import type { CcaDetails } from "../../methods/cca.js";
+import type { Decomposition } from "../../methods/decomposition.js";
 import type { IclusterDetails } from "../../methods/icluster.js";
 import type { JiveDetails } from "../../methods/jive.js";
 import type { MciaDetails } from "../../methods/mcia.js";
@@ -28,6 +29,7 @@ import { cellGrid, gridOf, labelsAcross, pointGrid, stackedGrid } from "./grid.j
 type Diagnosis<Details> = (
   details: Details,
   components: readonly string[],
+  options: Decomposition["options"],
 ) => (Figure | undefined)[];
 
 const BY_METHOD: Readonly<Record<string, Diagnosis<never>>> = {
@@ -58,7 +60,10 @@ export function diagnostics({
       padding: 8,
     }),
   };
-  return [...(BY_METHOD[fit.method]?.(fit.details as never, fit.componentNames) ?? []), kurtosis];
+  return [
+    ...(BY_METHOD[fit.method]?.(fit.details as never, fit.componentNames, fit.options) ?? []),
+    kurtosis,
+  ];
 }
 
 function tensor({ modes }: TensorDetails): Figure[] {
@@ -191,10 +196,14 @@ function icluster(
   return [grid.length > 0 ? tried : undefined, nonZeroPlot(nonZero, components)];
 }
 
-function cca(details: CcaDetails, components: readonly string[]): (Figure | undefined)[] {
+function cca(
+  details: CcaDetails,
+  components: readonly string[],
+  options: Decomposition["options"],
+): (Figure | undefined)[] {
   const { correlations, tuning, nonZero } = details;
   return [
-    covariancePlot(details, components),
+    covariancePlot(details, components, options.significanceRule === "largest"),
     {
       id: "correlations",
       title: "Canonical correlations",
@@ -221,6 +230,7 @@ function cca(details: CcaDetails, components: readonly string[]): (Figure | unde
 function covariancePlot(
   { covariances, significance }: CcaDetails,
   components: readonly string[],
+  isAgainstLargest: boolean,
 ): Figure | undefined {
   if (!significance) return undefined;
   const kinds = ["permuted", "observed"];
@@ -239,7 +249,9 @@ function covariancePlot(
   return {
     id: "permutations",
     title: "Covariance against permutations",
-    caption: "The permuted covariances are what mismatched blocks give.",
+    caption: isAgainstLargest
+      ? "Each component is set against the permutations' largest. Once strong ones have passed, a lower one may pass too."
+      : "A component is significant where it stands above every permutation.",
     spec: {
       width: widthFor(components.length),
       height: 220,
