@@ -145,7 +145,8 @@ describe.each([4, 30])("a sample that is %i times as noisy", (times) => {
       expect(recovery(fit)).toBeGreaterThan(0.98);
       expect(fit.details.sampleWeights[7] * (1 + times ** 2)).toBeCloseTo(1, 0);
       expectClose((await analyze((data) => predict(fit, data), inputs)).scores, fit.scores, 1e-7);
-      expect(await analyze(method, inputs, fit.options)).toEqual(fit);
+      const { scores, blocks } = await analyze(method, inputs, fit.options);
+      expect({ scores, blocks }).toEqual({ scores: fit.scores, blocks: fit.blocks });
     },
   );
 

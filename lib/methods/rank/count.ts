@@ -66,7 +66,7 @@ export async function dimensionsOf(
   return { evidence: { rmt, jointRmt: joint.spectrum }, ofBlocks: fits, joint };
 }
 
-/** Each block's spectrum, for the report of a fit whose ranks were given. It takes no whole pass beyond the fit's own. */
+/** Each block's spectrum, for the report of a fit whose ranks were given. Of a large block it reads only a part again. */
 export async function spectraOf(data: Countable, run: Run): Promise<Count> {
   const { blocks, normalize, rankRule, scatters } = data;
   if (rankRule === "paper") {
