@@ -25,7 +25,7 @@ const block = (phase: number): number[][] =>
   );
 
 const dataset = await openDataset({ a: block(0), b: block(1) });
-const fit = await tica(dataset, { algorithm: "jade", components: 1, onProgress: () => {} });
+const fit = await tica(dataset, { normalize: "none", components: 1, onProgress: () => {} });
 const [first, second]: Float64Array = fit.scores.column(0);
 check(Math.abs(second / first - profile[1] / profile[0]) < 0.01, "the scores follow the profile");
 
