@@ -8,6 +8,7 @@ const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const PROGRAMS = ["cli/main", "evaluate/trial", "formats/on-thread-worker"];
 const STDLIB = {
   erfc: "@stdlib/math-base-special-erfc",
+  erfcinv: "@stdlib/math-base-special-erfcinv",
   gammaln: "@stdlib/math-base-special-gammaln",
   padjust: "@stdlib/stats-padjust",
 };

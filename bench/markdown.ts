@@ -16,3 +16,13 @@ export function replaceParts(file: string, parts: Readonly<Record<string, string
   );
   writeFileSync(file, page);
 }
+
+/** The rows of the table that `replaceParts` wrote there. */
+export function rowsOfPart(file: string, name: string): Record<string, string>[] {
+  const part = readFileSync(file, "utf8").split(`<!-- ${name} -->`)[1].split("<!-- end -->")[0];
+  const [titles, , ...rows] = part
+    .trim()
+    .split("\n")
+    .map((line) => line.slice(2, -2).split(" | "));
+  return rows.map((cells) => Object.fromEntries(titles.map((title, c) => [title, cells[c]])));
+}

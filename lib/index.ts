@@ -45,8 +45,9 @@ export {
   topFeatures,
 } from "./interpret/analyses.js";
 export type { Association, Associations } from "./interpret/associations.js";
+export type { ChromosomeEnrichment } from "./interpret/chromosomes.js";
 export type { Clusters, Membership } from "./interpret/clusters.js";
-export type { ChromosomeEnrichment, Enrichment } from "./interpret/enrichment.js";
+export type { Enrichment } from "./interpret/enrichment.js";
 export type {
   CommonDriver,
   DriverCount,

@@ -6,7 +6,7 @@
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { Piscina } from "piscina";
-import { markdown, replaceParts } from "../markdown.js";
+import { markdown, replaceParts, rowsOfPart } from "../markdown.js";
 import type { Verdicts } from "./scenario.js";
 import { scenarios, type Task } from "./scenarios.js";
 
@@ -32,7 +32,7 @@ const shareRight = (verdicts: readonly Verdicts[], which: 0 | 1 = 0): number =>
 const asPercent = (share: number): string => `${Number((100 * share).toFixed(1))}%`;
 
 const rows: Record<string, string>[] = [];
-for (const [scenario, { method, data, answer, goal, cases }] of scenarios.entries()) {
+for (const [scenario, { method, data, answer, goal, isRelative, cases }] of scenarios.entries()) {
   const title = `${method}: ${data}: ${answer}`;
   if (!words.every((word) => title.toLowerCase().includes(word.toLowerCase()))) continue;
   const results: { name: string; verdicts: Verdicts[] }[] = [];
@@ -44,21 +44,23 @@ for (const [scenario, { method, data, answer, goal, cases }] of scenarios.entrie
     );
     const verdicts = await Promise.all(tasks);
     const seconds = Math.round((performance.now() - began) / 1000);
+    const published =
+      verdicts[0][1] === undefined ? "" : ` (${asPercent(shareRight(verdicts, 1))} as published)`;
     console.error(
-      `${title}: ${name}: ${asPercent(shareRight(verdicts))} of ${tasks.length}, in ${seconds} s`,
+      `${title}: ${name}: ${asPercent(shareRight(verdicts))}${published} of ${tasks.length}, in ${seconds} s`,
     );
     results.push({ name, verdicts });
   }
   const all = results.flatMap(({ verdicts }) => verdicts);
   const [worst] = results.sort((a, b) => shareRight(a.verdicts) - shareRight(b.verdicts));
   const least = shareRight(worst.verdicts);
-  if (shareRight(all) < goal) process.exitCode = 1;
+  if (shareRight(all) < goal * (isRelative ? shareRight(all, 1) : 1)) process.exitCode = 1;
   rows.push({
     Method: `\`${method}\``,
     Data: data,
     "Right answer": answer,
     Runs: `${all.length}`,
-    Goal: asPercent(goal),
+    Goal: `${asPercent(goal)}${isRelative ? " of the published" : ""}`,
     Default: `**${asPercent(shareRight(all))}**`,
     "Its worst case": least < 1 && results.length > 1 ? `${asPercent(least)} (${worst.name})` : "",
     "As published": all[0][1] === undefined ? "" : asPercent(shareRight(all, 1)),
@@ -66,4 +68,16 @@ for (const [scenario, { method, data, answer, goal, cases }] of scenarios.entrie
 }
 await pool.close();
 console.log(markdown(rows));
-if (flags.page) replaceParts(PAGE, { calibration: markdown(rows) });
+if (flags.page) replaceParts(PAGE, { calibration: markdown(withEarlier(rows)) });
+
+/** Rows that were not run keep the figures that the page has. */
+function withEarlier(fresh: Record<string, string>[]): Record<string, string>[] {
+  const all = [...fresh, ...rowsOfPart(PAGE, "calibration")];
+  return scenarios.flatMap<Record<string, string>>(
+    ({ method, data, answer }) =>
+      all.find(
+        (row) =>
+          row.Method === `\`${method}\`` && row.Data === data && row["Right answer"] === answer,
+      ) ?? [],
+  );
+}

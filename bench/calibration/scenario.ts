@@ -20,7 +20,21 @@ export interface Scenario {
   readonly answer: string;
   /** The least share of runs that must be right. */
   readonly goal: number;
+  /** Whether that is a share of what the published settings get right. */
+  readonly isRelative?: boolean;
   readonly cases: readonly Case[];
+}
+
+/** A test's level at a false discovery rate of 5%, and beside it its power. */
+export function testRows(
+  method: string,
+  data: string,
+  casesOf: (isPlanted: boolean, runs: number) => Case[],
+): Scenario[] {
+  return [
+    { method, data, answer: "No finding", goal: 0.92, cases: casesOf(false, 600) },
+    { method, data, answer: "The planted effect", goal: 0.7, cases: casesOf(true, 120) },
+  ];
 }
 
 export function trialOf(

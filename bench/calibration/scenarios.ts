@@ -1,9 +1,17 @@
 import { clusters } from "./clusters.js";
 import { counts } from "./counts.js";
+import { phenotypes } from "./phenotypes.js";
 import { type Scenario, trialOf, type Verdicts } from "./scenario.js";
+import { sets } from "./sets.js";
 import { sharing } from "./sharing.js";
 
-export const scenarios: readonly Scenario[] = [...counts, ...sharing, ...clusters];
+export const scenarios: readonly Scenario[] = [
+  ...counts,
+  ...sharing,
+  ...clusters,
+  ...phenotypes,
+  ...sets,
+];
 
 export interface Task {
   /** These two are indices. */

@@ -11,6 +11,7 @@ import { loadSets } from "../interpret/sets.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import type { Method } from "../methods/method.js";
 import { assertCoherent, assertSuitsSheet } from "../report/evidence.js";
+import { fewSampleSentences } from "../report/few-samples.js";
 import { type CommentarySettings, saveOptions } from "../report/options.js";
 import { saveResult } from "../report/save.js";
 import { checkDestination } from "../results/destination.js";
@@ -36,7 +37,7 @@ export async function fitAndSave(method: Method, invocation: Invocation): Promis
   assertCoherent(saving);
   const loaded = await readAnnotations(saving);
   const result = await analyze(invocation, method.options, async (dataset, settings) => {
-    assertSuitsSheet(dataset, saving);
+    assertSuitsSheet(dataset, saving, (flags as { samples?: string }).samples);
     const fitted = await method.fit(dataset, settings);
     const seed = fitted.options.seed as number | undefined;
     return splits
@@ -45,15 +46,17 @@ export async function fitAndSave(method: Method, invocation: Invocation): Promis
   });
   const saved = await saveResult(result, out, { ...saving, ...loaded });
   const warnings = [...result.warnings, ...saved.warnings];
+  const isInterpreted = result.phenotypes.length > 0 || saved.files.includes("enrichment.tsv");
+  const findings = isInterpreted
+    ? saved.findings
+    : fewSampleSentences(result).map((text) => ({ text }));
   const chosenByRmt = Boolean(method.countsByRmt) && components === undefined;
   return {
     json: { out, ...(await readManifest(out)), warnings, findings: saved.findings },
     text: () =>
       [
         summarizeFit(result, saved.topFeatures, chosenByRmt),
-        ...(saved.files.some((file) => /^(associations|enrichment)/.test(file))
-          ? [summarizeFindings(saved.findings)]
-          : []),
+        ...(findings.length > 0 ? [summarizeFindings(findings)] : []),
         savedTo(out, saved.files),
       ].join("\n\n"),
     warnings,

@@ -183,12 +183,13 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
     options: schemas.associateOptions,
     analyze: associate,
     columns: () =>
-      "component phenotype test samples statistic effect measure slope highest lowest pValue qValue",
+      "component phenotype test samples statistic effect measure slope highest lowest pValue qValue subjects events lower upper adjustedFor",
     summarize: (result) =>
       summarizeTests(result, ["component", "phenotype", "test", "samples", "effect", "measure"]),
     examples: [
       "--samples samples.tsv",
       "--covariates age,chip --categorical stage --out tests.tsv",
+      "--related donor --survival TTD:died",
     ],
   }),
   ...tableCommand("features", {
@@ -219,9 +220,17 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
     options: schemas.enrichOptions,
     analyze: enrich,
     columns: () =>
-      "component block set overlap expected top size universe oddsRatio pValue qValue features",
+      "component block set overlap expected top size universe oddsRatio pValue qValue features unit genes",
     summarize: (result) =>
-      summarizeTests(result, ["component", "block", "set", "overlap", "expected", "oddsRatio"]),
+      summarizeTests(result, [
+        "component",
+        "block",
+        "set",
+        "overlap",
+        "expected",
+        "oddsRatio",
+        ...(result.rows.some(({ unit }) => unit === "gene") ? (["genes"] as const) : []),
+      ]),
     examples: [
       "--sets mqtls.txt",
       "--sets hallmarks.gmt --manifest manifest.csv --out enrichment.tsv",
@@ -240,7 +249,8 @@ export const interpreting: Readonly<Record<string, CommandSpec>> = {
     summary: "test whether the leading features gather on a chromosome",
     options: schemas.chromosomeOptions,
     analyze: enrichChromosomes,
-    columns: () => "component block chromosome overlap expected top size universe pValue qValue",
+    columns: () =>
+      "component block chromosome overlap expected top size universe pValue qValue clumping",
     summarize: (result) =>
       summarizeTests(result, ["component", "block", "chromosome", "overlap", "expected"]),
     examples: ["--manifest manifest.csv"],

@@ -35,12 +35,19 @@ export function previewOf(
 }
 
 export function summarizeTests<Row extends Tested>(
-  { rows, tests, selectivity, untested = [] }: Tests<Row> & Partial<Pick<Associations, "untested">>,
+  {
+    rows,
+    tests,
+    selectivity,
+    untested = [],
+    notes = [],
+  }: Tests<Row> & Partial<Pick<Associations, "untested" | "notes">>,
   fields: readonly (keyof Row & string)[],
 ): string {
   const found = rows.filter(isSignificant).length;
   return [
     `Of ${counted(tests, "test")}, ${grouped(found)} ${rows.length < tests && found === rows.length ? "passed --max-q and " : ""}${found === 1 ? "is" : "are"} significant at a false discovery rate of ${percent(SIGNIFICANT)}.${selectivity ? ` The selectivity is ${selectivity.toFixed(2)}.` : ""}`,
+    ...(notes.length > 0 ? [notes.map(printable).join("\n")] : []),
     ...(rows.length > 0 ? [previewOf(rows, [...fields, "pValue", "qValue"])] : []),
     ...(untested.length > 0
       ? [

@@ -8,6 +8,7 @@ export type ErrorCode =
   | "BAD_ID"
   | "BAD_RESULT"
   | "BAD_SPARSE_MATRIX"
+  | "BAD_SURVIVAL"
   | "BLOCK_MISMATCH"
   | "DATASET_CLOSED"
   | "DUPLICATE_BLOCK"

@@ -79,6 +79,11 @@ export function isTcgaSample(id: string): boolean {
   return id.search(TCGA_SAMPLE) === 0;
 }
 
+/** The patient that a sample's barcode names. */
+export function tcgaPatientOf(id: string): string | undefined {
+  return isTcgaSample(id) ? withDashes(id.slice(0, "TCGA-XX-XXXX".length)) : undefined;
+}
+
 /** The usual spelling of a patient's barcode; undefined for any other ID, a sample's included. */
 export function asTcgaPatient(id: string): string | undefined {
   return TCGA_PATIENT.test(id) ? withDashes(id) : undefined;

@@ -20,7 +20,7 @@ export interface FeatureStatistics {
   /** N: the sum of all values, less their offsets. Only for colprofile. */
   readonly total?: number;
   readonly means: Float64Array;
-  /** Each feature's sum of squared deviations. Only for standardize. */
+  /** Each feature's sum of squared deviations. A stored result may have them for standardize alone. */
   readonly squares?: Float64Array;
 }
 
@@ -36,11 +36,9 @@ export async function normalized(
 ): Promise<NormalizedBlock> {
   await run.checkpoint();
   const { view, means, squares, lowest } = block;
-  const common = { normalize, samples: columnCount(view), offset: 0, means };
-  if (normalize !== "colprofile") {
-    const statistics = normalize === "standardize" ? { ...common, squares } : common;
-    return { ...block, statistics, view: { ...view, ...normalizingMap(statistics) } };
-  }
+  const common = { normalize, samples: columnCount(view), offset: 0, means, squares };
+  if (normalize !== "colprofile")
+    return { ...block, statistics: common, view: { ...view, ...normalizingMap(common) } };
   const sampleSums = block.sampleSums ?? (await featureMoments(view, run.quiet())).sampleSums;
   const offset = Math.floor(least(lowest));
   const total = sum(sampleSums) - offset * means.length * common.samples;

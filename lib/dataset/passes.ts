@@ -137,28 +137,33 @@ export async function times(view: View, basis: Matrix, run: Run): Promise<Matrix
   return out;
 }
 
-/** Of blocks whose columns are centred on these means. Also gives each feature's uncentred mean. */
+/**
+ * Of blocks whose columns are centred on these means. Also gives each feature's uncentred mean and,
+ * if `needsSquares`, its squared deviations, which spares dense blocks a pass for their moments.
+ */
 export async function project(
   views: readonly View[],
   means: readonly ColumnMeans[],
   basis: Matrix,
+  needsSquares: boolean,
   run: Run,
-): Promise<Projection & { featureMeans: Float64Array[] }> {
+): Promise<Projection & { moments: { means: Float64Array; squares?: Float64Array }[] }> {
   const { rows: samples, columns } = basis;
   const parts = views.map((view, t) => ({
     view: { ...view, shift: means[t].pilot },
     offset: new Matrix(1, samples, means[t].rest).times(basis).data,
     out: new Matrix(rowCount(view), columns),
     aside: new Float64Array(allocate(8 * rowCount(view))),
+    squares: needsSquares ? new Float64Array(allocate(8 * rowCount(view))) : undefined,
   }));
   const withMean = Matrix.fromBlocks([[basis, Matrix.build(samples, 1, () => 1 / samples)]]);
   const projection = await projectInto(parts, withMean, run);
-  const featureMeans = parts.map(({ aside }, t) => {
+  const moments = parts.map(({ aside, squares }, t) => {
     const { pilot } = means[t];
     const level = pilot && mean(pilot);
-    return level ? aside.map((x) => x + level) : aside;
+    return { means: level ? aside.map((x) => x + level) : aside, squares };
   });
-  return { ...projection, featureMeans };
+  return { ...projection, moments };
 }
 
 /** Overwrites each block X with X·basis, for a square basis. */
@@ -176,12 +181,18 @@ export async function projectInPlace(
 }
 
 async function projectInto(
-  parts: readonly { view: View; offset: Float64Array; out: Matrix; aside?: Float64Array }[],
+  parts: readonly {
+    view: View;
+    offset: Float64Array;
+    out: Matrix;
+    aside?: Float64Array;
+    squares?: Float64Array;
+  }[],
   basis: Matrix,
   run: Run,
 ): Promise<Projection> {
   const between = new Matrix(parts.length, parts.length);
-  const targets = parts.map(({ offset, out, aside }) => ({ offset, aside, out: out.data }));
+  const targets = parts.map(({ view: _view, out, ...rest }) => ({ ...rest, out: out.data }));
   const blocks = parts.map(({ view }) => view);
   await runJob("project", { blocks, basis, targets, innerProducts: between.data }, run);
   return { blocks: parts.map(({ out }) => out), between };

@@ -1,5 +1,6 @@
 import { codeOf } from "../core/errors.js";
 import type { Run } from "../core/run.js";
+import { isSparse } from "../native/storage.js";
 import { complete } from "./missing.js";
 import { type NormalizedBlock, normalized, unnormalized } from "./normalize.js";
 import type { Preparation } from "./options.js";
@@ -21,8 +22,9 @@ export async function prepareWithScatter(
     const views = ready.blocks.map(({ view }) => view);
     return { ...ready, scatter: await scatterOf(views, run.stage("covariance")) };
   };
-  // Complete data that is used as it stands needs no pass to check it: this one stops at a gap.
-  if (preparation.normalize === "none" && !preparation.mostVariable) {
+  // Complete, dense data that is used as it stands needs no pass to check it: this one stops at a gap.
+  const isDense = !selection.blocks.some(({ view }) => isSparse(view.storage));
+  if (preparation.normalize === "none" && !preparation.mostVariable && isDense) {
     try {
       return await withScatter(selection);
     } catch (error) {

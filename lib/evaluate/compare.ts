@@ -8,8 +8,8 @@ import type { Dataset } from "../dataset/dataset.js";
 import type { InputReport } from "../dataset/selection.js";
 import { withoutIdentifiers } from "../formats/sheet/columns.js";
 import { type Association, associationsOf } from "../interpret/associations.js";
+import { describeDesign, designOf } from "../interpret/design/design.js";
 import { Inquiry } from "../interpret/inquiry.js";
-import { designOf } from "../interpret/phenotypes.js";
 import { type Decomposition, recordedOptions } from "../methods/decomposition.js";
 import { begin } from "../methods/method.js";
 import { derivedSeed } from "../stats/random.js";
@@ -56,6 +56,8 @@ export interface Comparison {
   readonly fits: readonly ComparedFit[];
   readonly skipped: readonly Skipped[];
   readonly agreement: Agreement;
+  /** What the tests of phenotypes allow for, a sentence each. */
+  readonly notes: readonly string[];
   /** With `resamples`. A method that finds no component in a draw has 0 there. */
   readonly resampled: readonly Resample[];
   readonly warnings: readonly Warning[];
@@ -140,6 +142,7 @@ export async function compare(dataset: Dataset, options: CompareOptions = {}): P
     })),
     skipped,
     agreement: await agreementOf(results, run.quiet()),
+    notes: dataset.phenotypes.length > 0 ? describeDesign(design) : [],
     resampled,
     warnings: [...rmt.warnings, ...design.warnings, ...(truth?.warnings ?? [])],
   };

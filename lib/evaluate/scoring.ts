@@ -1,8 +1,8 @@
 /* The paper's rules for how well a method recovers the features of the simulation's joint source. */
 
+import { groupedBy } from "../core/grouping.js";
 import type { RunOptions } from "../core/run.js";
 import { sum } from "../core/vector.js";
-import { groupedBy } from "../interpret/grouping.js";
 import { Inquiry, type Profile } from "../interpret/inquiry.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import type { JiveDetails } from "../methods/jive.js";

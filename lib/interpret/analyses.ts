@@ -4,10 +4,10 @@ import type * as v from "valibot";
 import { type OptionSchema, resolveOptions } from "../core/options.js";
 import type { Associations } from "./associations.js";
 import { associationsOf, designFor } from "./associations.js";
+import { type ChromosomeEnrichment, chromosomesOf } from "./chromosomes.js";
 import type { Clusters } from "./clusters.js";
 import { clustersOf } from "./clusters.js";
-import type { ChromosomeEnrichment, Enrichment } from "./enrichment.js";
-import { chromosomesOf, enrichmentOf } from "./enrichment.js";
+import { type Enrichment, enrichmentOf } from "./enrichment.js";
 import type { CommonDriver, Drivers, Kurtosis, RankedFeature } from "./features.js";
 import { commonDriversOf, driversOf, kurtosesOf, topFeaturesOf } from "./features.js";
 import type { SetEnrichment } from "./gsea.js";
@@ -75,7 +75,7 @@ export async function commonDrivers(
   return commonDriversOf(...(await open(fit, schemas.driversOptions, options)));
 }
 
-/** Fisher's test of each component's leading features against each set. */
+/** Fisher's test of each component's leading features, or their genes, against each set. */
 export async function enrich(
   fit: FitInput,
   options: schemas.EnrichOptions,

@@ -1,25 +1,23 @@
-/* Whether a component's leading features gather in a set, or on a chromosome. */
+/* Whether a component's leading features, or their genes, gather in a set. */
 
-import { InputError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
-import { sum } from "../core/vector.js";
 import type { Sign } from "../results/ranking.js";
-import { binomialUpperTail } from "../stats/distributions.js";
-import { type FisherTest, fisherTest } from "../stats/fisher.js";
-import { groupedBy } from "./grouping.js";
-import { type Inquiry, leadingRows, type Profile, required } from "./inquiry.js";
+import { conditionalOddsRatio, type FourfoldTable, fisherPValue, oddsOf } from "../stats/fisher.js";
+import { type Inquiry, leadingRows, type Profile } from "./inquiry.js";
+import type { TestRule } from "./options.js";
 import { forEachSet, type NamedSet, placeSets, type Universe } from "./sets.js";
 import { type Tested, type Tests, testsOf } from "./significance.js";
+import { strataOf } from "./variability.js";
 
 const NONE: readonly string[] = Object.freeze([]);
 
-interface Overlap extends Tested {
+export interface Overlap extends Tested {
   readonly component: string;
   readonly block: string;
-  /** The leading features that are in the set or on the chromosome, and how many chance would put there. */
+  /** The leading units that are in the set or on the chromosome, and how many chance would put there. */
   readonly overlap: number;
   readonly expected: number;
-  /** The counts of leading features, of the set's features, and of all that were analysed. */
+  /** The counts of leading units, of the set's, and of all that were analysed. */
   readonly top: number;
   readonly size: number;
   readonly universe: number;
@@ -27,162 +25,175 @@ interface Overlap extends Tested {
 
 export interface Enrichment extends Overlap {
   readonly set: string;
-  /** The conditional maximum-likelihood estimate. */
+  /** The conditional maximum-likelihood estimate, over the odds ratio that chance would give. */
   readonly oddsRatio: number;
-  /** Those of the overlap, largest loading first. */
+  /** The leading features of the overlap, largest loading first. */
   readonly features: readonly string[];
-}
-
-export interface ChromosomeEnrichment extends Overlap {
-  readonly chromosome: string;
+  /** What was counted. A gene leads if any of its features does. */
+  readonly unit: "feature" | "gene";
+  /** Those of the overlap, where a manifest names them. */
+  readonly genes: readonly string[];
 }
 
 export interface Leading {
   readonly top?: number;
   readonly sign?: Sign;
   readonly maxQ?: number;
+  readonly testRule?: TestRule;
 }
 
-/** Fisher's exact test. */
+type Settings = Leading & { readonly alternative?: "greater" | "two-sided" };
+
+/** Fisher's exact test, against what units of like variance and size would give. */
 export async function enrichmentOf(
   inquiry: Inquiry,
   sets: readonly NamedSet[],
-  { top, sign, maxQ, alternative = "greater" }: Leading & { alternative?: "greater" | "two-sided" },
+  settings: Settings,
 ): Promise<Tests<Enrichment>> {
-  const { universes, warnings } = await placeSets(inquiry, sets);
+  const { top, sign, maxQ, testRule } = settings;
+  const { universes, warnings } = await placeSets(inquiry, sets, testRule);
   const profiles = await inquiry.profiles(top ?? 1, sign);
-
-  const rows: Enrichment[] = [];
-  const known = new Map<readonly Universe[], PlacedSets>();
-  await inquiry.run.stage("enrichment").inTurn(inquiry.blocks, async (block, part) => {
-    const universe = block.ids.length;
-    const ownUniverses = universes.get(block) ?? [];
-    const alike = profiles.filter((profile) => universes.get(profile.block) === ownUniverses);
-    const wanted = (): number[] => alike.flatMap((profile) => leadingRows(profile, top));
-    const { placed, setsOf } =
-      known.get(ownUniverses) ?? (await setsByRow(ownUniverses, wanted(), universe, part));
-    known.set(ownUniverses, { placed, setsOf });
-    const own = profiles.filter((profile) => profile.block === block);
-    const tests = new Map<number, FisherTest[][]>();
-    // Thousands of sets make only a few different tables.
-    const test = (overlap: number, top: number, size: number): FisherTest => {
-      const bySize = tests.get(top) ?? (tests.set(top, []).get(top) as FisherTest[][]);
-      bySize[size] ??= [];
-      bySize[size][overlap] ??= fisherTest(
-        [overlap, top - overlap, size - overlap, universe - top - size + overlap],
-        alternative,
-      );
-      return bySize[size][overlap];
-    };
-    for (const profile of own) {
-      const leading = leadingRows(profile, top);
-      if (leading.length === 0) continue;
-      const shared = placed.map((): readonly string[] => NONE);
-      for (const row of leading) {
-        const id = block.ids.at(row);
-        for (const s of setsOf.get(row) ?? []) {
-          if (shared[s] === NONE) shared[s] = [id];
-          else (shared[s] as string[]).push(id);
-        }
-      }
-      for (let s = 0; s < placed.length; s++) {
-        const { name, size } = placed[s];
-        const overlap = shared[s].length;
-        const { pValue, oddsRatio } = test(overlap, leading.length, size);
-        rows.push({
-          component: profile.component,
-          block: block.name,
-          set: name,
-          overlap,
-          expected: (leading.length * size) / universe,
-          top: leading.length,
-          size,
-          universe,
-          oddsRatio,
-          pValue,
-          qValue: 1,
-          features: shared[s],
-        });
-      }
-      await part.checkpoint();
-    }
-    part.report(1);
-  });
-  return testsOf(inquiry, rows, ({ set }) => set, { maxQ, warnings });
+  const tasks = [...new Set([...universes.values()].flat())].map((universe) => ({
+    universe,
+    own: profiles.filter(({ block }) => universes.get(block)?.includes(universe)),
+  }));
+  const rows = await inquiry.run
+    .stage("enrichment")
+    .inTurn(tasks, async ({ universe, own }, part) => {
+      const genesOf = testRule === "paper" ? undefined : universe.genesOf;
+      const unitsOf = genesOf ?? ((row: number): number[] => [row]);
+      const wanted = own.flatMap((profile) => leadingRows(profile, top).flatMap(unitsOf));
+      const count = genesOf ? universe.names.length : own[0].block.ids.length;
+      const counted = genesOf ? { ...universe, rowsOf: undefined } : universe;
+      const placed = {
+        ...(await setsByUnit(counted, wanted, count, part)),
+        count,
+        unitsOf,
+        genesOf,
+      };
+      const test = tester(settings);
+      return part.inTurn(own, async (profile, step) => {
+        await step.checkpoint();
+        step.report(1);
+        return rowsOfProfile(inquiry, profile, universe, placed, test, settings);
+      });
+    });
+  return testsOf(inquiry, rows.flat(2), ({ set }) => set, { maxQ, warnings });
 }
 
 interface PlacedSets {
-  /** Each with its count of features. */
-  readonly placed: readonly { readonly name: string; readonly size: number }[];
-  /** For each row that was asked for, the sets that hold it. */
+  /** Each set's count of units. */
+  readonly sizes: readonly number[];
+  /** For each unit that was asked for, the sets that hold it. */
   readonly setsOf: ReadonlyMap<number, readonly number[]>;
 }
 
-async function setsByRow(
-  universes: readonly Universe[],
-  rows: readonly number[],
-  features: number,
-  run: Run,
-): Promise<PlacedSets> {
-  const isWanted = new Uint8Array(features);
-  for (const row of rows) isWanted[row] = 1;
-  const setsOf = new Map(rows.map((row): [number, number[]] => [row, []]));
-  const placed: { name: string; size: number }[] = [];
-  await forEachSet(universes, features, run, (name, members) => {
-    for (let i = 0; i < members.length; i++)
-      if (isWanted[members[i]]) setsOf.get(members[i])?.push(placed.length);
-    placed.push({ name, size: members.length });
-  });
-  return { placed, setsOf };
+interface Units extends PlacedSets {
+  readonly count: number;
+  readonly unitsOf: (row: number) => readonly number[];
+  /** Where the units are genes. */
+  readonly genesOf: Universe["genesOf"];
 }
 
-/** The binomial test, against each chromosome's share of the features that have one. */
-export async function chromosomesOf(
-  inquiry: Inquiry,
-  { top, sign, maxQ }: Leading,
-): Promise<Tests<ChromosomeEnrichment>> {
-  const { loci } = required(
-    "manifest",
-    inquiry.blocks.find((block) => block.loci),
-    "a manifest",
-  );
-  if (!inquiry.blocks.some((block) => block.loci?.chromosomes().length)) {
-    const remedy = 'Give a manifest with a column "chr".';
-    throw new InputError("BAD_HEADER", "No feature has a chromosome.", remedy, {
-      file: loci?.file,
-    });
-  }
-  const profiles = await inquiry.profiles(top ?? 1, sign);
-  const rows = profiles.flatMap((profile) => byChromosome(profile, top));
-  return testsOf(inquiry, rows, ({ chromosome }) => chromosome, { maxQ });
-}
-
-function byChromosome(profile: Profile, count: number | undefined): ChromosomeEnrichment[] {
-  const { component, block } = profile;
-  const chromosomes = block.loci?.chromosomes() ?? [];
-  const leading = leadingRows(profile, count).flatMap(
-    (row) => block.loci?.at(row).chromosome ?? [],
-  );
-  const found = groupedBy(leading, (name) => name);
-  const [top, universe] = [leading.length, sum(chromosomes.map(({ features }) => features))];
+function rowsOfProfile(
+  { fit }: Inquiry,
+  profile: Profile,
+  universe: Universe,
+  { count, sizes, setsOf, unitsOf, genesOf }: Units,
+  test: ReturnType<typeof tester>,
+  { top: most, testRule }: Settings,
+): Enrichment[] {
+  const { block, component } = profile;
+  const rows = leadingRows(profile, most);
+  const leading = new Set(rows.flatMap(unitsOf));
+  const top = leading.size;
   if (top === 0) return [];
-  return chromosomes.map(({ name: chromosome, features: size }) => {
-    const overlap = found.get(chromosome)?.length ?? 0;
-    const [expected, pValue] = [
-      (top * size) / universe,
-      binomialUpperTail(overlap, top, size / universe),
-    ];
+
+  const [features, genes] = [0, 1].map(() => sizes.map((): readonly string[] => NONE));
+  const add = (lists: (readonly string[])[], s: number, name: string): void => {
+    if (lists[s] === NONE) lists[s] = [name];
+    else if (!lists[s].includes(name)) (lists[s] as string[]).push(name);
+  };
+  for (const row of rows) {
+    const id = block.ids.at(row);
+    for (const unit of unitsOf(row)) {
+      const names = genesOf ? [universe.names.at(unit)] : (block.loci?.at(row).genes ?? []);
+      for (const s of setsOf.get(unit) ?? []) {
+        if (features[s] === NONE) features[s] = [id];
+        else if (features[s].at(-1) !== id) (features[s] as string[]).push(id);
+        for (const name of names) add(genes, s, name);
+      }
+    }
+  }
+
+  const strata = testRule === "paper" ? undefined : strataOf(fit, profile, universe.rowsOf);
+  const shares = strata?.sharesOf(leading);
+  return universe.sets.map(({ name, members }, s): Enrichment => {
+    const [overlap, size] = [(genesOf ? genes : features)[s].length, sizes[s]];
+    const stratified =
+      shares && shares.length > 1 ? strata?.expectedAmong(members, shares) : undefined;
+    const { oddsRatio, pValue } = test(overlap, top, size, count, stratified);
     return {
       component,
       block: block.name,
-      chromosome,
+      set: name,
       overlap,
-      expected,
+      expected: stratified ?? (top * size) / count,
       top,
       size,
-      universe,
+      universe: count,
+      oddsRatio,
       pValue,
       qValue: 1,
+      features: features[s],
+      unit: genesOf ? "gene" : "feature",
+      genes: genes[s],
     };
   });
+}
+
+/** Without `expected`, every unit is as likely to lead. */
+function tester({ alternative = "greater" }: Settings) {
+  // Thousands of sets make only a few different tables.
+  const known = new Map<number, { oddsRatio: number; pValue?: number }[][]>();
+  return (
+    overlap: number,
+    top: number,
+    size: number,
+    universe: number,
+    expected: number | undefined,
+  ): { oddsRatio: number; pValue: number } => {
+    const tableAt = (a: number): FourfoldTable => [a, top - a, size - a, universe - top - size + a];
+    const table = tableAt(overlap);
+    const bySize = known.get(top) ?? known.set(top, []).get(top) ?? [];
+    bySize[size] ??= [];
+    bySize[size][overlap] ??= { oddsRatio: conditionalOddsRatio(table) };
+    const plain = bySize[size][overlap];
+    if (expected === undefined) {
+      plain.pValue ??= fisherPValue(table, alternative);
+      return { oddsRatio: plain.oddsRatio, pValue: plain.pValue };
+    }
+    const odds = oddsOf(tableAt(expected));
+    // The strata alone then decide the overlap.
+    if (!(odds > 0 && odds < Infinity)) return { oddsRatio: 1, pValue: 1 };
+    return { oddsRatio: plain.oddsRatio / odds, pValue: fisherPValue(table, alternative, odds) };
+  };
+}
+
+async function setsByUnit(
+  universe: Universe,
+  units: readonly number[],
+  count: number,
+  run: Run,
+): Promise<PlacedSets> {
+  const isWanted = new Uint8Array(count);
+  for (const unit of units) isWanted[unit] = 1;
+  const setsOf = new Map(units.map((unit): [number, number[]] => [unit, []]));
+  const sizes: number[] = [];
+  await forEachSet([universe], count, run, (_, members) => {
+    for (let i = 0; i < members.length; i++)
+      if (isWanted[members[i]]) setsOf.get(members[i])?.push(sizes.length);
+    sizes.push(members.length);
+  });
+  return { sizes, setsOf };
 }

@@ -1,11 +1,12 @@
 /* The features that carry each component. */
 
 import { InputError } from "../core/errors.js";
+import { groupedBy } from "../core/grouping.js";
 import { pairsOf } from "../core/vector.js";
+import { examples } from "../core/words.js";
 import { findListed } from "../dataset/match-ids.js";
 import type { Locus } from "../formats/probe-manifest.js";
 import type { Sign } from "../results/ranking.js";
-import { groupedBy } from "./grouping.js";
 import {
   assertComparesBlocks,
   type Inquiry,
@@ -35,7 +36,8 @@ export interface Kurtosis extends InBlock {
 }
 
 export interface DriverCount extends Kurtosis {
-  readonly drivers: number;
+  /** Null where the loadings are sparse, and the count only ran out of those that are not 0. */
+  readonly drivers: number | null;
   /** The kurtosis of the other features. */
   readonly remaining: number | null;
 }
@@ -79,9 +81,13 @@ export async function driversOf(inquiry: Inquiry, rule: DriverRule): Promise<Dri
   const profiles = await inquiry.profiles(rule.maxDrivers);
   const counts = profiles.map((profile) => countDrivers(profile, rule));
   const rows = profiles.flatMap((profile, i) =>
-    describeLeaders(inquiry, profile, counts[i].drivers),
+    describeLeaders(inquiry, profile, counts[i].drivers ?? 0),
   );
-  return { ...inquiry.table(rows), counts };
+  const sparse = counts.filter(({ drivers }) => drivers === null);
+  const where = examples(sparse.map(({ component, block }) => `${component} in ${block}`));
+  const message = `Drivers cannot be counted in ${where}, since the loadings stay far from normal until all that are not 0 are gone. \`features\` lists those.`;
+  const warnings = sparse.length > 0 ? [{ code: "SPARSE_LOADINGS", message }] : [];
+  return { ...inquiry.table(rows, warnings), counts };
 }
 
 export function countDrivers(profile: Profile, { kurtosis, maxDrivers }: DriverRule): DriverCount {
@@ -89,7 +95,8 @@ export function countDrivers(profile: Profile, { kurtosis, maxDrivers }: DriverR
   const most = Math.min(maxDrivers, rows.length);
   let drivers = 0;
   while (drivers < most && (kurtoses[drivers] ?? -Infinity) >= kurtosis) drivers++;
-  return { ...kurtosisOf(profile), drivers, remaining: kurtoses[drivers] };
+  const ranOut = drivers > 0 && kurtoses[drivers] === null;
+  return { ...kurtosisOf(profile), drivers: ranOut ? null : drivers, remaining: kurtoses[drivers] };
 }
 
 export async function commonDriversOf(
@@ -98,7 +105,7 @@ export async function commonDriversOf(
 ): Promise<Table<CommonDriver>> {
   const { blocks, components, fit, run } = inquiry;
   assertComparesBlocks(inquiry, "Finding common drivers");
-  const { rows: drivers } = await driversOf(inquiry, rule);
+  const { rows: drivers, warnings } = await driversOf(inquiry, rule);
   const byBlock = blocks.map(({ name }) => drivers.filter(({ block }) => block === name));
   const rows: CommonDriver[] = [];
   let isComparable = false;
@@ -120,7 +127,7 @@ export async function commonDriversOf(
       await run.checkpoint();
     }
   }
-  if (isComparable) return inquiry.table(rows);
+  if (isComparable) return { rows, warnings };
   throw new InputError(
     "NO_COMMON_FEATURES",
     "No two blocks have a feature in common.",

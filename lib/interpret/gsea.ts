@@ -6,8 +6,10 @@ import { gather, inverseOrder, sum } from "../core/vector.js";
 import { counted, grouped, optionName } from "../core/words.js";
 import { scoreSets } from "../stats/gsea/test.js";
 import type { Inquiry } from "./inquiry.js";
+import type { TestRule } from "./options.js";
 import { type NamedSet, placeSets, type Universe } from "./sets.js";
 import { type Tested, type Tests, testsOf } from "./significance.js";
+import { strataOf } from "./variability.js";
 
 export interface SetEnrichment extends Tested {
   readonly component: string;
@@ -27,6 +29,7 @@ interface GseaSettings {
   readonly maxSize: number;
   readonly permutations: number;
   readonly seed: number;
+  readonly testRule: TestRule;
   readonly maxQ: number;
 }
 
@@ -36,7 +39,7 @@ export async function gseaOf(
   settings: GseaSettings,
 ): Promise<Tests<SetEnrichment>> {
   const { blocks, components, fit } = inquiry;
-  const { universes, warnings } = await placeSets(inquiry, sets);
+  const { universes, warnings } = await placeSets(inquiry, sets, settings.testRule);
   const placed = blocks.flatMap((block) =>
     (universes.get(block) ?? []).map((universe) => ({ block, universe })),
   );
@@ -59,7 +62,9 @@ export async function gseaOf(
   const tasks = components.flatMap((k) => suited.map((own) => ({ k, ...own })));
   const rows = await inquiry.run.stage("enrichment").inTurn(tasks, async (task, part) => {
     const { k, block, universe, order, names, members } = task;
-    const statistics = gather(statisticsOf(block.loadings.column(k), universe), order);
+    const plain = statisticsOf(block.loadings.column(k), universe);
+    const strata = settings.testRule === "paper" ? undefined : strataOf(fit, task, universe.rowsOf);
+    const statistics = gather(strata?.evened(plain) ?? plain, order);
     if (statistics.every((x) => x === 0)) return [];
     const ids = universe.names.toArray();
     return (await scoreSets(statistics, members, settings, part)).map(

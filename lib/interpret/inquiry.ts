@@ -5,7 +5,7 @@ import { examples, optionName, quoted } from "../core/words.js";
 import type { IdList } from "../formats/id-list.js";
 import type { ProbeManifest } from "../formats/probe-manifest.js";
 import type { Matrix } from "../linalg/matrix.js";
-import { type Decomposition, featureIdsOf } from "../methods/decomposition.js";
+import { type BlockFit, type Decomposition, featureIdsOf } from "../methods/decomposition.js";
 import { methods } from "../methods/registry.js";
 import { loadResult } from "../results/load.js";
 import { type Ranking, rankColumns, type Sign } from "../results/ranking.js";
@@ -26,6 +26,8 @@ export interface Weights {
   readonly name: string;
   readonly ids: IdList;
   readonly loadings: Matrix;
+  /** The blocks that it comes from: itself, or for a slice all of them. */
+  readonly origins: readonly BlockFit[];
   /** Its features had no IDs, and go by their positions. */
   readonly isUnnamed: boolean;
   /** Where a manifest has its features. */
@@ -179,6 +181,7 @@ function loadingsOf({ blocks }: Decomposition): Weights[] {
     name,
     ids: featureIdsOf(block),
     loadings: block.loadings,
+    origins: [block],
     isUnnamed: featureIdsOf(block).countsFromOne(),
   }));
 }
@@ -194,5 +197,6 @@ function sourcesOf(fit: Decomposition): Weights[] {
     ...first,
     name: `source${s + 1}`,
     loadings,
+    origins: Object.values(fit.blocks),
   }));
 }

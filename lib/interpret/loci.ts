@@ -16,8 +16,8 @@ import type { Weights } from "./inquiry.js";
 
 export interface Chromosome {
   readonly name: string;
-  /** How many of the block's features it has, and where the last of them lies. */
-  readonly features: number;
+  /** The block's features that it has, and where the last of them lies. */
+  readonly rows: Int32Array;
   readonly length: number;
 }
 
@@ -42,6 +42,11 @@ export class Loci {
     return this.entries[row] === ABSENT ? NOWHERE : this.manifest.at(this.entries[row]);
   }
 
+  /** Its position or, for want of one, its row in the manifest. */
+  placeOf(row: number): number {
+    return this.manifest.positionAt(this.entries[row]) ?? this.entries[row];
+  }
+
   /** Numbers first, then X, Y and the rest. */
   chromosomes(): readonly Chromosome[] {
     this.genome ??= this.surveyGenome();
@@ -55,17 +60,20 @@ export class Loci {
   }
 
   private surveyGenome(): Chromosome[] {
-    const found = new Map<string, { name: string; features: number; length: number }>();
-    for (const entry of this.entries) {
+    const found = new Map<string, { name: string; rows: number[]; length: number }>();
+    for (let row = 0; row < this.entries.length; row++) {
+      const entry = this.entries[row];
       const name = entry === ABSENT ? null : this.manifest.chromosomeAt(entry);
       if (name === null) continue;
-      const own = found.get(name) ?? { name, features: 0, length: 0 };
-      if (own.features++ === 0) found.set(name, own);
+      const own = found.get(name) ?? { name, rows: [], length: 0 };
+      if (own.rows.push(row) === 1) found.set(name, own);
       own.length = Math.max(own.length, this.manifest.positionAt(entry) ?? 0);
     }
     const place = ({ name }: Chromosome): number =>
       Number(name) || (/^[XY]$/.test(name) ? 1e6 : 2e6);
-    return [...found.values()].sort((a, b) => place(a) - place(b) || (a.name < b.name ? -1 : 1));
+    return [...found.values()]
+      .map((own) => ({ ...own, rows: new Int32Array(own.rows) }))
+      .sort((a, b) => place(a) - place(b) || (a.name < b.name ? -1 : 1));
   }
 
   private surveyGenes(): Map<string, number[]> {

@@ -54,12 +54,46 @@ export const samplesOption = described(
   "a sample sheet (default: the one that the fit was given)",
 );
 
+const testRule = described(
+  v.optional(oneOf(["design", "paper"]), "design"),
+  "tests that allow for outliers, genes and variable features, or the paper's plain ones",
+);
+
+export type TestRule = v.InferOutput<typeof testRule>;
+
 export const phenotypeChoices = {
   phenotypes: described(names, "test only these columns of the sample sheet"),
   categorical: described(names, "columns to take as groups, though they hold numbers"),
   numeric: described(names, "columns to take as numbers; any text in them counts as missing"),
-  covariates: described(names, "columns to adjust for, in linear models"),
+  covariates: described(names, "columns to adjust for"),
+  related: described(
+    v.optional(text("COLUMN")),
+    "the column whose samples are not independent, or none (default: subject, donor, family and the like)",
+  ),
+  survival: described(
+    v.optional(
+      v.pipe(
+        v.array(v.string("a list of TIME:EVENT"), "a list of TIME:EVENT"),
+        v.metadata({ placeholder: "TIME:EVENT,…" }),
+      ),
+    ),
+    "censored times besides the well-known pairs, as TIME:EVENT or TIME:EVENT=VALUE; or none",
+  ),
+  missingCodes: described(
+    v.optional(
+      v.pipe(
+        v.array(v.union([v.number(), v.literal("none")], "numbers, or none"), "a list of numbers"),
+        v.metadata({ syntax: "numbers" }),
+      ),
+    ),
+    "numbers that mean a missing value in the sheet, or none (default: -9, 999 and the like, if far out)",
+  ),
+  testRule,
 };
+
+export type PhenotypeChoices = Partial<
+  v.InferOutput<v.StrictObjectSchema<typeof phenotypeChoices, undefined>>
+>;
 
 export const manifestOption = described(
   given<string | ProbeManifest>(
@@ -130,11 +164,18 @@ export const enrichOptions = v.strictObject({
     v.optional(oneOf(["greater", "two-sided"]), "greater"),
     "test for enrichment alone, or for depletion too",
   ),
+  testRule,
   maxQ,
   ...featureScope,
 });
 
-export const chromosomeOptions = v.strictObject({ top: topOption, sign, maxQ, ...featureScope });
+export const chromosomeOptions = v.strictObject({
+  top: topOption,
+  sign,
+  testRule,
+  maxQ,
+  ...featureScope,
+});
 
 export const specificityOptions = v.strictObject({
   sets: setsOption,
@@ -153,6 +194,7 @@ export const gseaOptions = v.strictObject({
     "random sets to draw; smaller p-values are found by splitting",
   ),
   seed: seedOption,
+  testRule,
   maxQ,
   ...featureScope,
 });

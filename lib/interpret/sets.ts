@@ -8,7 +8,8 @@ import { IdList, tidyId } from "../formats/id-list.js";
 import { readSets } from "../formats/lists.js";
 import { type Inquiry, required, type Weights } from "./inquiry.js";
 import { noneShared, oncePerIdList } from "./loci.js";
-import type { SetInput } from "./options.js";
+import type { SetInput, TestRule } from "./options.js";
+import { genesByRow, withoutSharedProbes } from "./shared-probes.js";
 
 export type NamedSet = Exclude<SetInput, string>;
 
@@ -17,6 +18,8 @@ export interface Universe {
   readonly names: IdList;
   /** For genes: the rows of each one's features. */
   readonly rowsOf?: readonly (readonly number[])[];
+  /** And the genes of each row. */
+  readonly genesOf?: (row: number) => readonly number[];
   /** Those with a member here. Members are places in `names`. */
   readonly sets: readonly { readonly name: string; readonly members: Int32Array }[];
 }
@@ -43,6 +46,7 @@ export async function loadSets(
 export async function placeSets(
   { blocks, run }: Inquiry,
   sets: readonly NamedSet[],
+  testRule: TestRule = "design",
 ): Promise<{ universes: Map<Weights, Universe[]>; warnings: Warning[] }> {
   const places = new Map<string, number>();
   const coded = sets.map(
@@ -71,13 +75,16 @@ export async function placeSets(
       sets.flatMap(({ name }, s) =>
         members[s].length > 0 && suits(s) ? { name, members: members[s] } : [],
       );
+    const rowsOf = [...genes.values()];
+    const ofGenes = {
+      names: geneNames,
+      rowsOf,
+      genesOf: genesByRow(rowsOf, ids.length),
+      sets: kept(byGene, (s) => byId[s].length < byGene[s].length),
+    };
     return [
       { names: ids, sets: kept(byId, (s) => byId[s].length >= byGene[s].length) },
-      {
-        names: geneNames,
-        rowsOf: [...genes.values()],
-        sets: kept(byGene, (s) => byId[s].length < byGene[s].length),
-      },
+      testRule === "paper" ? ofGenes : withoutSharedProbes(ofGenes),
     ].filter((universe) => universe.sets.length > 0);
   });
 

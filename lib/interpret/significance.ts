@@ -1,6 +1,6 @@
 import type { Warning } from "../core/errors.js";
+import { groupedBy } from "../core/grouping.js";
 import { benjaminiHochberg } from "../stats/adjust.js";
-import { groupedBy } from "./grouping.js";
 import type { Inquiry, Table } from "./inquiry.js";
 
 /** A q-value at or below this counts as a finding. */

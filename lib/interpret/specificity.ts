@@ -96,7 +96,7 @@ export async function specificityOf(
 /** For each feature of the first block, whether any set holds it. */
 async function membership(inquiry: Inquiry, sets: readonly NamedSet[]): Promise<Uint8Array> {
   const [first] = inquiry.blocks;
-  const { universes } = await placeSets(inquiry, sets);
+  const { universes } = await placeSets(inquiry, sets, "paper");
   const isMember = new Uint8Array(first.ids.length);
   await forEachSet(universes.get(first) ?? [], isMember.length, inquiry.run, (_, rows) => {
     for (const row of rows) isMember[row] = 1;

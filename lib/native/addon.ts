@@ -86,7 +86,12 @@ export interface JobRequests {
   project: {
     blocks: readonly View[];
     basis: Dense;
-    targets: readonly { offset: Float64Array; out: Float64Array; aside?: Float64Array }[];
+    targets: readonly {
+      offset: Float64Array;
+      out: Float64Array;
+      aside?: Float64Array;
+      squares?: Float64Array;
+    }[];
     innerProducts: Float64Array;
   };
   projectTransposed: { block: View; basis: Dense; out: Float64Array };

@@ -1,12 +1,12 @@
 /* What the evidence says of one component, in plain words. */
 
-import { mean, sum } from "../core/vector.js";
-import { brief, grouped, listed, percent } from "../core/words.js";
+import { brief, grouped, listed } from "../core/words.js";
 import type { Association } from "../interpret/associations.js";
-import { soundsTechnical } from "../interpret/phenotypes.js";
+import { soundsTechnical } from "../interpret/design/variables.js";
 import { significantOf, type Tested } from "../interpret/significance.js";
-import { isMeanProfile } from "../methods/decomposition.js";
+import { type Decomposition, isMeanProfile } from "../methods/decomposition.js";
 import type { Evidence } from "./evidence.js";
+import { describeFewSamples, fewSamplesOf } from "./few-samples.js";
 
 /** A stability under the first is poor, and from the second on good. */
 export const [UNSTABLE, STABLE] = [0.5, 0.8];
@@ -23,7 +23,7 @@ export function describeComponent(evidence: Evidence, component: string): string
   const k = fit.componentNames.indexOf(component);
   const claims = [
     phenotypeClaim(evidence, component),
-    shapeClaim(fit.scores.column(k), fit.sampleIds),
+    shapeClaim(fit, k),
     setClaim(evidence, component),
     chromosomeClaim(evidence, component),
     sizeClaim(evidence, k),
@@ -53,22 +53,23 @@ function describeAssociation({
   effect,
   measure,
   pValue,
+  lower,
+  upper,
 }: Association): string {
   const p = `p = ${brief(pValue)}`;
+  if (lower !== null && upper !== null)
+    return `goes with a ${effect > 1 ? "higher" : "lower"} hazard in ${phenotype} (hazard ratio ${brief(effect)} for each standard deviation, 95% interval ${brief(lower)} to ${brief(upper)}; ${p})`;
   if (highest !== null)
     return `differs by ${phenotype} (highest in ${highest}, lowest in ${lowest}; ${p})`;
   return `${effect > 0 ? "rises" : "falls"} with ${phenotype} (${measure} = ${effect.toFixed(2)}, ${p})`;
 }
 
-/** Scores that are all alike, or all in one sample, are no source of variation in the cohort. */
-function shapeClaim(scores: Float64Array, sampleIds: readonly string[]): string | undefined {
-  const center = mean(scores);
-  if (isMeanProfile(scores)) return "is mainly the mean profile, which all samples share";
-  const gaps = scores.map((x) => (x - center) ** 2);
-  const farthest = gaps.reduce((best, gap, j) => (gap > gaps[best] ? j : best), 0);
-  const share = gaps[farthest] / sum(gaps);
-  if (!(share > 0.5 && scores.length >= 12)) return undefined;
-  return `rests on one sample, ${sampleIds[farthest]}, which has ${percent(share)} of its scores' variance`;
+/** Scores that are all alike, or all in a few samples, are no source of variation in the cohort. */
+function shapeClaim(fit: Decomposition, k: number): string | undefined {
+  if (isMeanProfile(fit.scores.column(k)))
+    return "is mainly the mean profile, which all samples share";
+  const few = fewSamplesOf(fit, k);
+  return few && describeFewSamples(few);
 }
 
 function stabilityClaim(score: number): string {
@@ -84,8 +85,9 @@ function setClaim({ enrichment, gsea }: Evidence, component: string): string | u
     significantOf(gsea?.rows).find(isOwn),
   ];
   if (counts) {
-    const { set, block, overlap, top, expected, pValue } = counts;
-    return `is enriched for ${set} (${grouped(overlap)} of its ${grouped(top)} leading features in ${block}, against ${brief(expected)} by chance; p = ${brief(pValue)})`;
+    const { set, block, overlap, top, expected, pValue, unit, genes } = counts;
+    const led = unit === "gene" ? `, led by ${listed(genes.slice(0, 3))}` : "";
+    return `is enriched for ${set} (${grouped(overlap)} of its ${grouped(top)} leading ${unit}s in ${block}${led}, against ${brief(expected)} by chance; p = ${brief(pValue)})`;
   }
   return (
     ranks &&

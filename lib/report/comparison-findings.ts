@@ -7,7 +7,7 @@ import { AGREES } from "../evaluate/agreement.js";
 import type { ComparedFit, Comparison } from "../evaluate/compare.js";
 import type { Sensitivity } from "../evaluate/sensitivity.js";
 import type { Association } from "../interpret/associations.js";
-import { soundsTechnical } from "../interpret/phenotypes.js";
+import { soundsTechnical } from "../interpret/design/variables.js";
 import { significantOf } from "../interpret/significance.js";
 
 export function methodWarnings({ fits }: Comparison): Warning[] {
@@ -23,6 +23,7 @@ export function lastPoint({ recovery }: ComparedFit): Sensitivity | undefined {
 export function comparisonFindings({
   fits,
   agreement: { groups },
+  notes,
   resampled,
 }: Comparison): string[] {
   const findings: string[] = [];
@@ -56,6 +57,7 @@ export function comparisonFindings({
     findings.push(
       `The component that goes best with ${phenotype} is ${component} of ${method} (p = ${brief(pValue)}).`,
     );
+  findings.push(...notes);
   if (fits.length > 1) {
     const common = groups.filter(({ members }) => 2 * members.length > fits.length).length;
     findings.push(

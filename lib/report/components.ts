@@ -1,9 +1,9 @@
 /* A part of the report for each component. */
 
+import { groupedBy } from "../core/grouping.js";
 import { pairsOf } from "../core/vector.js";
 import { brief, counted, grouped, listed } from "../core/words.js";
 import { countDrivers, describeLeaders, PAPERS_RULE } from "../interpret/features.js";
-import { groupedBy } from "../interpret/grouping.js";
 import type { Inquiry, Profile } from "../interpret/inquiry.js";
 import { isSignificant, type Tested } from "../interpret/significance.js";
 import { describeComponent, rankedAssociations } from "./claims.js";
@@ -14,6 +14,7 @@ import { enrichmentPlot } from "./figures/enrichment.js";
 import { genomePlot, leadingBars } from "./figures/loadings.js";
 import { phenotypePlot } from "./figures/phenotypes.js";
 import type { Drawn } from "./figures/samples.js";
+import { survivalPlot } from "./figures/survival.js";
 import type { Finding } from "./findings.js";
 import { type Content, folded, html, show, sideBySide, table } from "./markup.js";
 
@@ -24,6 +25,7 @@ const MOST_BLOCKS = 6;
 const GENOME_POINTS = 16_000;
 const TABLE_ROWS = 20;
 const SETS_SHOWN = 10;
+const MEMBERS_SHOWN = 10;
 
 /** Those of the findings come first, and the first is open. */
 export async function componentParts(
@@ -98,7 +100,12 @@ function strongest(
 }
 
 function driverSentence(profiles: readonly Profile[]): string {
-  const counts = profiles.map((profile) => countDrivers(profile, PAPERS_RULE));
+  const counts = profiles.flatMap((profile) => {
+    const { drivers, block } = countDrivers(profile, PAPERS_RULE);
+    return drivers === null ? [] : { drivers, block };
+  });
+  if (counts.length < profiles.length && counts.every(({ drivers }) => drivers === 0))
+    return "Its loadings are sparse, so its drivers cannot be counted.";
   if (counts.every(({ drivers }) => drivers === 0))
     return "It has no drivers: its loadings are spread over all features.";
   const each = counts.map(
@@ -118,7 +125,9 @@ function phenotypePlots(
   const found = rankedAssociations(evidence).filter(isOwn).slice(0, 3);
   const rows =
     found.length > 0 ? found : (evidence.associations?.rows.filter(isOwn).slice(0, 1) ?? []);
-  return rows.map((row) => phenotypePlot(evidence, drawn, row));
+  return rows.map((row) =>
+    row.test === "cox" ? survivalPlot(evidence, row) : phenotypePlot(evidence, drawn, row),
+  );
 }
 
 function enrichmentOf(
@@ -140,8 +149,8 @@ function enrichmentOf(
   ];
   const blocks = inquiry.blocks.map(({ name }) => name);
   const tested = ({ pValue, qValue }: Tested): string[] => [brief(pValue), brief(qValue)];
-  const few = (ids: readonly string[]): string =>
-    ids.slice(0, 3).join(", ") + (ids.length > 3 ? ", …" : "");
+  const few = (ids: readonly string[], most = 3): string =>
+    ids.slice(0, most).join(", ") + (ids.length > most ? ", …" : "");
   return [
     sideBySide([
       enrichmentPlot(
@@ -161,7 +170,7 @@ function enrichmentOf(
         "Odds ratio",
         "p",
         "q",
-        "Features",
+        "Genes or features",
       ],
       counts.map((row) => [
         row.set,
@@ -170,7 +179,7 @@ function enrichmentOf(
         brief(row.expected),
         brief(row.oddsRatio),
         ...tested(row),
-        few(row.features),
+        few(row.unit === "gene" ? row.genes : row.features, MEMBERS_SHOWN),
       ]),
     ),
     table(

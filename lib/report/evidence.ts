@@ -7,13 +7,14 @@ import type { Dataset } from "../dataset/dataset.js";
 import { withoutIdentifiers } from "../formats/sheet/columns.js";
 import type { Associations } from "../interpret/associations.js";
 import { associationsOf, designFor } from "../interpret/associations.js";
-import type { ChromosomeEnrichment, Enrichment } from "../interpret/enrichment.js";
-import { chromosomesOf, enrichmentOf } from "../interpret/enrichment.js";
+import { type ChromosomeEnrichment, chromosomesOf } from "../interpret/chromosomes.js";
+import { type Design, designOf } from "../interpret/design/design.js";
+import type { Variable } from "../interpret/design/variables.js";
+import { type Enrichment, enrichmentOf } from "../interpret/enrichment.js";
 import type { SetEnrichment } from "../interpret/gsea.js";
 import { gseaOf } from "../interpret/gsea.js";
 import { chosen, type FitInput, Inquiry, type Profile, type Table } from "../interpret/inquiry.js";
 import { gseaOptions } from "../interpret/options.js";
-import { type Design, designOf } from "../interpret/phenotypes.js";
 import { loadSets } from "../interpret/sets.js";
 import type { Tests } from "../interpret/significance.js";
 import type { CommentarySettings } from "./options.js";
@@ -39,7 +40,7 @@ export async function gatherEvidence(
   settings: CommentarySettings,
   isForgiving: boolean,
 ): Promise<Evidence> {
-  const { samples, sets, top } = settings;
+  const { samples, sets, top, testRule } = settings;
   assertCoherent(settings);
   const refusals: Warning[] = [];
   const attempt = <Result>(step: Promise<Result>): Promise<Result | undefined> =>
@@ -55,21 +56,21 @@ export async function gatherEvidence(
   const profiles = await inquiry.profiles(1);
   const found: { -readonly [Name in keyof Evidence]?: Evidence[Name] } = {};
 
-  const { phenotypes, categorical, numeric, covariates } = settings;
-  if (samples ?? phenotypes ?? categorical ?? numeric ?? covariates ?? inquiry.fit.phenotypes[0]) {
-    found.design = await designFor(inquiry, settings);
+  found.design = await designFor(inquiry, settings);
+  if (samples ?? inquiry.fit.phenotypes[0])
     found.associations = await associationsOf(inquiry, found.design);
-  }
   assertColors(found.design, settings);
   if (sets) {
     const loaded = await loadSets(sets, inquiry.run);
-    found.enrichment = await attempt(enrichmentOf(inquiry, loaded, { top }));
+    found.enrichment = await attempt(enrichmentOf(inquiry, loaded, { top, testRule }));
     if (found.enrichment && settings.gsea) {
-      found.gsea = await attempt(gseaOf(inquiry, loaded, resolveOptions(gseaOptions, {})));
+      found.gsea = await attempt(
+        gseaOf(inquiry, loaded, resolveOptions(gseaOptions, { testRule })),
+      );
     }
   }
   if (inquiry.blocks.some(({ loci }) => loci?.chromosomes().length)) {
-    found.chromosomes = await chromosomesOf(inquiry, { top });
+    found.chromosomes = await chromosomesOf(inquiry, { top, testRule });
   }
   const all = [inquiry, found.associations, found.enrichment, found.gsea].flatMap(
     (own) => own?.warnings ?? [],
@@ -90,11 +91,17 @@ export function assertCoherent({ sets, gsea }: Partial<CommentarySettings>): voi
 export function assertSuitsSheet(
   { phenotypes, sampleIds }: Dataset,
   settings: CommentarySettings,
+  file: string | undefined,
 ): void {
-  assertColors(designOf(phenotypes.map(withoutIdentifiers), sampleIds, settings), settings);
+  assertColors(designOf(phenotypes.map(withoutIdentifiers), sampleIds, settings, file), settings);
+}
+
+/** Those that a figure can show. */
+export function variablesOf(design: Design | undefined): Variable[] {
+  return design ? [...design.phenotypes, ...design.covariates, ...design.others] : [];
 }
 
 function assertColors(design: Design | undefined, { color }: CommentarySettings): void {
-  const names = [design?.phenotypes ?? [], design?.covariates ?? []].flat().map(({ name }) => name);
+  const names = variablesOf(design).map(({ name }) => name);
   if (color) chosen("color", [color], names, "phenotype that was tested");
 }

@@ -1,10 +1,10 @@
 /* The findings that a report opens with: which components to tell of, and what holds for the fit as a whole. */
 
+import { groupedBy } from "../core/grouping.js";
 import { decreasingOrder, indicesWhere, mean, sum } from "../core/vector.js";
 import { counted, grouped, listed, percent, printable } from "../core/words.js";
 import type { Association } from "../interpret/associations.js";
-import { groupedBy } from "../interpret/grouping.js";
-import { soundsTechnical } from "../interpret/phenotypes.js";
+import { soundsTechnical } from "../interpret/design/variables.js";
 import { SIGNIFICANT, significantOf, type Tested } from "../interpret/significance.js";
 import { Matrix } from "../linalg/matrix.js";
 import { clusterSizes } from "../methods/clustering.js";
@@ -13,6 +13,7 @@ import { standardized } from "../stats/descriptive.js";
 import { nearestCenters } from "../stats/kmeans.js";
 import { describeComponent, rankedAssociations, STABLE, UNSTABLE } from "./claims.js";
 import type { Evidence } from "./evidence.js";
+import { fewSampleSentences } from "./few-samples.js";
 
 const MOST_OF_A_KIND = 4;
 
@@ -74,8 +75,11 @@ export function findingsOf(evidence: Evidence): Finding[] {
       text: `When the ${stability.resample} are split in two, ${grouped(stable.length)} of the ${counted(componentNames.length, "component")} return well (stability ${STABLE} or more), and ${grouped(unstable.length)} hardly (under ${UNSTABLE}).`,
     });
   }
-  if (associations)
-    findings.push({ text: tally(associations.rows, ({ phenotype }) => phenotype, "phenotype") });
+  findings.push(...fewSampleSentences(inquiry.fit, telling).map((text) => ({ text })));
+  if (associations) {
+    const tallied = tally(associations.rows, ({ phenotype }) => phenotype, "phenotype");
+    findings.push({ text: [tallied, ...associations.notes].join(" ") });
+  }
   for (const tests of [enrichment, gsea]) {
     if (tests)
       findings.push({

@@ -5,6 +5,7 @@ import { type Warning, withoutFolder } from "../core/errors.js";
 import { version } from "../core/package.js";
 import { counted, examples, grouped, listed, percent } from "../core/words.js";
 import type { InputReport } from "../dataset/selection.js";
+import type { Association } from "../interpret/associations.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import { methods } from "../methods/registry.js";
 import type { Evidence } from "./evidence.js";
@@ -18,6 +19,18 @@ const NORMALIZING: Readonly<Record<string, string>> = {
   center: "Each feature was centred.",
   standardize: "Each feature was centred and scaled to unit variance.",
   colprofile: "Each block was turned into centred column profiles.",
+};
+
+const TESTS: Readonly<Record<Association["test"], string>> = {
+  wilcoxon: "Wilcoxon's rank-sum test for two groups",
+  "kruskal-wallis": "the Kruskal–Wallis test for several groups",
+  "rank regression": "the F test of a linear model",
+  regression: "the F test of a linear model",
+  "mixed model":
+    "the F test of a model with a random intercept, for traits that related samples share",
+  "cluster-robust":
+    "generalised least squares with CR2 standard errors and Satterthwaite's degrees of freedom, for traits in which related samples differ",
+  cox: "Cox regression with Efron's ties for censored times (Wald's test, or with related samples the robust score test)",
 };
 
 export function dataNotes(
@@ -96,30 +109,37 @@ export function methodsParagraph(evidence: Evidence): Content {
 }
 
 function analysisSentences({
-  design,
   associations,
   enrichment,
   gsea,
   chromosomes,
   settings,
 }: Evidence): (string | false | undefined)[] {
-  const covariates = design?.covariates.map(({ name }) => name) ?? [];
   const leading = settings.top
     ? `${grouped(settings.top)} largest absolute loadings`
     : `500 largest absolute loadings (or the largest ${percent(0.1)}, if fewer)`;
-  const tests =
-    covariates.length > 0
-      ? `by the F test of a linear model adjusted for ${listed(covariates)}`
-      : "by Wilcoxon's rank-sum test for two groups, the Kruskal–Wallis test for more, and linear regression for numbers";
+  const isPlain = settings.testRule === "paper";
+  const used = new Set<string>(associations?.rows.map(({ test }) => test));
+  const tests = Object.entries(TESTS).flatMap(([test, words]) => (used.has(test) ? words : []));
+  const isRanked =
+    !isPlain && ["rank regression", "mixed model", "cluster-robust"].some((test) => used.has(test));
   return [
-    Boolean(associations?.rows.length) &&
-      `Scores were tested against each phenotype ${tests}, on the samples with a value.`,
+    tests.length > 0 &&
+      `Scores were tested against each phenotype, on the samples with a value, by ${tests.join("; by ")}.`,
+    isRanked &&
+      "Linear models took the normal scores of the ranks, after a Huber regression on any covariates.",
+    ...(associations?.notes ?? []),
     enrichment &&
       `The ${leading} of each component and block were tested against each set by Fisher's one-sided exact test, with the analysed features as the universe.`,
+    enrichment?.rows.some(({ unit }) => unit === "gene") &&
+      "Sets of genes were counted by gene, and a gene led if any of its features did.",
     gsea &&
       "Sets of 15 to 500 members were also tested by GSEA, ranked by loading, with p-values from random sets and multilevel splitting.",
     chromosomes &&
-      `The ${enrichment ? "same features" : leading} were tested against each chromosome by the binomial test.`,
+      `The ${enrichment ? "same features" : leading} were tested against each chromosome by the binomial test${isPlain ? "" : ", with the counts divided by their overdispersion along it"}.`,
+    !isPlain &&
+      (enrichment ?? chromosomes) &&
+      "Each feature was compared with those of like variance, and each gene also with those of a like number of features.",
     (associations ?? enrichment ?? chromosomes) &&
       "P-values were adjusted by the method of Benjamini and Hochberg, over all tests of a kind.",
     "Drivers are the largest loadings, removed until the rest have an excess kurtosis under 1, and at most 500.",

@@ -1,10 +1,10 @@
 /* The report of a simulation study. */
 
+import { groupedBy } from "../core/grouping.js";
 import { version } from "../core/package.js";
 import { mean } from "../core/vector.js";
 import { brief, counted, grouped, listed } from "../core/words.js";
 import type { Study, StudySummary } from "../evaluate/study.js";
-import { groupedBy } from "../interpret/grouping.js";
 import { TESCHENDORFF } from "../methods/method.js";
 import { DIVERGING, type Figure, quantity, records } from "./figure.js";
 import { cellGrid, pointGrid } from "./figures/grid.js";

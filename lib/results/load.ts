@@ -153,10 +153,14 @@ async function readBlock(
 async function readPredictor(
   file: string,
   features: number,
-  { hasNoise, ...predictor }: NonNullable<Manifest["blocks"][number]["predictor"]>,
+  {
+    hasNoise,
+    hasSquares: stated,
+    ...predictor
+  }: NonNullable<Manifest["blocks"][number]["predictor"]>,
   run: Run,
 ): Promise<Predictor> {
-  const hasSquares = predictor.normalize === "standardize";
+  const hasSquares = predictor.normalize === "standardize" || Boolean(stated);
   const { matrix } = await readStored(file, features, 1 + +hasSquares + +hasNoise, run);
   const statistics = matrix.transposed();
   return {

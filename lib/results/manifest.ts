@@ -59,6 +59,7 @@ export const manifestSchema = v.object({
           offset: v.number(),
           total: v.optional(v.number()),
           positions: v.optional(count),
+          hasSquares: v.optional(v.boolean()),
           hasNoise: v.boolean(),
           toScores: v.array(v.array(v.number())),
         }),
@@ -84,6 +85,7 @@ export const manifestSchema = v.object({
       name: v.string(),
       kind: v.picklist(["number", "category"]),
       fault: v.optional(v.string()),
+      repeats: v.optional(v.array(v.array(count))),
     }),
   ),
   tables: v.array(v.picklist(TABLES)),
@@ -130,7 +132,11 @@ export function manifestOf(fit: Decomposition, files: readonly string[] = []): M
       ([name, { loadings, varianceExplained, scores, predictor }]) => ({
         name,
         hasScores: scores !== undefined,
-        predictor: predictor && { ...predictor, hasNoise: predictor.noise !== undefined },
+        predictor: predictor && {
+          ...predictor,
+          hasSquares: predictor.squares !== undefined,
+          hasNoise: predictor.noise !== undefined,
+        },
         features: loadings.rows,
         varianceExplained,
       }),
@@ -205,6 +211,7 @@ function misfitIn({
   blocks,
   clustering,
   samples,
+  phenotypes,
 }: Manifest): string | undefined {
   if (!Object.hasOwn(methods, method)) return "method";
   const [issue] = v.safeParse(methods[method].details, details).issues ?? [];
@@ -221,6 +228,7 @@ function misfitIn({
           ...(predictor ? [predictor.toScores, ...predictor.toScores] : []),
         ].every(isPerComponent),
       ),
+    phenotypes: phenotypes.every(({ repeats = [] }) => repeats.flat().every((j) => j < samples)),
     clustering:
       !clustering ||
       (clustering.labels.length === samples &&

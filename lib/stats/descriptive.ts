@@ -17,6 +17,17 @@ export function quantile(values: ArrayLike<number>, share: number): number {
   return at === place ? own[at] : own[at] + (place - at) * (least(own.subarray(at + 1)) - own[at]);
 }
 
+/** As R's `mad`: the median distance from the centre, scaled to be a normal distribution's deviation. */
+export function medianDeviation(values: Float64Array, center: number): number {
+  return (
+    1.4826 *
+    quantile(
+      values.map((x) => Math.abs(x - center)),
+      0.5,
+    )
+  );
+}
+
 /** Of deviations from some origin. */
 export class Moments {
   constructor(

@@ -24,7 +24,7 @@ export function fUpperTail(f: number, df1: number, df2: number): number {
   return incompleteBeta(1 / (1 + odds), 1 / (1 + 1 / odds), df2 / 2, df1 / 2);
 }
 
-/** P(X ≥ successes). */
+/** P(X ≥ successes). Between whole numbers it is the beta integral's. */
 export function binomialUpperTail(successes: number, trials: number, probability: number): number {
   if (successes <= 0) return 1;
   if (successes > trials) return 0;

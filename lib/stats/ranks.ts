@@ -1,4 +1,5 @@
 import { allIndices } from "../core/vector.js";
+import { erfcinv } from "./stdlib.js";
 
 export interface Ranking {
   /** From 1. Values that tie share the mean of their ranks. */
@@ -18,8 +19,15 @@ export function ranking(values: Float64Array): Ranking {
   return { ranks, hasTies };
 }
 
-/** A radix sort, which is several times faster than sorting indices through a comparator. */
-function increasingOrder(values: Float64Array): Int32Array {
+/** Van der Waerden's: the normal quantile of rank/(n + 1). */
+export function normalScores(values: Float64Array): Float64Array {
+  return ranking(values).ranks.map(
+    (rank) => -Math.SQRT2 * erfcinv((2 * rank) / (values.length + 1)),
+  );
+}
+
+/** Ties keep their order. It is a radix sort, which is several times faster than sorting indices through a comparator. */
+export function increasingOrder(values: Float64Array): Int32Array {
   const keys = sortableBytes(values);
   const starts = new Int32Array(257);
   let order = allIndices(values.length);

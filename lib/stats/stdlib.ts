@@ -14,6 +14,8 @@ function lazily<Arguments extends unknown[], Result>(name: string): (...args: Ar
 
 export const erfc: (x: number) => number = lazily("erfc");
 
+export const erfcinv: (x: number) => number = lazily("erfcinv");
+
 export const gammaln: (x: number) => number = lazily("gammaln");
 
 export const padjust: (pValues: ArrayLike<number>, method: "bh") => number[] = lazily("padjust");

@@ -41,8 +41,8 @@ Napi::Value js::gram(const Request& request) {
 Napi::Value js::project(const Request& request) {
   std::vector<Projection> targets;
   for (const Request& target : request.children("targets")) {
-    targets.push_back(
-        {target.doubles("offset"), target.doubles("out"), target.optional_doubles("aside")});
+    targets.push_back({target.doubles("offset"), target.doubles("out"),
+                       target.optional_doubles("aside"), target.optional_doubles("squares")});
   }
   return start_job(request, projection_pass(read_blocks(request), request.matrix("basis"), targets,
                                             request.doubles("innerProducts")));

@@ -27,6 +27,8 @@ struct Projection {
   std::span<double> out;
   // If not empty, takes the last column of the product, which `offset` and `out` then lack.
   std::span<double> aside;
+  // If not empty, takes each row's squared deviations from what was set aside. Dense blocks only.
+  std::span<double> squares;
 };
 
 // For each block X, out = X basis, less the offset in every row. Also the outs' inner products.

@@ -19,6 +19,19 @@ TENSOMICS_VECTORIZED void subtract_from_rows(const MatrixView& x, const double* 
   }
 }
 
+TENSOMICS_VECTORIZED void squared_deviations(const Chunk& chunk, const double* centers,
+                                             double* out) {
+  const size_t columns = chunk.columns();
+  for (size_t i = 0; i < chunk.rows(); ++i) {
+    const double* row = chunk.row(i);
+    const double center = centers[i];
+    double squares = 0;
+#pragma omp simd reduction(+ : squares)
+    for (size_t j = 0; j < columns; ++j) squares += (row[j] - center) * (row[j] - center);
+    out[i] = squares;
+  }
+}
+
 void project(const Chunk& chunk, const RightFactor& basis, const Projection& target,
              Buffer& product) {
   const size_t width = target.offset.size();
@@ -31,6 +44,8 @@ void project(const Chunk& chunk, const RightFactor& basis, const Projection& tar
   if (target.aside.empty()) return;
   for (size_t i = 0; i < chunk.rows(); ++i)
     target.aside[chunk.first() + i] = product.data()[i * stride + width];
+  if (!target.squares.empty())
+    squared_deviations(chunk, &target.aside[chunk.first()], &target.squares[chunk.first()]);
 }
 
 }  // namespace
@@ -47,6 +62,9 @@ Work projection_pass(std::vector<Block> blocks, const MatrixView& basis,
   for (size_t t = 0; t < count; ++t) {
     factors->emplace_back(blocks[t], basis);
     require(targets[t].aside.size() == blocks[t].rows() * asides, "room for the column set aside");
+    require(targets[t].squares.empty() || (targets[t].squares.size() == targets[t].aside.size() &&
+                                           !blocks[t].storage.is_sparse()),
+            "room for the squares of a dense block");
     require(targets[t].offset.size() == width, "one offset for each column of the basis");
     require(targets[t].out.size() == blocks[t].rows() * width, "room for the projected rows");
   }

@@ -1,4 +1,6 @@
 import type { Warning } from "../../core/errors.js";
+import { groupedBy } from "../../core/grouping.js";
+import { range } from "../../core/vector.js";
 import { quoted } from "../../core/words.js";
 import { MISSING_MARKS } from "../table/dialect.js";
 
@@ -9,6 +11,8 @@ export interface SheetColumn {
   readonly kind: "number" | "category";
   /** Why its values must not be used. */
   readonly fault?: string;
+  /** Of identifiers that were emptied: each list of the rows that had the same one. */
+  readonly repeats?: readonly (readonly number[])[];
 }
 
 /** SAS's, the GDC's and TCGA's, besides those of any table. */
@@ -46,7 +50,8 @@ export function namesIds(name: string): boolean {
 
 /**
  * Empties a column in which most samples have a text of their own, such as names or dates of birth.
- * It cannot be tested, and must not travel with a result that is shared.
+ * It cannot be tested, and must not travel with a result that is shared. Which samples had the same
+ * one is kept, since they may be one subject's.
  */
 export function withoutIdentifiers(column: SheetColumn): SheetColumn {
   const { name, kind, values, fault } = column;
@@ -56,7 +61,12 @@ export function withoutIdentifiers(column: SheetColumn): SheetColumn {
   // Twins and other pairs have half as many levels as samples, and are worth a test.
   if (4 * new Set(present).size <= 3 * present.length || present.length === 0) return column;
   const reason = "It tells the samples apart, as a name or an ID does.";
-  return { name, kind, values: values.map(() => null), fault: reason };
+  const known = range(values.length).filter((row) => values[row] !== null);
+  const repeats = [...groupedBy(known, (row) => values[row]).values()].filter(
+    (rows) => rows.length > 1,
+  );
+  const emptied = { name, kind, values: values.map(() => null), fault: reason };
+  return repeats.length > 0 ? { ...emptied, repeats } : emptied;
 }
 
 export function isNumber(cell: string): boolean {

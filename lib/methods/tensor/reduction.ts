@@ -72,7 +72,9 @@ export async function reduce(
 export function projectSamples(reduction: Reduction, run: Run): ReturnType<typeof project> {
   const { blocks, scatter, modes, axes } = reduction;
   const views = blocks.map(({ view }) => view);
-  return project(views, scatter.means, modes[axes.length].dual, run.stage("projection"));
+  const needsSquares = blocks.some(({ statistics }) => !statistics);
+  const { dual } = modes[axes.length];
+  return project(views, scatter.means, dual, needsSquares, run.stage("projection"));
 }
 
 function assertDistinctAndVarying(blocks: readonly SelectedBlock[], between: Matrix): void {

@@ -16,7 +16,7 @@ import { weightRemarks } from "../rank/sample-weights.js";
 import { dimensionRemarks, type RankEvidence } from "../rank/spectrum.js";
 import { blocksOf } from "./grid.js";
 import type { TensorSettings } from "./options.js";
-import type { Reduction } from "./reduction.js";
+import type { projectSamples, Reduction } from "./reduction.js";
 import type { ReducedMode } from "./sample-mode.js";
 
 /** A mode that runs across the blocks, such as tissue. Matrices are arrays of rows. */
@@ -86,10 +86,7 @@ export function assemble(
     warnings,
   }: Reduction,
   separations: readonly Separation[],
-  {
-    blocks: loadings,
-    featureMeans,
-  }: { blocks: readonly Matrix[]; featureMeans: readonly Float64Array[] },
+  { blocks: loadings, moments }: Awaited<ReturnType<typeof projectSamples>>,
   settings: TensorSettings,
 ): Omit<TensorDecomposition, "method" | "componentNames" | "convergence"> {
   const samples = separations[axes.length];
@@ -109,7 +106,7 @@ export function assemble(
             normalize: "none",
             samples: sampleIds.length,
             offset: 0,
-            means: featureMeans[t],
+            ...moments[t],
           },
           toScores,
         ),

@@ -1,11 +1,11 @@
 /* One block's loadings against another's. The bulk of a genome is counted in cells, and only leading features are points. */
 
 import { codeOf } from "../../core/errors.js";
+import { groupedBy } from "../../core/grouping.js";
 import type { Run } from "../../core/run.js";
 import { range } from "../../core/vector.js";
 import { grouped } from "../../core/words.js";
 import { joinById } from "../../dataset/join.js";
-import { groupedBy } from "../../interpret/grouping.js";
 import { mayShareFeatures, type Profile } from "../../interpret/inquiry.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import {

@@ -1,6 +1,6 @@
 /* Components against phenotypes. */
 
-import { brief, grouped, percent, printable } from "../../core/words.js";
+import { brief, counted, grouped, percent, printable } from "../../core/words.js";
 import type { Association } from "../../interpret/associations.js";
 import { isSignificant, SIGNIFICANT } from "../../interpret/significance.js";
 import { rankedAssociations } from "../claims.js";
@@ -29,7 +29,11 @@ const MOST_CELLS = 2500;
 const TEST_NAMES = {
   wilcoxon: "Wilcoxon's test",
   "kruskal-wallis": "Kruskal–Wallis test",
+  "rank regression": "Regression on ranks",
   regression: "Regression",
+  "mixed model": "Mixed model",
+  "cluster-robust": "Cluster-robust test",
+  cox: "Cox regression",
 };
 
 export function associationHeatMap(evidence: Evidence): Figure | undefined {
@@ -92,8 +96,14 @@ export function associationHeatMap(evidence: Evidence): Figure | undefined {
   };
 }
 
-function figuresOf({ measure, effect, pValue, qValue, samples }: Association): string {
-  return `${measure} = ${effect.toFixed(2)}, p = ${brief(pValue)}, q = ${brief(qValue)}, n = ${grouped(samples)}`;
+function figuresOf({ measure, effect, pValue, qValue, samples, subjects }: Association): string {
+  const groups = subjects < samples ? ` in ${counted(subjects, "independent group")}` : "";
+  return `${measure} = ${effect.toFixed(2)}, p = ${brief(pValue)}, q = ${brief(qValue)}, n = ${grouped(samples)}${groups}`;
+}
+
+export function testCaption(row: Association): string {
+  const adjusted = row.adjustedFor.length > 0 ? " The test is adjusted; the plot is not." : "";
+  return `${TEST_NAMES[row.test]}: ${figuresOf(row)}.${adjusted}`;
 }
 
 export function phenotypePlot(
@@ -113,13 +123,10 @@ export function phenotypePlot(
     opacity: 0.6,
   };
   const { transform, ...plot } = (trait.levels ? boxes : scatter)(trait, y, points);
-  const adjusted = evidence.design?.covariates.length
-    ? " The test is adjusted; the plot is not."
-    : "";
   return {
     id: slug(row.component, "against", trait.field.slice(1), trait.name),
     title: `${row.component} and ${trait.name}`,
-    caption: `${TEST_NAMES[row.test]}: ${figuresOf(row)}.${adjusted}${subsetNote(drawn.samples.length, sampleIds.length)}`,
+    caption: `${testCaption(row)}${subsetNote(drawn.samples.length, sampleIds.length)}`,
     spec: {
       height: 200,
       ...drawn.source,

@@ -2,11 +2,11 @@
 
 import { decreasingOrder, gather, range } from "../../core/vector.js";
 import { grouped, printable } from "../../core/words.js";
-import type { Phenotype } from "../../interpret/phenotypes.js";
+import type { Variable } from "../../interpret/design/variables.js";
 import { methods } from "../../methods/registry.js";
 import { idOrder, permutation, seededRandom } from "../../stats/random.js";
 import { rankedAssociations } from "../claims.js";
-import type { Evidence } from "../evidence.js";
+import { type Evidence, variablesOf } from "../evidence.js";
 import { BLUE, COLORS, category, GREY, quantity, rounded, type Spec, shapeAt } from "../figure.js";
 
 const MOST_SAMPLES = 5000;
@@ -65,9 +65,9 @@ export function drawnSamples(evidence: Evidence): Drawn {
 }
 
 /** The most telling first. */
-function phenotypesToDraw(evidence: Evidence): Phenotype[] {
+function phenotypesToDraw(evidence: Evidence): Variable[] {
   const { design, associations, settings, inquiry } = evidence;
-  const all = [...(design?.phenotypes ?? []), ...(design?.covariates ?? [])];
+  const all = variablesOf(design);
   const ranked = [...rankedAssociations(evidence), ...(associations?.rows ?? [])].map(
     ({ phenotype }) => phenotype,
   );
@@ -89,7 +89,7 @@ function phenotypesToDraw(evidence: Evidence): Phenotype[] {
   ];
 }
 
-function traitOf({ name, levels, values }: Phenotype, index: number): Trait {
+function traitOf({ name, levels, values }: Variable, index: number): Trait {
   const identity = { name: printable(name), field: `p${index}` };
   if (!levels) return { ...identity, valueAt: (j) => (Number.isNaN(values[j]) ? null : values[j]) };
   const counts = new Int32Array(levels.length);

@@ -1,0 +1,133 @@
+/* Whether a component's leading features gather on a chromosome. */
+
+import { InputError } from "../core/errors.js";
+import { groupedBy } from "../core/grouping.js";
+import { sum } from "../core/vector.js";
+import { binomialUpperTail } from "../stats/distributions.js";
+import { countBelow } from "../stats/gsea/ranking.js";
+import type { Leading, Overlap } from "./enrichment.js";
+import { type Inquiry, leadingRows, type Profile, required } from "./inquiry.js";
+import type { Chromosome, Loci } from "./loci.js";
+import { type Tests, testsOf } from "./significance.js";
+import { strataOf } from "./variability.js";
+
+export interface ChromosomeEnrichment extends Overlap {
+  readonly chromosome: string;
+  /** So many leading features count as one, because they lie in clumps. */
+  readonly clumping: number;
+}
+
+/** An arm then counts five times, and a run of neighbours once or twice. */
+const SEGMENTS = 10;
+
+/** Consecutive parts of a chromosome with about as many features each. */
+interface Segments {
+  /** The first place of each but the first. */
+  readonly starts: Float64Array;
+  readonly sizes: readonly number[];
+}
+
+/** The binomial test, against each chromosome's share of the features that have one. */
+export async function chromosomesOf(
+  inquiry: Inquiry,
+  settings: Leading,
+): Promise<Tests<ChromosomeEnrichment>> {
+  const { blocks, run } = inquiry;
+  const { loci } = required(
+    "manifest",
+    blocks.find((block) => block.loci),
+    "a manifest",
+  );
+  if (!blocks.some((block) => block.loci?.chromosomes().length)) {
+    const remedy = 'Give a manifest with a column "chr".';
+    throw new InputError("BAD_HEADER", "No feature has a chromosome.", remedy, {
+      file: loci?.file,
+    });
+  }
+  const profiles = await inquiry.profiles(settings.top ?? 1, settings.sign);
+  const known = new Map<Loci, Segments[]>();
+  const rows = await run.quiet().inTurn(profiles, async (profile) => {
+    const { loci } = profile.block;
+    if (!loci) return [];
+    await run.checkpoint();
+    if (settings.testRule !== "paper" && !known.has(loci))
+      known.set(
+        loci,
+        loci.chromosomes().map((own) => segmentsOf(own, loci)),
+      );
+    return byChromosome(inquiry, profile, loci, known.get(loci), settings.top);
+  });
+  return testsOf(inquiry, rows.flat(), ({ chromosome }) => chromosome, { maxQ: settings.maxQ });
+}
+
+/** Without `segments`, every feature is independent and as likely to lead. */
+function byChromosome(
+  { fit }: Inquiry,
+  profile: Profile,
+  loci: Loci,
+  segments: readonly Segments[] | undefined,
+  count: number | undefined,
+): ChromosomeEnrichment[] {
+  const chromosomes = loci.chromosomes();
+  const leading = leadingRows(profile, count);
+  const found = groupedBy(leading, (row) => loci.at(row).chromosome);
+  const onEach = chromosomes.map(({ name }) => found.get(name) ?? []);
+  const top = sum(onEach.map(({ length }) => length));
+  if (top === 0) return [];
+
+  const strata = segments && strataOf(fit, profile);
+  const shares = strata?.sharesOf(leading);
+  const weights = chromosomes.map(
+    ({ rows }) => (shares && strata?.expectedAmong(rows, shares)) ?? rows.length,
+  );
+  const scatters = segments?.map((own, c) =>
+    scatterOf(
+      own,
+      onEach[c].map((row) => loci.placeOf(row)),
+    ),
+  );
+  const [observed, binomial] = [0, 1].map((i) => sum(scatters?.map((own) => own[i]) ?? []));
+  return chromosomes.map(({ name, rows }, c) => {
+    const [overlap, share] = [onEach[c].length, weights[c] / sum(weights)];
+    const own = scatters?.[c] ?? [0, 0];
+    // The others' clumps show what this chromosome could have had by chance; its own, what it has.
+    const ratios = [own[0] / own[1], (observed - own[0]) / (binomial - own[1])];
+    const clumping = Math.max(1, ...ratios.filter(Number.isFinite));
+    return {
+      component: profile.component,
+      block: profile.block.name,
+      chromosome: name,
+      overlap,
+      expected: top * share,
+      top,
+      size: rows.length,
+      universe: sum(chromosomes.map((chromosome) => chromosome.rows.length)),
+      pValue: share < 1 ? binomialUpperTail(overlap / clumping, top / clumping, share) : 1,
+      qValue: 1,
+      clumping,
+    };
+  });
+}
+
+function segmentsOf({ rows }: Chromosome, loci: Loci): Segments {
+  const places = Float64Array.from(rows, (row) => loci.placeOf(row)).sort();
+  const cuts = Array.from(
+    { length: SEGMENTS - 1 },
+    (_, s) => places[Math.floor(((s + 1) * places.length) / SEGMENTS)],
+  );
+  const starts = Float64Array.from(new Set(cuts.filter((place) => place > places[0])));
+  const bounds = [0, ...Array.from(starts, (place) => countBelow(places, place)), places.length];
+  return { starts, sizes: bounds.slice(1).map((end, s) => end - bounds[s]) };
+}
+
+/** The squares of the segments' counts about the chromosome's own rate, and what independent features would give. */
+function scatterOf({ starts, sizes }: Segments, places: readonly number[]): [number, number] {
+  const counts = sizes.map(() => 0);
+  for (const place of places) counts[starts.filter((start) => start <= place).length]++;
+  const features = sum(sizes);
+  const rate = places.length / features;
+  return [
+    sum(counts.map((own, s) => (own - rate * sizes[s]) ** 2)),
+    sum(sizes.map((size) => rate * (1 - rate) * size * (1 - size / features))),
+  ];
+}

@@ -1,0 +1,60 @@
+/* Numbers such as −9 and 999, which a sheet has in place of "unknown". */
+
+import type { Warning } from "../../core/errors.js";
+import { least } from "../../core/vector.js";
+import { counted, listed, optionName, quoted } from "../../core/words.js";
+import { namesIds, type SheetColumn } from "../../formats/sheet/columns.js";
+import { numbersIn, soundsTechnical } from "./variables.js";
+
+const CODE = /^(-[1789]|9|-?(9+[6-9]|77+|88+|666+)(\.9+)?|-9\.9+)$/;
+
+/** The column with its codes missing. Without `given` ones, they are found by how far out they lie. */
+export function withoutCodes(
+  column: SheetColumn,
+  given: readonly number[] | undefined,
+  isLabels: boolean,
+): { column: SheetColumn; warning?: Warning } {
+  const numbers = numbersIn(column);
+  const codes = new Set(
+    given ?? codesIn(column, numbers, isLabels || namesIds(column.name) || isBatch(column)),
+  );
+  const found = numbers.filter((x) => codes.has(x));
+  if (found.length === 0) return { column };
+  const shown = listed([...new Set(found.toSorted())].map(String));
+  const remedy = given
+    ? ""
+    : ` If that is a true value, set ${optionName("missingCodes")} to "none".`;
+  const message = `In ${quoted(column.name)}, ${shown} was taken as a code for a missing value, in ${counted(found.length, "sample")}.${remedy}`;
+  const values = column.values.map((cell, j) => (codes.has(numbers[j]) ? null : cell));
+  return { column: { ...column, values }, warning: { code: "CODE_AS_MISSING", message } };
+}
+
+function isBatch(column: SheetColumn): boolean {
+  return soundsTechnical(column.name) && numbersIn(column).every((x) => !(x % 1));
+}
+
+/** A label may be any positive number. */
+function codesIn({ values }: SheetColumn, numbers: Float64Array, isLabels: boolean): number[] {
+  const distinct = [...new Set(numbers.filter(Number.isFinite))];
+  const isSuspect = (x: number): boolean =>
+    Math.abs(x) >= 1 && CODE.test(`${x}`) && !(isLabels && x > 0);
+  const suspects = distinct.filter(isSuspect).sort((a, b) => Math.abs(a) - Math.abs(b));
+  const ordinary = distinct.filter((x) => !isSuspect(x));
+  if (ordinary.length === 0) {
+    const isText = values.some((cell, j) => cell !== null && Number.isNaN(numbers[j]));
+    return isText ? suspects.filter((x) => x <= -7 || x >= 99) : [];
+  }
+  // A suspect that fits in widens the range for the next.
+  return suspects.filter((x) => isFarFrom(x, ordinary) || !ordinary.push(x));
+}
+
+function isFarFrom(x: number, others: readonly number[]): boolean {
+  const low = least(Float64Array.from(others));
+  const high = -least(Float64Array.from(others, (own) => -own));
+  const width = high - low;
+  // −1 is often a level beside 0 and 1, and 9 a grade or a dose.
+  if (x === -1) return low >= 2 && low - x > width / 4;
+  if (x === 9) return others.length > 1 && low >= 0 && high <= 4 && others.length === width + 1;
+  if (x < 0) return low >= 0 || low - x > Math.max(width / 2, -low);
+  return others.length > 1 && x > 2 * high && x - high > width;
+}

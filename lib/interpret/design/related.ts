@@ -1,0 +1,117 @@
+/* Which samples are one subject's, one family's or one pair's. */
+
+import { InputError, type Warning } from "../../core/errors.js";
+import { groupedBy } from "../../core/grouping.js";
+import { allIndices, range } from "../../core/vector.js";
+import { counted, listed, optionName, quoted } from "../../core/words.js";
+import { tcgaPatientOf } from "../../dataset/id-rules.js";
+import { namesSubjects, type SheetColumn, wordsOf } from "../../formats/sheet/columns.js";
+import { Subjects } from "../../stats/subjects.js";
+import { asCategory } from "./variables.js";
+
+export interface Related {
+  /** Those that tell it. There is none where the samples' own barcodes do. */
+  readonly columns: readonly string[];
+  /** For each sample, a number that it shares with its relatives. */
+  readonly labels: Int32Array;
+}
+
+/** Each list of the samples that have the same value. */
+type Repeats = readonly (readonly number[])[];
+
+const ID = "( ?(submitter |unique )?(id|identifier|no|nr|num|number|name|code|barcode|uuid))";
+const KIN =
+  "(subj|person|indiv|family|fam|pedigree|sibship|household|litter|twin ?(pair|set)|sib ?pair)";
+/** These may also name a kind, such as "MZ" or a strain, which then has few values. */
+const LOOSE = "(twins?|pair|mouse|rat|animal)";
+const KIN_NAME = new RegExp(
+  `^${KIN}$|\\b(${KIN}|${LOOSE}|case|pat|pt|ind)${ID}$|^(fid|iid|pid|usubjid)$|\\bpatient uuid$`,
+);
+const LOOSE_NAME = new RegExp(`^${LOOSE}$`);
+const LEAST_LOOSE_LEVELS = 4;
+const ANSWER = /^([01yntf]|yes|no|true|false|case|control|healthy|patient|unknown)$/i;
+
+/** From the column at `named`, or else from every one whose name says so. */
+export function relatedOf(
+  columns: readonly SheetColumn[],
+  sampleIds: readonly string[],
+  named: number | undefined,
+  file: string | undefined,
+): { related?: Related; warnings: Warning[] } {
+  const samples = sampleIds.length;
+  const countOf = (repeats: Repeats): number =>
+    repeats.reduce((count, { length }) => count - length + 1, samples);
+  const candidates = (named === undefined ? columns.filter(namesRelatives) : [columns[named]])
+    .map((column) => ({ columns: [column.name], repeats: repeatsIn(column) }))
+    .concat(
+      named === undefined ? { columns: [], repeats: repeatsOf(sampleIds.map(tcgaPatientOf)) } : [],
+    )
+    .filter(({ repeats }) => repeats.length > 0)
+    .sort((a, b) => countOf(b.repeats) - countOf(a.repeats));
+
+  const labels = allIndices(samples);
+  const used: (typeof candidates)[number][] = [];
+  const warnings: Warning[] = [];
+  for (const candidate of candidates) {
+    const name = candidate.columns.map(quoted)[0] ?? "the barcodes";
+    if (countOf(candidate.repeats) === 1) {
+      const problem = `By ${name}, all samples are of one subject.`;
+      const remedy = `Name a column with several in ${optionName("related")}, or set it to "none".`;
+      if (named !== undefined) throw new InputError("INVALID_OPTION", problem, remedy, { file });
+      const message = `${problem} The tests take them as independent, and speak of that subject alone.`;
+      warnings.push({ code: "ONE_SUBJECT", message });
+    } else if (merge(labels, candidate.repeats)) {
+      used.push(candidate);
+    } else {
+      const message = `The tests do not allow for ${name}, which cuts across the other groups of related samples. To choose, give ${optionName("related")}.`;
+      warnings.push({ code: "RELATED_CROSSED", message });
+    }
+  }
+  if (used.length > 0)
+    return { related: { columns: used.flatMap((own) => own.columns), labels }, warnings };
+  if (named === undefined) return { warnings };
+  const message = `No two samples have the same ${quoted(columns[named].name)}, so the tests take them as independent.`;
+  return { warnings: [{ code: "NO_RELATED_SAMPLES", message }] };
+}
+
+export function describeRelated({ columns, labels }: Related): string {
+  const by = columns.length > 0 ? listed(columns) : "the patient in their barcodes";
+  return `The tests allow for related samples: by ${by}, the ${counted(labels.length, "sample")} fall into ${counted(new Subjects(labels).count, "independent group")}.`;
+}
+
+function namesRelatives(column: SheetColumn): boolean {
+  const words = wordsOf(column.name);
+  const isLoose = LOOSE_NAME.test(words);
+  if (!isLoose && !namesSubjects(column.name) && !KIN_NAME.test(words)) return false;
+  if (column.fault) return true;
+  const { levels } = asCategory(column);
+  if (levels.length > 1 && levels.every((level) => ANSWER.test(level))) return false;
+  return !isLoose || levels.length >= LEAST_LOOSE_LEVELS;
+}
+
+function repeatsIn(column: SheetColumn): Repeats {
+  if (column.fault) return column.repeats ?? [];
+  return repeatsOf(Array.from(asCategory(column).values, (x) => (Number.isNaN(x) ? undefined : x)));
+}
+
+function repeatsOf(values: readonly unknown[]): Repeats {
+  const known = range(values.length).filter((j) => values[j] !== undefined);
+  return [...groupedBy(known, (j) => values[j]).values()].filter(({ length }) => length > 1);
+}
+
+/**
+ * Joins the groups so far into larger ones, as subjects into families. It refuses what would part
+ * a group, such as a number that counts within each family.
+ */
+function merge(labels: Int32Array, repeats: Repeats): boolean {
+  const merged = new Map<number, number>();
+  for (const own of repeats) {
+    const label = labels[own[0]];
+    for (const j of own) {
+      if ((merged.get(labels[j]) ?? label) !== label) return false;
+      merged.set(labels[j], label);
+    }
+  }
+  labels.set(labels.map((label) => merged.get(label) ?? label));
+  return true;
+}

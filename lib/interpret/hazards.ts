@@ -1,0 +1,85 @@
+/* Each component against a censored time, by Cox regression. */
+
+import type { Run } from "../core/run.js";
+import { dot, sum } from "../core/vector.js";
+import { counted } from "../core/words.js";
+import { Matrix } from "../linalg/matrix.js";
+import { Basis, isExhausted } from "../stats/basis.js";
+import { type CoxFit, coxAt, fitCox } from "../stats/cox.js";
+import { standardDeviation } from "../stats/descriptive.js";
+import { chiSquareUpperTail } from "../stats/distributions.js";
+import type { Subjects } from "../stats/subjects.js";
+import { momentsOf } from "../stats/survival.js";
+import type { Cohort } from "./cohort.js";
+import type { Survival } from "./design/survival.js";
+import type { Outcome, Outcomes } from "./outcomes.js";
+
+/** With fewer events than this for each coefficient, the test's level is lost. */
+const EVENTS_EACH = 3;
+const Z_95 = 1.959963984540054;
+
+export async function testSurvival(
+  survival: Survival,
+  cohort: Cohort,
+  run: Run,
+): Promise<Outcomes> {
+  const { scores, subjects } = cohort;
+  const happened = cohort.pick(survival.events);
+  const moments = momentsOf(cohort.pick(survival.values), happened);
+  const events = sum(happened);
+  const basis = Basis.of(cohort.covariates);
+  // Any basis of the covariates gives the score the same coefficient, and this one cannot be singular.
+  const covariates = basis.directions.transposed().scaled(Math.sqrt(scores.rows));
+  const last = covariates.columns;
+  if (events < EVENTS_EACH * (last + 1))
+    return `It has ${counted(events, "event")}, and the test needs ${EVENTS_EACH * (last + 1)}.`;
+  if (subjects?.count === 1) return "All samples that have it are of one subject.";
+  const at = (x: Matrix, coefficients: ArrayLike<number>): CoxFit =>
+    coxAt(
+      x,
+      moments,
+      Float64Array.from({ length: x.columns }, (_, c) => coefficients[c] ?? 0),
+    ) as CoxFit;
+  const adjusted = last > 0 ? fitCox(covariates, moments, at(covariates, [])).coefficients : [];
+
+  const split = basis.split(scores.transposed());
+  return run.inTurn(cohort.components, async (k): Promise<Outcome> => {
+    await run.checkpoint();
+    const common = { test: "cox", measure: "hazard ratio", events } as const;
+    const own = split.residuals.row(k);
+    if (isExhausted(split, k, dot(own, own)))
+      return { ...common, statistic: 0, effect: 1, pValue: 1 };
+    const deviation = standardDeviation(scores.column(k));
+    const x = Matrix.fromBlocks([[covariates, Matrix.fromColumns([own]).scaled(1 / deviation)]]);
+    const without = at(x, adjusted);
+    const fit = fitCox(x, moments, without);
+    const coefficient = fit.coefficients[last];
+    const variance = subjects ? influence(fit, subjects).squares : fit.covariance.get(last, last);
+    const statistic = subjects ? robustScore(without, subjects) : coefficient ** 2 / variance;
+    const [lower, upper] = [-Z_95, Z_95].map((z) =>
+      Math.exp(coefficient + z * Math.sqrt(variance)),
+    );
+    return {
+      ...common,
+      statistic,
+      effect: Math.exp(coefficient),
+      slope: coefficient / deviation,
+      lower,
+      upper,
+      pValue: chiSquareUpperTail(statistic, 1),
+    };
+  });
+}
+
+/** The robust Wald test is too eager with few subjects. This one takes its variance under the null. */
+function robustScore(without: CoxFit, subjects: Subjects): number {
+  const { total, squares } = influence(without, subjects);
+  return squares > 0 ? total ** 2 / squares : 0;
+}
+
+/** Of each subject's pull on the last coefficient. */
+function influence(fit: CoxFit, subjects: Subjects): { total: number; squares: number } {
+  const toLast = fit.covariance.pickColumns([fit.covariance.columns - 1]);
+  const { data } = subjects.sums(fit.scoreResiduals().times(toLast));
+  return { total: sum(data), squares: dot(data, data) };
+}
