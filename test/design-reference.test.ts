@@ -15,9 +15,14 @@ describe("against lm, rlm, nlme, clubSandwich and survival", () => {
     const { rows } = await associate(fit, { samples: fixture.study, covariates, related });
     expect(analysis.rows.length).toBeGreaterThan(8);
     for (const { component, phenotype, ...expected } of analysis.rows) {
-      const row = rows.find((own) => own.component === `C${component}` && own.phenotype === phenotype);
+      const row = rows.find(
+        (own) => own.component === `C${component}` && own.phenotype === phenotype,
+      );
       for (const [name, value] of Object.entries(expected))
-        expect(Math.abs(row[name] / value - 1), `${name} of C${component}, ${phenotype}`).toBeLessThan(1e-6);
+        expect(
+          Math.abs(row[name] / value - 1),
+          `${name} of C${component}, ${phenotype}`,
+        ).toBeLessThan(1e-6);
     }
   });
 

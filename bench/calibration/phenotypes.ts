@@ -37,7 +37,12 @@ function caseOf(name: string, design: Design, effect: number, runs: number): Cas
         ),
       );
       const fit = await withBlocks(blocks, (dataset) =>
-        mcia(dataset, { components: 6, normalize: "standardize", ...ONE_THREAD }),
+        mcia(dataset, {
+          components: 6,
+          normalize: "standardize",
+          rankRule: "paper",
+          ...ONE_THREAD,
+        }),
       );
       const samples = fit.sampleIds.map((sample, j) => ({
         sample,

@@ -61,7 +61,7 @@ async function synthetic(draws: Draws, run: number, genome: Genome): Promise<Stu
     draws.uniform() < chanceOf(g, k) ? 1.2 + draws.uniform() : 0.15 * draws.normal(),
   );
   const signal = effects
-    .times(draws.normals(SOURCES, SAMPLES))
+    .times(draws.normals(SOURCES, SAMPLES).scaleRows([1.2, 0.8, 0.55]))
     .plus(draws.normals(genes, SAMPLES), 0.7);
   const block = Matrix.build(owners.length, SAMPLES, (i, j) => {
     const g = owners[i];

@@ -5,6 +5,7 @@ import { groupedBy } from "../core/grouping.js";
 import { sum } from "../core/vector.js";
 import { binomialUpperTail } from "../stats/distributions.js";
 import { countBelow } from "../stats/gsea/ranking.js";
+import { chancesOf, sumOver } from "../stats/strata.js";
 import type { Leading, Overlap } from "./enrichment.js";
 import { type Inquiry, leadingRows, type Profile, required } from "./inquiry.js";
 import type { Chromosome, Loci } from "./loci.js";
@@ -75,11 +76,9 @@ function byChromosome(
   const top = sum(onEach.map(({ length }) => length));
   if (top === 0) return [];
 
-  const strata = segments && strataOf(fit, profile);
-  const shares = strata?.sharesOf(leading);
-  const weights = chromosomes.map(
-    ({ rows }) => (shares && strata?.expectedAmong(rows, shares)) ?? rows.length,
-  );
+  const strata = segments ? strataOf(fit, profile) : [];
+  const chances = strata.length > 0 ? chancesOf(leading, strata) : undefined;
+  const weights = chromosomes.map(({ rows }) => (chances ? sumOver(rows, chances) : rows.length));
   const scatters = segments?.map((own, c) =>
     scatterOf(
       own,

@@ -3,6 +3,7 @@
 import type { Run } from "../core/run.js";
 import type { Sign } from "../results/ranking.js";
 import { conditionalOddsRatio, type FourfoldTable, fisherPValue, oddsOf } from "../stats/fisher.js";
+import { chancesOf, sumOver } from "../stats/strata.js";
 import { type Inquiry, leadingRows, type Profile } from "./inquiry.js";
 import type { TestRule } from "./options.js";
 import { forEachSet, type NamedSet, placeSets, type Universe } from "./sets.js";
@@ -126,12 +127,11 @@ function rowsOfProfile(
     }
   }
 
-  const strata = testRule === "paper" ? undefined : strataOf(fit, profile, universe.rowsOf);
-  const shares = strata?.sharesOf(leading);
+  const strata = testRule === "paper" ? [] : strataOf(fit, profile, universe.rowsOf);
+  const chances = strata.length > 0 ? chancesOf(leading, strata) : undefined;
   return universe.sets.map(({ name, members }, s): Enrichment => {
     const [overlap, size] = [(genesOf ? genes : features)[s].length, sizes[s]];
-    const stratified =
-      shares && shares.length > 1 ? strata?.expectedAmong(members, shares) : undefined;
+    const stratified = chances && sumOver(members, chances);
     const { oddsRatio, pValue } = test(overlap, top, size, count, stratified);
     return {
       component,

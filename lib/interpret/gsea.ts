@@ -5,6 +5,7 @@ import type { Run } from "../core/run.js";
 import { gather, inverseOrder, sum } from "../core/vector.js";
 import { counted, grouped, optionName } from "../core/words.js";
 import { scoreSets } from "../stats/gsea/test.js";
+import { evened } from "../stats/strata.js";
 import type { Inquiry } from "./inquiry.js";
 import type { TestRule } from "./options.js";
 import { type NamedSet, placeSets, type Universe } from "./sets.js";
@@ -63,8 +64,8 @@ export async function gseaOf(
   const rows = await inquiry.run.stage("enrichment").inTurn(tasks, async (task, part) => {
     const { k, block, universe, order, names, members } = task;
     const plain = statisticsOf(block.loadings.column(k), universe);
-    const strata = settings.testRule === "paper" ? undefined : strataOf(fit, task, universe.rowsOf);
-    const statistics = gather(strata?.evened(plain) ?? plain, order);
+    const strata = settings.testRule === "paper" ? [] : strataOf(fit, task, universe.rowsOf);
+    const statistics = gather(strata.reduce(evened, plain), order);
     if (statistics.every((x) => x === 0)) return [];
     const ids = universe.names.toArray();
     return (await scoreSets(statistics, members, settings, part)).map(

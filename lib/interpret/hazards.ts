@@ -16,6 +16,9 @@ import type { Outcome, Outcomes } from "./outcomes.js";
 
 /** With fewer events than this for each coefficient, the test's level is lost. */
 const EVENTS_EACH = 3;
+/** In standard deviations. */
+const OUTLYING = 4;
+const CHI_SQUARE_99 = 6.634896601021213;
 const Z_95 = 1.959963984540054;
 
 export async function testSurvival(
@@ -55,7 +58,9 @@ export async function testSurvival(
     const fit = fitCox(x, moments, without);
     const coefficient = fit.coefficients[last];
     const variance = subjects ? influence(fit, subjects).squares : fit.covariance.get(last, last);
-    const statistic = subjects ? robustScore(without, subjects) : coefficient ** 2 / variance;
+    const statistic = subjects
+      ? robustScore(without, subjects)
+      : wald(fit, without, x.column(last));
     const [lower, upper] = [-Z_95, Z_95].map((z) =>
       Math.exp(coefficient + z * Math.sqrt(variance)),
     );
@@ -69,6 +74,20 @@ export async function testSurvival(
       pValue: chiSquareUpperTail(statistic, 1),
     };
   });
+}
+
+/**
+ * An early event in an outlier gives Wald's test too small a p-value, up to tenfold. So where
+ * there is an outlier, a p-value under 0.01 is the larger of that and the likelihood ratio's; and so
+ * is any, where one sample holds most of the variance.
+ */
+function wald(fit: CoxFit, without: CoxFit, scores: Float64Array): number {
+  const last = fit.coefficients.length - 1;
+  const statistic = fit.coefficients[last] ** 2 / fit.covariance.get(last, last);
+  const share = scores.reduce((most, x) => Math.max(most, x * x), 0) / dot(scores, scores);
+  const isDoubtful = share * (scores.length - 1) > OUTLYING ** 2 && statistic > CHI_SQUARE_99;
+  if (!isDoubtful && share <= 0.5) return statistic;
+  return Math.max(0, Math.min(statistic, 2 * (fit.logLikelihood - without.logLikelihood)));
 }
 
 /** The robust Wald test is too eager with few subjects. This one takes its variance under the null. */

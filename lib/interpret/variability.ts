@@ -5,7 +5,7 @@ import { normalizingMap } from "../dataset/normalize.js";
 import { Matrix } from "../linalg/matrix.js";
 import type { BlockFit, Decomposition } from "../methods/decomposition.js";
 import { centred, quantile } from "../stats/descriptive.js";
-import { Strata } from "../stats/strata.js";
+import { type Strata, strataBy } from "../stats/strata.js";
 import type { Profile } from "./inquiry.js";
 import type { Universe } from "./sets.js";
 
@@ -13,27 +13,32 @@ import type { Universe } from "./sets.js";
 const VARIANCE_WIDTH = 0.2;
 const COUNT_WIDTH = 0.35;
 /** A component's share of a feature is only estimated, and too low a one would hide its true features. */
-const MARGIN = 1.1;
+const MARGIN = 1.02;
+/** Variances that differ by no more than this many times what sampling gives are taken as equal. */
+const SLACK = 1.2;
+/** From this spread of the log variances on, as in real data, a component may add as much as the spread. */
+const WIDE_SPREAD = 2;
 
-/** Of a block's features or, with `rowsOf`, of its genes, for one component. */
+/** The stratifications of a block's features or, with `rowsOf`, of its genes, for one component. There is none if all are alike. */
 export function strataOf(
   fit: Decomposition,
   { block, k }: Pick<Profile, "block" | "k">,
   rowsOf?: Universe["rowsOf"],
-): Strata {
+): Strata[] {
   const each = block.origins.map((origin) => variancesOf(fit, origin, k));
   const variances = each.length > 1 ? Matrix.sum(each.map(asRow)).data : each[0];
-  if (!rowsOf)
-    return Strata.whole(variances.length).refined(variances.map(Math.log), VARIANCE_WIDTH);
-  const counts = Float64Array.from(rowsOf, ({ length }) => length);
-  const ofGenes = counts.map((count, g) => {
-    let total = 0;
-    for (const row of rowsOf[g]) total += variances[row];
-    return Math.log(total / count);
-  });
-  return Strata.whole(counts.length)
-    .refined(counts.map(Math.log), COUNT_WIDTH)
-    .refined(ofGenes, VARIANCE_WIDTH);
+  const meanOf = (rows: readonly number[]): number =>
+    rows.reduce((total, row) => total + variances[row], 0) / rows.length;
+  const all = rowsOf
+    ? [
+        strataBy(Float64Array.from(rowsOf, meanOf), VARIANCE_WIDTH),
+        strataBy(
+          Float64Array.from(rowsOf, ({ length }) => length),
+          COUNT_WIDTH,
+        ),
+      ]
+    : [strataBy(variances, VARIANCE_WIDTH)];
+  return all.filter(({ sizes }) => sizes.length > 1);
 }
 
 /**
@@ -45,16 +50,31 @@ function variancesOf(fit: Decomposition, block: BlockFit, k: number): Float64Arr
   if (!squares) return fromOtherComponents(fit, block, k);
   const left = sharesOf(fit, block, squares, k);
   for (let i = 0; i < left.length; i++) left[i] = Math.max(0, 1 - MARGIN * left[i]) * squares[i];
-  const varying = left.filter((own) => own > 0);
-  if (varying.length === 0) return left;
-  const [low, typical] = [0.16, 0.5].map((share) => quantile(varying, share));
-  for (let i = 0; i < left.length; i++)
-    left[i] = Math.min(squares[i], Math.max(typical, (left[i] * typical) / low));
+  const [low, typical] = quantilesOfPositive(left, [0.16, 0.5]);
+
+  // Both are standard deviations of the logs.
+  const sampling = SLACK * Math.sqrt(2 / Math.max(1, fit.scores.rows - 2));
+  const spread = Math.sqrt(Math.max(0, Math.log(typical / low) ** 2 - sampling ** 2));
+  const [allowance, usual] = [
+    Math.exp(spread * Math.min(1, spread / WIDE_SPREAD)),
+    typical * Math.exp(2 * sampling),
+  ];
+  for (let i = 0; i < left.length; i++) {
+    left[i] =
+      spread > 0
+        ? Math.min(squares[i], Math.max(low, left[i]) * allowance)
+        : Math.max(usual, left[i]);
+  }
   return left;
 }
 
+function quantilesOfPositive(values: Float64Array, shares: readonly number[]): number[] {
+  const positive = values.includes(0) ? values.filter((own) => own > 0) : values;
+  return shares.map((share) => (positive.length > 0 ? quantile(positive, share) : 1));
+}
+
 /** The share of each feature's variance that the component explains. */
-export function sharesOf(
+function sharesOf(
   { scores }: Decomposition,
   { loadings, predictor, varianceExplained }: BlockFit,
   squares: Float64Array,

@@ -1,74 +1,90 @@
 /* Features or genes in groups that are alike in a nuisance, so that each is compared only with its like. */
 
-import { gather, least } from "../core/vector.js";
+import { gather } from "../core/vector.js";
 import { increasingOrder } from "./ranks.js";
 
 const LEAST_SIZE = 20;
 const MOST_BINS = 512;
+const MOST_SWEEPS = 100;
+/** In units. */
+const TOLERANCE = 0.01;
 
-export class Strata {
-  private constructor(
-    /** For each unit, its stratum. */
-    readonly labels: Int32Array,
-    readonly sizes: readonly number[],
-  ) {}
+export interface Strata {
+  /** For each unit, its stratum. */
+  readonly labels: Int32Array;
+  readonly sizes: readonly number[];
+}
 
-  static whole(units: number): Strata {
-    return new Strata(new Int32Array(units), [units]);
+/** Bins of this width in the log of the values. Neighbours are joined, from the top, until they are large enough. */
+export function strataBy(values: Float64Array, width: number): Strata {
+  let top = 0;
+  for (let i = 0; i < values.length; i++) if (values[i] > top) top = values[i];
+  const [labels, counts] = [new Int32Array(values.length), new Int32Array(MOST_BINS)];
+  for (let i = 0; i < values.length; i++) {
+    if (values[i] < top) labels[i] = Math.min(MOST_BINS - 1, Math.log(top / values[i]) / width);
+    counts[labels[i]]++;
   }
-
-  /** Cuts each stratum into bins of this width, and joins neighbouring bins, from the top, until they are large enough. */
-  refined(values: Float64Array, width: number): Strata {
-    const { labels, sizes } = this;
-    const top = -least(values.map((x) => -x));
-    const cells = new Int32Array(labels.length);
-    const counts = new Int32Array(sizes.length * MOST_BINS);
-    for (let i = 0; i < cells.length; i++) {
-      const bin = values[i] < top ? Math.floor((top - values[i]) / width) : 0;
-      cells[i] = labels[i] * MOST_BINS + Math.min(MOST_BINS - 1, bin);
-      counts[cells[i]]++;
-    }
-    const newSizes: number[] = [];
-    const labelOf = new Int32Array(counts.length);
-    for (const [s, size] of sizes.entries()) {
-      newSizes.push(0);
-      for (let cell = s * MOST_BINS, left = size; left > 0; left -= counts[cell++]) {
-        if (newSizes[newSizes.length - 1] >= LEAST_SIZE && left >= LEAST_SIZE) newSizes.push(0);
-        labelOf[cell] = newSizes.length - 1;
-        newSizes[labelOf[cell]] += counts[cell];
-      }
-    }
-    for (let i = 0; i < cells.length; i++) cells[i] = labelOf[cells[i]];
-    return new Strata(cells, newSizes);
+  const [sizes, stratumOf] = [[0], new Int32Array(MOST_BINS)];
+  for (let bin = 0, left = values.length; left > 0; left -= counts[bin++]) {
+    if (sizes[sizes.length - 1] >= LEAST_SIZE && left >= LEAST_SIZE) sizes.push(0);
+    stratumOf[bin] = sizes.length - 1;
+    sizes[sizes.length - 1] += counts[bin];
   }
+  for (let i = 0; i < labels.length; i++) labels[i] = stratumOf[labels[i]];
+  return { labels, sizes };
+}
 
-  /** For each stratum, the share of it that is among these units. */
-  sharesOf(units: Iterable<number>): Float64Array {
-    const counts = new Float64Array(this.sizes.length);
-    for (const unit of units) counts[this.labels[unit]]++;
-    return counts.map((count, s) => count / this.sizes[s]);
-  }
+/**
+ * Each unit's chance to be among the chosen, by the logistic model with a term for each
+ * stratification. Every stratum then expects as many as it has.
+ */
+export function chancesOf(chosen: Iterable<number>, all: readonly Strata[]): Float64Array {
+  const counts = all.map(({ sizes }) => new Float64Array(sizes.length));
+  for (const unit of chosen) for (const [a, { labels }] of all.entries()) counts[a][labels[unit]]++;
+  const [first] = all;
+  const chances = gather(
+    counts[0].map((count, s) => count / first.sizes[s]),
+    first.labels,
+  );
+  for (
+    let sweep = 1, gap = Infinity;
+    all.length > 1 && sweep <= MOST_SWEEPS && gap > TOLERANCE;
+    sweep++
+  )
+    gap = rescale(chances, all[sweep % all.length], counts[sweep % all.length]);
+  return chances;
+}
 
-  /** The sum over these units of their strata's shares. */
-  expectedAmong(units: Int32Array, shares: Float64Array): number {
-    const { labels } = this;
-    let total = 0;
-    for (let i = 0; i < units.length; i++) total += shares[labels[units[i]]];
-    return total;
+/** One step of iterative scaling, of the odds in each stratum. Gives the largest gap that it met. */
+function rescale(chances: Float64Array, { labels, sizes }: Strata, counts: Float64Array): number {
+  const expected = new Float64Array(sizes.length);
+  for (let i = 0; i < labels.length; i++) expected[labels[i]] += chances[i];
+  const up = counts.map((count, s) => count * (sizes[s] - expected[s]));
+  const down = counts.map((count, s) => expected[s] * (sizes[s] - count));
+  for (let i = 0; i < labels.length; i++) {
+    const odds = chances[i] * up[labels[i]];
+    const total = odds + (1 - chances[i]) * down[labels[i]];
+    if (total > 0) chances[i] = odds / total;
   }
+  return Math.max(...counts.map((count, s) => Math.abs(count - expected[s])));
+}
 
-  /** The same values, dealt out again by each one's quantile within its stratum. A 0 stays 0. */
-  evened(values: Float64Array): Float64Array {
-    if (this.sizes.length === 1) return values;
-    const order = increasingOrder(values);
-    const seen = new Int32Array(this.sizes.length);
-    const quantiles = Float64Array.from(order, (unit) => {
-      const s = this.labels[unit];
-      return (seen[s]++ + 0.5) / this.sizes[s];
-    });
-    const [rising, result] = [gather(values, order), new Float64Array(values.length)];
-    for (const [rank, place] of increasingOrder(quantiles).entries())
-      if (rising[place] !== 0) result[order[place]] = rising[rank];
-    return result;
-  }
+export function sumOver(units: Int32Array, chances: Float64Array): number {
+  let total = 0;
+  for (let i = 0; i < units.length; i++) total += chances[units[i]];
+  return total;
+}
+
+/** The same values, dealt out again by each one's quantile within its stratum. A 0 stays 0. */
+export function evened(values: Float64Array, { labels, sizes }: Strata): Float64Array {
+  const order = increasingOrder(values);
+  const seen = new Int32Array(sizes.length);
+  const quantiles = Float64Array.from(
+    order,
+    (unit) => (seen[labels[unit]]++ + 0.5) / sizes[labels[unit]],
+  );
+  const [rising, result] = [gather(values, order), new Float64Array(values.length)];
+  for (const [rank, place] of increasingOrder(quantiles).entries())
+    if (rising[place] !== 0) result[order[place]] = rising[rank];
+  return result;
 }
