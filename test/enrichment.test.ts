@@ -14,6 +14,7 @@ const hypergeometric = (overlap, top, size, universe) =>
     (x) => logChoose(size, x) + logChoose(universe - size, top - x) - logChoose(universe, top),
   );
 
+const PLAIN = { testRule: "paper" };
 const featureIds = ids("f", 1000);
 /** The first 30 features lead C1 and, negatively, features 501 to 530 lead C2. */
 const columns = randomRows(2, 1000).map((row, k) =>
@@ -25,7 +26,7 @@ const second = { name: "second", members: featureIds.slice(500, 520) };
 
 describe("Fisher's test of the leading features", () => {
   test("counts within the features analysed", async () => {
-    const { rows, selectivity } = await enrich(fit, { sets: [first, second], top: 30 });
+    const { rows, selectivity } = await enrich(fit, { sets: [first, second], top: 30, ...PLAIN });
     expect(rows).toHaveLength(4);
     const own = rows.find(({ component, set }) => component === "C1" && set === "first");
     expect(own).toMatchObject({ overlap: 20, top: 30, size: 40, universe: 1000, expected: 1.2 });
@@ -96,11 +97,11 @@ describe("Fisher's test of the leading features", () => {
     });
   });
 
-  test("finds probes by their genes", async () => {
+  test("as published, counts the probes of a set's genes", async () => {
     const manifest = write(scratch()("m.tsv"), manifestText(featureIds));
     const genes = { name: "first", members: range(20).map((g) => `G${g + 5}`) };
-    expect(await enrich(fit, { sets: [genes, second], manifest })).toEqual(
-      await enrich(fit, { sets: [first, second] }),
+    expect(await enrich(fit, { sets: [genes, second], manifest, ...PLAIN })).toEqual(
+      await enrich(fit, { sets: [first, second], manifest, ...PLAIN }),
     );
     await expect(enrich(fit, { sets: genes })).rejects.toThrow(
       /among "G5", "G6".*"a" has "f1".*manifest/,
@@ -123,7 +124,7 @@ describe("Fisher's test of the leading features", () => {
 
 test("the binomial test finds the chromosome of a component", async () => {
   const manifest = write(scratch()("m.tsv"), manifestText(featureIds));
-  const { rows } = await enrichChromosomes(fit, { manifest, top: 30 });
+  const { rows } = await enrichChromosomes(fit, { manifest, top: 30, ...PLAIN });
   expect(rows.slice(0, 2)).toMatchObject([
     { component: "C1", chromosome: "1", overlap: 30, size: 250, expected: 7.5 },
     { component: "C2", chromosome: "10" },
@@ -167,8 +168,8 @@ describe("GSEA of a fit", () => {
       genes.map((_, g) => (own[2 * g] + own[2 * g + 1]) / Math.sqrt(2)),
     );
     const set = { name: "genes", members: genes.slice(5, 25) };
-    expect(await gsea(fit, { sets: set, manifest })).toEqual(
-      await gsea(fitOf({ a: collapsed }, { featureIds: { a: genes } }), { sets: set }),
+    expect(await gsea(fit, { sets: set, manifest, ...PLAIN })).toEqual(
+      await gsea(fitOf({ a: collapsed }, { featureIds: { a: genes } }), { sets: set, ...PLAIN }),
     );
   });
 

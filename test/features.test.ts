@@ -137,13 +137,15 @@ describe("drivers", () => {
     expect(counts.map((own) => own.drivers).slice(1, 3)).toEqual([0, most]);
   });
 
-  test("of a sparse component are its weights, and of an empty one none", async () => {
+  test("of a sparse component are not counted, and of an empty one none", async () => {
     const sparse = range(500).map((i) => (i < 6 ? i + 1 : 0));
-    const { counts } = await drivers(fitOf({ a: [sparse, sparse.map(() => 0)] }));
+    const { counts, rows, warnings } = await drivers(fitOf({ a: [sparse, sparse.map(() => 0)] }));
     expect(counts).toMatchObject([
-      { drivers: 6, remaining: null },
+      { drivers: null, remaining: null },
       { drivers: 0, kurtosis: null },
     ]);
+    expect(rows).toEqual([]);
+    expect(warnings).toMatchObject([{ code: "SPARSE_LOADINGS", message: /"C1 in a"/ }]);
   });
 
   test("are common to two blocks by ID, not by position", async () => {

@@ -33,7 +33,7 @@ const sheetText = (records, delimiter) =>
 
 describe("components against phenotypes", () => {
   test("each column gets its test, on the samples that have a value", async () => {
-    const result = await associate(fit, { samples: people });
+    const result = await associate(fit, { samples: people, testRule: "paper" });
     const pair = rankSumTest(
       Float64Array.from(scores[0]),
       Int32Array.from(people, (person) => person.case),
@@ -94,7 +94,7 @@ describe("components against phenotypes", () => {
   test("a column's type can be overridden", async () => {
     const samples = people.map((person, j) => (j === 1 ? { ...person, age: ">89" } : person));
     const plain = await associate(fit, { samples });
-    expect(rowOf(plain, "C1", "stage").test).toBe("regression");
+    expect(rowOf(plain, "C1", "stage").test).toBe("rank regression");
     expect(plain.untested).toContainEqual({
       phenotype: "age",
       reason: expect.stringContaining("--numeric"),
@@ -111,8 +111,8 @@ describe("components against phenotypes", () => {
         .map(({ test, samples }) => [test, samples]),
     ).toEqual([
       ["kruskal-wallis", 60],
-      ["regression", 50],
-      ["regression", 60],
+      ["rank regression", 50],
+      ["rank regression", 60],
     ]);
     expect(typed.warnings).toContainEqual({
       code: "TEXT_AS_MISSING",
@@ -148,7 +148,7 @@ describe("components against phenotypes", () => {
       pValue: expect.toSatisfy((p) => p > 0.05),
     });
     expect(rowOf(result, "C1", "case")).toMatchObject({
-      test: "regression",
+      test: "rank regression",
       highest: "1",
       pValue: expect.toSatisfy((p) => p < 1e-6),
     });

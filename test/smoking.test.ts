@@ -61,12 +61,12 @@ async function expectIca(fit, reference, tolerance, options) {
     ["pack_years", reference.packYearsRegressionP],
     ["smoking", reference.smokingKruskalP],
   ]) {
-    const { rows } = await associate(fit, { phenotypes: [name] });
+    const { rows } = await associate(fit, { phenotypes: [name], testRule: "paper" });
     const gaps = inOrder(rows, "pValue").map((p, k) => Math.abs(Math.log(p / pValues[k])));
     expect(Math.max(...gaps)).toBeLessThan(10 * tolerance);
   }
   const path = scratch();
-  const { findings } = await saveResult(fit, path("out"));
+  const { findings } = await saveResult(fit, path("out"), { testRule: "paper" });
   const best = reference.packYearsRegressionP.indexOf(Math.min(...reference.packYearsRegressionP));
   expect(findings[0].text).toMatch(
     new RegExp(

@@ -8,7 +8,7 @@ import {
   fUpperTail,
   normalUpperTail,
 } from "../lib/stats/distributions.js";
-import { fisherTest } from "../lib/stats/fisher.js";
+import { conditionalOddsRatio, fisherPValue } from "../lib/stats/fisher.js";
 import { termTests } from "../lib/stats/linear-model.js";
 import { kruskalWallisTest, rankSumTest, signedRankTest } from "../lib/stats/rank-tests.js";
 import { ranking } from "../lib/stats/ranks.js";
@@ -138,6 +138,27 @@ describe("term tests", () => {
 });
 
 describe("Fisher's test", () => {
+  const fisherTest = (table, alternative) => ({
+    pValue: fisherPValue(table, alternative),
+    oddsRatio: conditionalOddsRatio(table),
+  });
+
+  test("under other odds is the tail of the noncentral distribution", () => {
+    const choose = (n, k) => (k === 0 ? 1 : (choose(n - 1, k - 1) * n) / k);
+    for (const odds of [0.05, 0.7, 3, 400]) {
+      const terms = Array.from(
+        { length: 21 },
+        (_, a) => choose(20, a) * choose(180, 30 - a) * odds ** a,
+      );
+      const from = (a) => terms.slice(a).reduce((x, y) => x + y);
+      for (const a of [1, 4, 12, 20])
+        expectRelative(
+          fisherPValue([a, 30 - a, 20 - a, 150 + a], "greater", odds),
+          from(a) / from(0),
+        );
+    }
+  });
+
   test("is R's", () => {
     for (const { table, twoSided, greater, root } of fixture.fisher) {
       expectRelative(fisherTest(table, "two-sided").pValue, twoSided);

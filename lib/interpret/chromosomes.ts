@@ -2,7 +2,7 @@
 
 import { InputError } from "../core/errors.js";
 import { groupedBy } from "../core/grouping.js";
-import { sum } from "../core/vector.js";
+import { range, sum } from "../core/vector.js";
 import { binomialUpperTail } from "../stats/distributions.js";
 import { countBelow } from "../stats/gsea/ranking.js";
 import { chancesOf, sumOver } from "../stats/strata.js";
@@ -18,13 +18,14 @@ export interface ChromosomeEnrichment extends Overlap {
   readonly clumping: number;
 }
 
-/** An arm then counts five times, and a run of neighbours once or twice. */
-const SEGMENTS = 10;
+/** In bases. Neighbours that move together lie within one segment or two, and an amplified arm spans many. */
+const SEGMENT = 2e6;
+const [LEAST_SEGMENTS, MOST_SEGMENTS] = [10, 1000];
 
-/** Consecutive parts of a chromosome with about as many features each. */
+/** Consecutive parts of a chromosome. */
 interface Segments {
-  /** The first place of each but the first. */
-  readonly starts: Float64Array;
+  /** The last place of each but the last. */
+  readonly ends: Float64Array;
   readonly sizes: readonly number[];
 }
 
@@ -110,19 +111,21 @@ function byChromosome(
 
 function segmentsOf({ rows }: Chromosome, loci: Loci): Segments {
   const places = Float64Array.from(rows, (row) => loci.placeOf(row)).sort();
-  const cuts = Array.from(
-    { length: SEGMENTS - 1 },
-    (_, s) => places[Math.floor(((s + 1) * places.length) / SEGMENTS)],
-  );
-  const starts = Float64Array.from(new Set(cuts.filter((place) => place > places[0])));
-  const bounds = [0, ...Array.from(starts, (place) => countBelow(places, place)), places.length];
-  return { starts, sizes: bounds.slice(1).map((end, s) => end - bounds[s]) };
+  const span = places[places.length - 1] - places[0];
+  const count = Math.min(MOST_SEGMENTS, Math.max(LEAST_SEGMENTS, Math.round(span / SEGMENT)));
+  const ends = Float64Array.from(range(count - 1), (s) => places[0] + ((s + 1) * span) / count);
+  return { ends, sizes: countsIn(ends, places) };
+}
+
+function countsIn(ends: Float64Array, places: Iterable<number>): number[] {
+  const counts = Array<number>(ends.length + 1).fill(0);
+  for (const place of places) counts[countBelow(ends, place)]++;
+  return counts;
 }
 
 /** The squares of the segments' counts about the chromosome's own rate, and what independent features would give. */
-function scatterOf({ starts, sizes }: Segments, places: readonly number[]): [number, number] {
-  const counts = sizes.map(() => 0);
-  for (const place of places) counts[starts.filter((start) => start <= place).length]++;
+function scatterOf({ ends, sizes }: Segments, places: readonly number[]): [number, number] {
+  const counts = countsIn(ends, places);
   const features = sum(sizes);
   const rate = places.length / features;
   return [

@@ -2,7 +2,7 @@
 
 import { InputError, type Warning } from "../../core/errors.js";
 import { groupedBy } from "../../core/grouping.js";
-import { allIndices, range } from "../../core/vector.js";
+import { allIndices, mean, range } from "../../core/vector.js";
 import { counted, listed, optionName, quoted } from "../../core/words.js";
 import { tcgaPatientOf } from "../../dataset/id-rules.js";
 import { namesSubjects, type SheetColumn, wordsOf } from "../../formats/sheet/columns.js";
@@ -41,13 +41,14 @@ export function relatedOf(
   const samples = sampleIds.length;
   const countOf = (repeats: Repeats): number =>
     repeats.reduce((count, { length }) => count - length + 1, samples);
+  const sizeOf = (repeats: Repeats): number => mean(repeats.map(({ length }) => length));
   const candidates = (named === undefined ? columns.filter(namesRelatives) : [columns[named]])
     .map((column) => ({ columns: [column.name], repeats: repeatsIn(column) }))
     .concat(
       named === undefined ? { columns: [], repeats: repeatsOf(sampleIds.map(tcgaPatientOf)) } : [],
     )
     .filter(({ repeats }) => repeats.length > 0)
-    .sort((a, b) => countOf(b.repeats) - countOf(a.repeats));
+    .sort((a, b) => sizeOf(a.repeats) - sizeOf(b.repeats));
 
   const labels = allIndices(samples);
   const used: (typeof candidates)[number][] = [];
@@ -104,14 +105,13 @@ function repeatsOf(values: readonly unknown[]): Repeats {
  * a group, such as a number that counts within each family.
  */
 function merge(labels: Int32Array, repeats: Repeats): boolean {
-  const merged = new Map<number, number>();
+  const joins = new Map<number, Repeats[number]>();
   for (const own of repeats) {
-    const label = labels[own[0]];
     for (const j of own) {
-      if ((merged.get(labels[j]) ?? label) !== label) return false;
-      merged.set(labels[j], label);
+      if ((joins.get(labels[j]) ?? own) !== own) return false;
+      joins.set(labels[j], own);
     }
   }
-  labels.set(labels.map((label) => merged.get(label) ?? label));
+  labels.set(labels.map((label) => labels[joins.get(label)?.[0] ?? -1] ?? label));
   return true;
 }

@@ -5,13 +5,7 @@ import { range, sum } from "../../core/vector.js";
 import { counted, examples, listed, optionName, quoted } from "../../core/words.js";
 import type { SheetColumn } from "../../formats/sheet/columns.js";
 import { chosen } from "../inquiry.js";
-import {
-  hasCompetingEvents,
-  isCommonWord,
-  isGeneral,
-  namesCensoring,
-  roleOf,
-} from "./survival-names.js";
+import { hasCompetingEvents, isGeneral, namesCensoring, roleOf } from "./survival-names.js";
 import { asCategory, numbersIn, type Variable } from "./variables.js";
 
 /** Its values are the times. */
@@ -72,15 +66,17 @@ export function recognisedPairs(
     const role = columns[c].fault ? undefined : roleOf(columns[c]);
     return role ? { c, ...role } : [];
   });
-  const [times, deaths, followUps, allEvents] = (
-    ["time", "death", "follow-up", "event"] as const
-  ).map((part) => roles.filter((role) => role.part === part));
-  const events = allEvents.filter(({ c }) => looksLikeEvents(columns[c]));
+  const [times, deaths, followUps, events] = (["time", "death", "follow-up", "event"] as const).map(
+    (part) => roles.filter((role) => role.part === part),
+  );
+  const canEnd = ({ c }: (typeof roles)[number]): boolean => looksLikeEvents(columns[c]);
   const general = events
-    .filter(isGeneral)
-    .sort((a, b) => +isCommonWord(columns[a.c].name) - +isCommonWord(columns[b.c].name));
+    .filter((event) => isGeneral(event) && canEnd(event))
+    .sort((a, b) => +a.isCommon - +b.isCommon);
   const pairs = times.flatMap((time): Pair[] => {
-    const same = events.find(({ endpoint }) => endpoint !== "" && endpoint === time.endpoint);
+    const same = events.find(
+      (own) => own.endpoint && own.endpoint === time.endpoint && canEnd(own),
+    );
     const event = same ?? (isGeneral(time) ? general[0] : undefined);
     const mark = hasCompetingEvents(time) ? "1" : undefined;
     return event ? [{ time: time.c, event: event.c, mark }] : [];
@@ -90,15 +86,15 @@ export function recognisedPairs(
 
   const remedy = `Name the pair in ${optionName("survival")}.`;
   const isLone = (c: number): boolean => !pairs.some((pair) => columnsOf(pair).includes(c));
-  const hasCensoring = allEvents.some(({ c }) => namesCensoring(columns[c].name));
+  const hasCensoring = events.some(({ c }) => namesCensoring(columns[c].name));
   const loneTimes = [...times, ...deaths, ...followUps].filter(
-    ({ c }) => isLone(c) && (hasCensoring || !isCommonWord(columns[c].name)),
+    (time) => isLone(time.c) && (!time.isCommon || (hasCensoring && isGeneral(time))),
   );
   const timed = [...loneTimes, ...roles.filter(({ c }) => !isLone(c))];
-  const loneEvents = allEvents.filter(
+  const loneEvents = events.filter(
     (event) =>
       isLone(event.c) &&
-      !isCommonWord(columns[event.c].name) &&
+      !event.isCommon &&
       timed.some((own) => own.endpoint === event.endpoint || (isGeneral(own) && isGeneral(event))),
   );
   const aside = new Map([
