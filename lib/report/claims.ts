@@ -17,6 +17,12 @@ export function rankedAssociations({ associations }: Evidence): Association[] {
   return significantOf(associations?.rows).toSorted((a, b) => isTechnical(a) - isTechnical(b));
 }
 
+/** The first few, and besides them the first two on survival, which others would often crowd out. */
+export function foremost(rows: readonly Association[], count: number): Association[] {
+  const onSurvival = rows.filter(({ test }) => test === "cox").slice(0, 2);
+  return [...new Set([...rows.slice(0, count), ...onSurvival])];
+}
+
 /** Sentences, of which the first names the component and says the most. */
 export function describeComponent(evidence: Evidence, component: string): string[] {
   const { fit } = evidence.inquiry;
@@ -40,7 +46,7 @@ function phenotypeClaim(evidence: Evidence, component: string): string | undefin
     .sort(([a], [b]) => a.pValue - b.pValue);
   const claims = kinds.map(
     (rows) =>
-      listed(rows.slice(0, 2).map(describeAssociation)) +
+      listed(foremost(rows, 2).map(describeAssociation)) +
       (soundsTechnical(rows[0].phenotype) ? ", which may be technical" : ""),
   );
   return claims.join(". It also ") || undefined;

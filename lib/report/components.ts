@@ -6,7 +6,7 @@ import { brief, counted, grouped, listed } from "../core/words.js";
 import { countDrivers, describeLeaders, PAPERS_RULE } from "../interpret/features.js";
 import type { Inquiry, Profile } from "../interpret/inquiry.js";
 import { isSignificant, type Tested } from "../interpret/significance.js";
-import { describeComponent, rankedAssociations } from "./claims.js";
+import { describeComponent, foremost, rankedAssociations } from "./claims.js";
 import type { Evidence } from "./evidence.js";
 import { type Figure, slug } from "./figure.js";
 import { betweenBlocks, type Pair } from "./figures/between.js";
@@ -122,7 +122,7 @@ function phenotypePlots(
   component: string,
 ): (Figure | undefined)[] {
   const isOwn = (row: { component: string }): boolean => row.component === component;
-  const found = rankedAssociations(evidence).filter(isOwn).slice(0, 3);
+  const found = foremost(rankedAssociations(evidence).filter(isOwn), 3);
   const rows =
     found.length > 0 ? found : (evidence.associations?.rows.filter(isOwn).slice(0, 1) ?? []);
   return rows.map((row) =>
