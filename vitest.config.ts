@@ -4,5 +4,10 @@ import { defineConfig } from "vitest/config";
 export const HANG = 30 * 60_000;
 
 export default defineConfig({
-  test: { include: ["test/**/*.test.ts"], testTimeout: HANG, hookTimeout: HANG },
+  test: {
+    include: ["test/**/*.test.ts"],
+    maxWorkers: "100%",
+    testTimeout: HANG,
+    hookTimeout: HANG,
+  },
 });

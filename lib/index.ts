@@ -11,7 +11,6 @@ export type { Progress, RunOptions } from "./core/run.js";
 export { type Conversion, type ConvertOptions, convert } from "./dataset/convert.js";
 export type { Dataset } from "./dataset/dataset.js";
 export { type BlockInput, type OpenOptions, openDataset } from "./dataset/open.js";
-export type { InputReport } from "./dataset/selection.js";
 export type { Agreement, Consensus } from "./evaluate/agreement.js";
 export type { ComparedFit, Comparison, Resample } from "./evaluate/compare.js";
 export { compare } from "./evaluate/compare.js";
@@ -74,10 +73,11 @@ export type { Tests } from "./interpret/significance.js";
 export type { Specificity } from "./interpret/specificity.js";
 export type { Convergence } from "./linalg/iteration.js";
 export { Matrix } from "./linalg/matrix.js";
+export { type CcaDecomposition, cca } from "./methods/cca/method.js";
 export type { CcaOptions } from "./methods/cca/options.js";
 export type { PenaltyTrial } from "./methods/cca/permutations.js";
 export type { Significance } from "./methods/cca/significance.js";
-export { type CcaDecomposition, type CcaDetails, cca } from "./methods/cca.js";
+export type { CcaDetails } from "./methods/cca/solve.js";
 export type { Clustering } from "./methods/clustering.js";
 export type {
   BlockFit,
@@ -85,33 +85,19 @@ export type {
   Predictor,
   Stability,
 } from "./methods/decomposition.js";
+export { type IclusterDecomposition, icluster } from "./methods/icluster/method.js";
 export type { IclusterOptions } from "./methods/icluster/options.js";
+export type { IclusterDetails } from "./methods/icluster/solve.js";
 export type { IclusterTrial } from "./methods/icluster/trial.js";
-export {
-  type IclusterDecomposition,
-  type IclusterDetails,
-  icluster,
-} from "./methods/icluster.js";
+export { type JiveDecomposition, jive } from "./methods/jive/method.js";
 export type { JiveOptions } from "./methods/jive/options.js";
-export {
-  type JiveDecomposition,
-  type JiveDetails,
-  jive,
-  type VarianceSplit,
-} from "./methods/jive.js";
-export {
-  globalLoadings,
-  type MciaDecomposition,
-  type MciaDetails,
-  type MciaOptions,
-  mcia,
-} from "./methods/mcia.js";
+export type { JiveDetails, VarianceSplit } from "./methods/jive/solve.js";
+export { globalLoadings, type MciaDecomposition, mcia } from "./methods/mcia/method.js";
+export type { MciaOptions } from "./methods/mcia/options.js";
+export type { MciaDetails } from "./methods/mcia/solve.js";
+export { type ParafacDecomposition, parafac } from "./methods/parafac/method.js";
 export type { ParafacOptions } from "./methods/parafac/options.js";
-export {
-  type ParafacDecomposition,
-  type ParafacDetails,
-  parafac,
-} from "./methods/parafac.js";
+export type { ParafacDetails } from "./methods/parafac/solve.js";
 export type { Spectrum } from "./methods/rank/spectrum.js";
 export { type RmtOptions, type RmtResult, rmt } from "./methods/rmt.js";
 export {
@@ -120,16 +106,13 @@ export {
   type TensorDetails,
   tensorSources,
 } from "./methods/tensor/result.js";
-export { type TicaOptions, tica } from "./methods/tica.js";
-export { type TpcaOptions, tpca } from "./methods/tpca.js";
+export { type TicaOptions, tica } from "./methods/tensor/tica.js";
+export { type TpcaOptions, tpca } from "./methods/tensor/tpca.js";
+export type { PredictionInput } from "./prepare/replay.js";
+export type { InputReport } from "./prepare/select.js";
 export type { Finding } from "./report/findings.js";
 export type { ReportOptions, SaveOptions } from "./report/options.js";
 export { type Reported, type Saved, saveFigures, saveResult, writeReport } from "./report/save.js";
 export { saveComparison, saveSimulation, saveStudy } from "./report/save-evaluation.js";
 export { loadResult } from "./results/load.js";
-export {
-  type Prediction,
-  type PredictionInput,
-  type PredictOptions,
-  predict,
-} from "./results/predict.js";
+export { type Prediction, type PredictOptions, predict } from "./results/predict.js";

@@ -1,11 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { Run } from "../lib/core/run.js";
 import { dot, pairsOf } from "../lib/core/vector.js";
-import { crossProduct, shuffledGrams } from "../lib/dataset/products.js";
 import { cca, icluster, jive, Matrix, parafac } from "../lib/index.js";
 import { Thresholder } from "../lib/methods/cca/threshold.js";
 import { Pace } from "../lib/methods/jive/pace.js";
-import { viewOf } from "../lib/native/storage.js";
+import { DataMatrix } from "../lib/prepare/data-matrix.js";
 import { kmeans } from "../lib/stats/kmeans.js";
 import { permutation, seededRandom } from "../lib/stats/random.js";
 import {
@@ -167,7 +166,7 @@ describe("PARAFAC", () => {
             normalize === "none"
               ? [0, 0]
               : [total(seen.map((j) => row[j])) / seen.length, predictor.means[i]];
-          const unit = Math.sqrt((predictor.squares?.[i] ?? 29) / 29);
+          const unit = normalize === "standardize" ? Math.sqrt(predictor.squares[i] / 29) : 1;
           residual += total(seen.map((j) => ((row[j] - center) / unit - fitted.get(i, j)) ** 2));
           whole += total(seen.map((j) => ((row[j] - level) / unit) ** 2));
         }
@@ -354,13 +353,13 @@ describe("passes and draws", () => {
   test("cross products are those of dense algebra", async () => {
     const blocks = [1, 2].map((seed) => Matrix.fromRows(randomRows(2500, 13, seed)));
     const [x, y] = blocks;
-    expectClose(await crossProduct(viewOf(x), viewOf(y), run), x.transposedTimes(y), 1e-13);
+    expectClose(await DataMatrix.of(x).cross(DataMatrix.of(y), run), x.transposedTimes(y), 1e-13);
   });
 
   test("shuffling keeps each row's values, and favours no place", async () => {
     const [rows, size] = [30_000, 5];
-    const marked = viewOf(Matrix.build(rows, size, (_, j) => [1, 0, 0, 2, 0][j]));
-    const grams = await shuffledGrams(marked, Matrix.identity(size), 3, 1, run);
+    const marked = DataMatrix.of(Matrix.build(rows, size, (_, j) => [1, 0, 0, 2, 0][j]));
+    const grams = await marked.shuffledGrams(Matrix.identity(size), 3, 1, run);
     expect(new Set(grams.map(({ data }) => data.join())).size).toBe(3);
     for (const gram of grams) {
       expect([total([...gram.diagonal()]), total([...gram.data])]).toEqual([5 * rows, 9 * rows]);

@@ -7,7 +7,7 @@ import { matchedFeatures, matchedSamples } from "../lib/methods/cca/forms.js";
 import { searchFor, tune } from "../lib/methods/cca/permutations.js";
 import { testSignificance } from "../lib/methods/cca/significance.js";
 import { startsOf } from "../lib/methods/cca/vectors.js";
-import { prepareBlocks } from "../lib/methods/multiblock.js";
+import { prepare } from "../lib/prepare/pipeline.js";
 import { describeWithShared, readJson, shared } from "./support/files.js";
 import {
   aligned,
@@ -250,11 +250,10 @@ describeWithShared("against R on public data", () => {
         maxMissing: 0,
       };
       const footprint = { name: "CCA", values: () => 0 };
-      const prepared = await prepareBlocks(
+      const prepared = await prepare(
         dataset,
         preparation,
-        match === "features",
-        footprint,
+        { footprint, sharesFeatures: match === "features" },
         run,
       );
       await use(

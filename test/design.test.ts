@@ -42,6 +42,13 @@ describe("related samples", () => {
     "case_submitter_id",
     "bcr_patient_barcode",
     "USUBJID",
+    "patient id:ch1",
+    "individual:ch1",
+    "Characteristics[individual]",
+    "hipsci_donor",
+    "patient_study_id",
+    "id",
+    "orig.ident",
   ])("are found under %s, which is not tested", async (name) => {
     const result = await tested({ trait, [name]: (j) => 100 + Math.floor(j / 3) });
     expect(result.rows).toMatchObject([
@@ -55,11 +62,17 @@ describe("related samples", () => {
   test.each([
     ["family_history", who],
     ["patient", (j) => (j % 2 ? "yes" : "no")],
+    ["patient", (j) => (j % 2 ? "treated" : "naive")],
+    ["age_of_donor", (j) => 30 + (j % 9)],
     ["twin", (j) => (j % 2 ? "MZ" : "DZ")],
     ["donor_age", (j) => 30 + (j % 9)],
     ["subject", (j) => `p${j}`],
   ])("are not claimed by %s", async (name, values) =>
     expect(await subjectsBy({ [name]: values })).toBe(N),
+  );
+
+  test.each([0, "unrelated"])("are not those whose family is %s", async (nobody) =>
+    expect(await subjectsBy({ family_id: (j) => (j < 12 ? 1 + (j >> 1) : nobody) })).toBe(N - 6),
   );
 
   test("follow the option", async () => {
@@ -172,6 +185,8 @@ describe("censored times", () => {
     ["survival_days", "vital status", "Alive", "Dead"],
     ["TTT", "treatedAfter", "FALSE", "TRUE"],
     ["TTD", "died", "no", "yes"],
+    ["os.time:ch1", "os.event:ch1", 0, 1],
+    ["t.dmfs", "e.dmfs", 0, 1],
     ["time_to_stroke", "stroke", 0, 1],
     ["Disease Free (Months)", "Disease Free Status", "0:DiseaseFree", "1:Recurred/Progressed"],
     ["graft_survival_days", "graft_status", 0, 1],
@@ -189,6 +204,12 @@ describe("censored times", () => {
       [seen]: (j) => (event(j) ? 1 : times[j]),
     };
     await expectCox(await tested(columns), `${death}:vital_status`);
+    const dated = { ...columns, year_of_death: (j) => (event(j) ? 2000 + (j % 17) : null) };
+    for (const survival of [undefined, [`${death}:vital_status`]])
+      await expectCox(
+        await tested(dated, { survival, phenotypes: [death] }),
+        `${death}:vital_status`,
+      );
   });
 
   test("the option says which value is the event, whatever the names hold", async () => {
@@ -242,7 +263,7 @@ describe("censored times", () => {
     [
       { OS_MONTHS: times, OS_STATUS: (j) => j % 3 },
       {},
-      /"OS_STATUS" has the 3 values.*OS_MONTHS:OS_STATUS=1/,
+      /"OS_STATUS" has the 3 values.*OS_MONTHS:OS_STATUS=VALUE/,
     ],
     [{ a: times, b: (j) => j % 3 }, { survival: ["a:b=7"] }, /none is "7"/],
     [{ a: times, b: event }, { survival: ["b:a"] }, /"a" has the \d+ values/],
@@ -257,6 +278,23 @@ describe("censored times", () => {
     expect(untested).toEqual([
       { phenotype: "OS_MONTHS:OS_STATUS", reason: expect.stringContaining("2 events") },
     ]);
+  });
+
+  test.each([
+    [range(N).map((j) => -j), (j) => j + 1, () => 1],
+    [range(N).map((j) => +(j < 30) + noise[j] / 100), (j) => j + 1, (j) => +(j < 30)],
+    [range(N).map((j) => +(j < 30)), (j) => (j < 30 ? 1 + (j % 3) : 5), (j) => +(j < 30)],
+  ])("a score that sorts the events is a finding: %#", async (score, OS_MONTHS, OS_STATUS) => {
+    const samples = sheetOf({ OS_MONTHS, OS_STATUS });
+    const [row] = (await associate(fitOf({ a: [[1]] }, { scores: [score] }), { samples })).rows;
+    expect([row.pValue < 1e-10, row.effect, row.lower]).toEqual([true, Infinity, null]);
+  });
+
+  test("one repeated patient costs little", async () => {
+    const columns = { OS_MONTHS: times, OS_STATUS: event, patient: (j) => `p${j || 1}` };
+    const [row] = (await tested(columns)).rows;
+    expect(row.subjects).toBe(N - 1);
+    expect(row.statistic).toBeGreaterThan(0.8 * (await expected).rows[0].statistic);
   });
 
   test("the first death, in an outlier, is no finding", async () => {
@@ -291,6 +329,7 @@ describe("codes and labels", () => {
 
   test.each([
     [99, age],
+    [-7, (j) => 7 * (j % 5)],
     [-1, (j) => j % 2],
     [9, (j) => 6 + (j % 2)],
     [9, (j) => [0, 1, 3][j % 3]],

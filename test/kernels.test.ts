@@ -3,13 +3,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Run } from "../lib/core/run.js";
-import { times } from "../lib/dataset/passes.js";
-import { crossProduct, gramOf, gramTimes, transposedTimes } from "../lib/dataset/products.js";
 import { eigen } from "../lib/linalg/eigen.js";
 import { gramEigen } from "../lib/linalg/gram-eigen.js";
 import { dgemm, Matrix } from "../lib/linalg.js";
 import { runJob } from "../lib/native/jobs.js";
 import { readView, viewOf } from "../lib/native/storage.js";
+import { DataMatrix } from "../lib/prepare/data-matrix.js";
+import { gramOf } from "../lib/prepare/scatter.js";
 import { kmeans } from "../lib/stats/kmeans.js";
 import { seededRandom } from "../lib/stats/random.js";
 import { expectClose, randomRows, range, shuffled, total } from "./support/matrices.js";
@@ -23,15 +23,19 @@ const turned = { transposeA: true };
 test("every product of a pass agrees with dgemm, at any shape", async () => {
   const property = fc.asyncProperty(size(300), size(140), size(60), async (p, n, k) => {
     const [x, y, b] = [random(p, n, 1), random(p, k, 2), random(n, k, 3)];
-    const [view, xb] = [viewOf(x), await dgemm(x, b)];
-    expectClose((await gramOf(view, run)).gram, await dgemm(x, x, turned), 1e-13);
-    expectClose(await times(view, b, run), xb, 1e-13);
-    expectClose(await crossProduct(view, viewOf(y), run), await dgemm(x, y, turned), 1e-13);
-    expectClose(await transposedTimes(view, y, run), await dgemm(x, y, turned), 1e-13);
-    expectClose(await gramTimes(view, b, run), await dgemm(x, xb, turned), 1e-13);
+    const [view, xb] = [DataMatrix.of(x), await dgemm(x, b)];
+    expectClose(await gramOf(view, run), await dgemm(x, x, turned), 1e-13);
+    expectClose(await view.times(b, run), xb, 1e-13);
+    expectClose(await view.cross(DataMatrix.of(y), run), await dgemm(x, y, turned), 1e-13);
+    expectClose(await view.transposedTimes(y, run), await dgemm(x, y, turned), 1e-13);
+    expectClose(await view.gramTimes(b, run), await dgemm(x, xb, turned), 1e-13);
+
+    const weights = b.column(0);
+    const squares = x.hadamard(x).times(Matrix.fromColumns([weights]));
+    expectClose(await view.weightedSquares(weights, run), squares.data, 1e-12);
 
     const out = new Matrix(k, p);
-    await runJob("projectTransposed", { block: view, basis: b, out: out.data }, run);
+    await runJob("projectTransposed", { block: viewOf(x), basis: b, out: out.data }, run);
     expectClose(out, xb.transposed(), 1e-13);
   });
   await fc.assert(property, { ...seeded, examples: [[256, 128, 24]] });

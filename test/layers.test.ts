@@ -12,6 +12,7 @@ const layers = {
     "interpret",
     "results",
     "methods",
+    "prepare",
     "dataset",
     "formats",
     "stats",

@@ -5,24 +5,16 @@ import * as v from "valibot";
 import { expect, test } from "vitest";
 import { described, wholeNumber } from "../lib/core/options.js";
 import { sum } from "../lib/core/vector.js";
-import { gramValues } from "../lib/dataset/footprint.js";
 import { preparationOptions } from "../lib/dataset/options.js";
-import { times } from "../lib/dataset/passes.js";
 import { drivers, loadResult, predict, saveResult, stability } from "../lib/index.js";
 import { eigen } from "../lib/linalg/eigen.js";
 import { Matrix } from "../lib/linalg/matrix.js";
-import {
-  blockFit,
-  byName,
-  componentNames,
-  predictorOf,
-  provenanceOf,
-  recordedOptions,
-  withSigns,
-} from "../lib/methods/decomposition.js";
-import { begin, seedAndControls } from "../lib/methods/method.js";
-import { gramsOf, prepareBlocks } from "../lib/methods/multiblock.js";
+import { decompose } from "../lib/methods/decompose.js";
+import { componentNames, withSigns } from "../lib/methods/decomposition.js";
+import { seedAndControls } from "../lib/methods/method.js";
 import { methods } from "../lib/methods/registry.js";
+import { gramValues } from "../lib/prepare/footprint.js";
+import { gramsOf } from "../lib/prepare/pipeline.js";
 import { scratch } from "./support/files.js";
 import { analyze, expectClose, planted } from "./support/matrices.js";
 
@@ -40,49 +32,36 @@ const toyMethod = {
   examples: ["--components 3"],
   options: toyOptions,
   details: v.object({}),
-  fit: toy,
+  plan: (settings) => ({
+    settings,
+    footprint: { name: "Toy", values: gramValues },
+    solve: (data, run) => solve(data, settings, run),
+  }),
 };
 
-async function toy(dataset, options) {
-  const { settings, run } = begin(toyOptions, dataset, options);
-  const prepared = await prepareBlocks(
-    dataset,
-    settings,
-    false,
-    { name: "Toy", values: gramValues },
-    run,
-  );
+const toy = (dataset, options) => decompose(toyMethod, dataset, options);
+
+async function solve(prepared, settings, run) {
   const grams = await gramsOf(prepared, run);
   const { values, vectors } = await eigen(Matrix.sum(grams), run, settings.components);
   const scores = withSigns(vectors);
-  const toScores = Matrix.identity(scores.columns)
-    .map((one, k) => one / values[k])
-    .toRows();
+  const toScores = Matrix.identity(scores.columns).map((one, k) => one / values[k]);
   const sharesOf = (gram) =>
     Array.from(
       scores.transposedTimes(gram.times(scores)).diagonal(),
       (x) => x / sum(gram.diagonal()),
     );
-  const fits = await run.inTurn(
-    prepared.blocks,
-    async ({ source, view, featureIds, statistics }, part, t) =>
-      blockFit(featureIds, {
-        loadings: await times(view, scores, part),
-        varianceExplained: sharesOf(grams[t]),
-        predictor: predictorOf(source, statistics, toScores),
-      }),
-  );
   return {
-    method: "toy",
     componentNames: componentNames("PC", scores.columns),
-    sampleIds: prepared.sampleIds,
     scores,
-    blocks: byName(prepared.blocks, (t) => fits[t]),
+    blocks: await run.inTurn(prepared.blocks, async ({ x }, part, t) => ({
+      loadings: await x.times(scores, part),
+      varianceExplained: sharesOf(grams[t]),
+      toScores,
+    })),
     varianceExplained: sharesOf(Matrix.sum(grams)),
-    options: recordedOptions(settings),
-    ...provenanceOf(prepared),
     convergence: { converged: true, iterations: 0 },
-    warnings: prepared.warnings,
+    warnings: [],
     details: {},
   };
 }

@@ -211,6 +211,21 @@ function rare(samples: number): Design {
   };
 }
 
+/** A source of two narrow modes, as sex is, and traits that follow the log of a skewed covariate. */
+function bimodal(draws: Draws, effect: number): Study {
+  const [logs, carriers] = [draws.list(100), draws.list(100, () => +(draws.uniform() < 0.25))];
+  const trait = (): number[] => withEffect(draws.list(100), logs, 2);
+  return {
+    sources: [carriers.map((own) => 4 * own), draws.list(100)],
+    sheet: {
+      marker: logs.map(Math.exp),
+      planted: withEffect(trait(), carriers, effect),
+      ...several("trait", 10, trait),
+    },
+    covariates: ["marker"],
+  };
+}
+
 /** The batches' effects do not follow their numbers, and the traits differ between batches too. */
 function numbered(batches: number): Design {
   return (draws, effect) => {
@@ -276,6 +291,7 @@ export const phenotypes: readonly Scenario[] = [
   ...rows("An outlier, and skewed traits", {
     "60 samples": [skewed(60, false), 1.2],
     "60 samples, a covariate": [skewed(60, true), 1.5],
+    "two modes, a skewed covariate": [bimodal, 2],
     "200 samples, a covariate": [skewed(200, true), 0.6],
   }),
   ...rows("Rare groups, with a covariate", {

@@ -142,7 +142,7 @@ function caseOf(
   return {
     name,
     runs,
-    quickRuns: 2,
+    quickRuns: 4,
     async trial(draws, run) {
       const study = await studyOf(draws, run);
       const { fit, manifest, driven } = study;

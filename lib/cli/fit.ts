@@ -8,6 +8,7 @@ import { type StabilityOptions, stabilityFlags } from "../evaluate/options.js";
 import { stability } from "../evaluate/stability.js";
 import { readProbeManifest } from "../formats/probe-manifest.js";
 import { loadSets } from "../interpret/sets.js";
+import { decompose } from "../methods/decompose.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import type { Method } from "../methods/method.js";
 import { assertCoherent, assertSuitsSheet } from "../report/evidence.js";
@@ -38,7 +39,7 @@ export async function fitAndSave(method: Method, invocation: Invocation): Promis
   const loaded = await readAnnotations(saving);
   const result = await analyze(invocation, method.options, async (dataset, settings) => {
     assertSuitsSheet(dataset, saving, (flags as { samples?: string }).samples);
-    const fitted = await method.fit(dataset, settings);
+    const fitted = await decompose(method, dataset, settings);
     const seed = fitted.options.seed as number | undefined;
     return splits
       ? withStability(fitted, dataset, { splits, resample, seed, ...controls })

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { counted, examples, grouped, percent } from "../core/words.js";
-import type { InputReport } from "../dataset/selection.js";
 import type { RankedFeature } from "../interpret/features.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import type { Spectrum } from "../methods/rank/spectrum.js";
 import { methods } from "../methods/registry.js";
 import type { RmtResult } from "../methods/rmt.js";
+import type { InputReport } from "../prepare/select.js";
 import type { Finding } from "../report/findings.js";
 import { FILES } from "../results/manifest.js";
 import type { Prediction } from "../results/predict.js";

@@ -2,7 +2,8 @@
 
 import { pickOptions } from "../core/options.js";
 import type { Dataset } from "../dataset/dataset.js";
-import type { CcaDetails } from "../methods/cca.js";
+import type { CcaDetails } from "../methods/cca/solve.js";
+import { decompose } from "../methods/decompose.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import { methods } from "../methods/registry.js";
 import type { MethodName } from "./options.js";
@@ -71,11 +72,10 @@ export function fitContender(
   more: Options,
 ): Promise<Decomposition> {
   const { method, options, published } = contenders[name];
-  const { fit: decompose, options: schema } = methods[method];
-  return decompose(dataset, {
+  return decompose(methods[method], dataset, {
     ...options,
     ...(more.rankRule === "paper" && published),
-    ...pickOptions(more, schema),
+    ...pickOptions(more, methods[method].options),
   });
 }
 

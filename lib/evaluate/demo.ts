@@ -5,7 +5,7 @@ import type { MatrixInput } from "../formats/memory.js";
 import { topFeatures } from "../interpret/analyses.js";
 import { Matrix } from "../linalg/matrix.js";
 import type { Decomposition } from "../methods/decomposition.js";
-import { tica } from "../methods/tica.js";
+import { tica } from "../methods/tensor/tica.js";
 import { correlation } from "../stats/correlation.js";
 import { type Random, seededRandom } from "../stats/random.js";
 

@@ -6,10 +6,10 @@ import { contentsOf, type Dataset } from "../dataset/dataset.js";
 import { joinById } from "../dataset/join.js";
 import type { Side } from "../dataset/match-ids.js";
 import type { Preparation } from "../dataset/options.js";
-import { withPassMemory } from "../dataset/pass-memory.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import type { RankRule } from "../methods/rank/spectrum.js";
 import { type RmtResult, rmt } from "../methods/rmt.js";
+import { withSharedCache } from "../prepare/cache.js";
 import { contenders, fitContender } from "./contenders.js";
 import type { MethodName } from "./options.js";
 
@@ -59,7 +59,7 @@ export function fitEach<Result>(
     onProgress:
       onProgress && (({ stage, fraction }) => onProgress({ stage: `${name}: ${stage}`, fraction })),
   });
-  return withPassMemory(dataset, async (memory) => {
+  return withSharedCache(dataset, async (cache) => {
     const began = performance.now();
     const dimensions = await rmt(dataset, { ...common, ...enter("rmt") });
     const seconds = (performance.now() - began) / 1000;
@@ -96,7 +96,7 @@ export function fitEach<Result>(
         skipped.push({ method: name, reason });
       }
     }
-    return { rmt: dimensions, seconds, results, skipped, sparedPasses: memory.spared };
+    return { rmt: dimensions, seconds, results, skipped, sparedPasses: cache.spared };
   });
 }
 

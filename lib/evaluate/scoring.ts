@@ -5,7 +5,7 @@ import type { RunOptions } from "../core/run.js";
 import { sum } from "../core/vector.js";
 import { Inquiry, type Profile } from "../interpret/inquiry.js";
 import type { Decomposition } from "../methods/decomposition.js";
-import type { JiveDetails } from "../methods/jive.js";
+import type { JiveDetails } from "../methods/jive/solve.js";
 import { keptComponents } from "./contenders.js";
 import type { Simulation } from "./simulation.js";
 

@@ -12,6 +12,7 @@ import { matchIds } from "../dataset/match-ids.js";
 import { withFeatures, withSamples } from "../dataset/subset.js";
 import { ABSENT } from "../formats/id-list.js";
 import { copied } from "../linalg/large.js";
+import { decompose } from "../methods/decompose.js";
 import { blockFit, type Decomposition, featureIdsOf } from "../methods/decomposition.js";
 import { methods } from "../methods/registry.js";
 import { derivedSeed, longPermutation, seededRandom } from "../stats/random.js";
@@ -66,7 +67,7 @@ function refitter(
   resample: string,
   run: Run,
 ): (half: Dataset) => Promise<Decomposition> {
-  const { fit: decompose, options: schema, refitOptions, spareComponents } = methods[fit.method];
+  const { options: schema, refitOptions, spareComponents } = methods[fit.method];
   // The most variable features are chosen already.
   const options = { ...fit.options, mostVariable: undefined, ...refitOptions, ...run.controls };
   resolveOptions(schema, options);
@@ -74,10 +75,10 @@ function refitter(
     ? { components: fit.componentNames.length + spareComponents }
     : undefined;
   return (half) =>
-    decompose(half, { ...options, ...spare })
+    decompose(methods[fit.method], half, { ...options, ...spare })
       .catch((error: unknown) => {
         if (!spare || !(error instanceof InputError)) throw error;
-        return decompose(half, options);
+        return decompose(methods[fit.method], half, options);
       })
       .catch((error: unknown) => {
         throw error instanceof InputError ? ofHalf(error, resample) : error;

@@ -4,6 +4,7 @@ import { gather, range } from "../core/vector.js";
 import { Matrix } from "../linalg/matrix.js";
 import { alignedScores } from "../stats/aligned-ranks.js";
 import { varianceRatios } from "../stats/mixed-model.js";
+import { normalScores } from "../stats/ranks.js";
 import { Subjects } from "../stats/subjects.js";
 import type { Design } from "./design/design.js";
 import { predictorsOf, restricted, type Variable } from "./design/variables.js";
@@ -13,6 +14,8 @@ export class Cohort {
   readonly scores: Matrix;
   /** Samples × the covariates' columns. */
   readonly covariates: Matrix;
+  /** The same as regression takes them. Ranking bends what is left of a number's effect, so its ranks are there too. */
+  readonly adjusters: Matrix;
   /** Undefined where these samples are independent. */
   readonly subjects?: Subjects;
   readonly adjustedFor: readonly Variable[];
@@ -28,6 +31,10 @@ export class Cohort {
     this.scores = scores.pickRows(samples);
     this.adjustedFor = covariates.map((covariate) => restricted(covariate, samples));
     this.covariates = this.matrixOf(this.adjustedFor.flatMap((own) => predictorsOf(own)));
+    const ranks = this.adjustedFor.flatMap(({ levels, values }) =>
+      levels || isPlain ? [] : normalScores(values),
+    );
+    this.adjusters = Matrix.fromBlocks([[this.covariates, this.matrixOf(ranks)]]);
     this.isPlain = isPlain;
     const subjects = related && new Subjects(samples.map((j) => related.labels[j]));
     if (subjects && subjects.count < samples.length) this.subjects = subjects;
@@ -35,7 +42,7 @@ export class Cohort {
 
   /** The scores as regression takes them. */
   get responses(): Matrix {
-    this.ranked ??= this.isPlain ? this.scores : alignedScores(this.scores, this.covariates);
+    this.ranked ??= this.isPlain ? this.scores : alignedScores(this.scores, this.adjusters);
     return this.ranked;
   }
 
@@ -45,7 +52,7 @@ export class Cohort {
    */
   workingRatios(subjects: Subjects): number[] {
     const repeats = this.samples.length - subjects.count;
-    this.ratios ??= varianceRatios(this.responses, this.covariates, subjects, repeats);
+    this.ratios ??= varianceRatios(this.responses, this.adjusters, subjects, repeats);
     return this.ratios;
   }
 

@@ -54,11 +54,11 @@ function byRanks(
 }
 
 function byRegression(phenotype: Variable, cohort: Cohort): Outcomes {
-  const { scores, responses, covariates, isPlain } = cohort;
+  const { scores, responses, covariates, adjusters, isPlain } = cohort;
   const { plain, term } = termsOf(phenotype, cohort);
   // Ranks could make something of a number that the covariates wholly explain.
   const slopes = termTests(scores, covariates, plain);
-  const tests = isPlain ? slopes : slopes && termTests(responses, covariates, term);
+  const tests = isPlain ? slopes : slopes && termTests(responses, adjusters, term);
   const test = isPlain ? "regression" : "rank regression";
   return tests?.map((own, k) => outcomeOf(test, own, slopes?.[k], phenotype, cohort)) ?? ALIASED;
 }
@@ -73,13 +73,13 @@ async function amongRelatives(
   subjects: Subjects,
   run: Run,
 ): Promise<Outcomes> {
-  const { scores, responses, covariates } = cohort;
+  const { scores, responses, covariates, adjusters } = cohort;
   const { plain, term } = termsOf(phenotype, cohort);
   if (!termTests(scores.pickColumns([0]), covariates, plain)) return ALIASED;
   if (subjects.count < 2) return FEW_SUBJECTS;
   const isBetween = subjects.isConstantWithin(phenotype.values);
   const ratios = isBetween
-    ? varianceRatios(responses, Matrix.fromBlocks([[covariates, term]]), subjects)
+    ? varianceRatios(responses, Matrix.fromBlocks([[adjusters, term]]), subjects)
     : cohort.workingRatios(subjects);
   // Several groups are each tested against the rest, since the sandwich of many columns needs far more subjects.
   const contrasts = term.columns > 1 ? cohort.matrixOf(predictorsOf(phenotype, 0)) : term;
@@ -88,11 +88,11 @@ async function amongRelatives(
   for (const k of cohort.components) {
     await run.checkpoint();
     const response = responses.pickColumns([k]);
-    const weighted = weightedTest(response, covariates, term, subjects, ratios[k]);
+    const weighted = weightedTest(response, adjusters, term, subjects, ratios[k]);
     if (!weighted) return ALIASED;
     const test = isBetween
-      ? betweenSubjects(weighted, covariates, subjects)
-      : bestOf(weighted, sandwichTests(response, covariates, contrasts, subjects, ratios[k]));
+      ? betweenSubjects(weighted, adjusters, subjects)
+      : bestOf(weighted, sandwichTests(response, adjusters, contrasts, subjects, ratios[k]));
     if (!test) return FEW_SUBJECTS;
     const slope =
       term.columns === 1

@@ -1,9 +1,9 @@
 /* What makes a feature or a gene likely to lead any component: its variance, and a gene's number of features. */
 
 import { dot, sum } from "../core/vector.js";
-import { normalizingMap } from "../dataset/normalize.js";
 import { Matrix } from "../linalg/matrix.js";
 import type { BlockFit, Decomposition } from "../methods/decomposition.js";
+import { normalizingMap } from "../prepare/normalize.js";
 import { centred, quantile } from "../stats/descriptive.js";
 import { type Strata, strataBy } from "../stats/strata.js";
 import type { Profile } from "./inquiry.js";

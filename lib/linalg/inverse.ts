@@ -27,7 +27,8 @@ export function positiveInverse(matrix: Matrix): Matrix {
   );
 }
 
-function byCholesky(matrix: Matrix, ridge: number): Matrix | undefined {
+/** Undefined unless it is positive definite, with this share added to its diagonal. */
+export function byCholesky(matrix: Matrix, ridge: number): Matrix | undefined {
   const inverse = matrix.copy();
   const { rows: size, data } = inverse;
   for (let at = 0; at < data.length; at += size + 1) data[at] = data[at] * (1 + ridge) || 1;

@@ -2,13 +2,12 @@ import type { Warning } from "../core/errors.js";
 import { type RunOptions, runOptions } from "../core/run.js";
 import { mean, range } from "../core/vector.js";
 import type { Block } from "../dataset/dataset.js";
-import type { FeatureStatistics } from "../dataset/normalize.js";
-import type { InputReport, Selection } from "../dataset/selection.js";
 import { IdList } from "../formats/id-list.js";
-import { withoutIdentifiers } from "../formats/sheet/columns.js";
 import type { SheetColumn } from "../formats/sheet/read.js";
 import type { Convergence } from "../linalg/iteration.js";
 import type { Matrix } from "../linalg/matrix.js";
+import type { FeatureStatistics } from "../prepare/normalize.js";
+import type { InputReport } from "../prepare/select.js";
 import { standardDeviation } from "../stats/descriptive.js";
 import type { Clustering } from "./clustering.js";
 
@@ -20,14 +19,6 @@ export interface Predictor extends FeatureStatistics {
   readonly noise?: Float64Array;
   /** If the features' IDs are positions, how many features the block had. */
   readonly positions?: number;
-}
-
-export function predictorOf(
-  { features: { ids } }: Block,
-  statistics: FeatureStatistics,
-  toScores: Predictor["toScores"],
-): Predictor {
-  return { ...statistics, toScores, ...(ids.isPositional && { positions: ids.length }) };
 }
 
 /** What one block contributes to the components. */
@@ -100,17 +91,6 @@ export function recordedOptions(options: RunOptions): Record<string, unknown> {
   return Object.fromEntries(
     Object.entries(options).filter(([name]) => !(name in runOptions.entries)),
   );
-}
-
-/** What a result says of the data that it was fitted to. */
-export function provenanceOf({
-  blocks,
-  phenotypes,
-}: Pick<Selection, "blocks" | "phenotypes">): Pick<Decomposition, "inputs" | "phenotypes"> {
-  return {
-    inputs: blocks.map(({ report }) => report),
-    phenotypes: phenotypes.map(withoutIdentifiers),
-  };
 }
 
 /** A record with an entry for each block, under its name. */

@@ -1,15 +1,53 @@
 /* What a method declares about itself. The CLI, saving, the report and stability know it by this alone. */
 
 import * as v from "valibot";
+import type { Warning } from "../core/errors.js";
 import { described, type OptionSchema, resolveOptions, wholeNumber } from "../core/options.js";
+import type { RunOptions } from "../core/run.js";
 import { Run, runOptions } from "../core/run.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
 import { preparationOptions } from "../dataset/options.js";
 import type { Matrix } from "../linalg/matrix.js";
-import type { Decomposition } from "./decomposition.js";
+import type { FeatureStatistics } from "../prepare/normalize.js";
+import type { Needs, PipelineSettings, Prepared } from "../prepare/pipeline.js";
+import type { BlockFit, Decomposition, Predictor } from "./decomposition.js";
+import type { RankRule } from "./rank/spectrum.js";
 import { rankRule } from "./rank/spectrum.js";
 
-export interface Method<Details = unknown> {
+export interface PreparedBlocks extends Prepared {
+  readonly rankRule: RankRule;
+}
+
+/** How a method means to fit a dataset, once it has seen its options. */
+export interface Plan<Details> extends Needs {
+  /** With the defaults that depend on other options. */
+  readonly settings: PipelineSettings & RunOptions & { readonly rankRule: RankRule };
+  solve(data: PreparedBlocks, run: Run): Promise<Solution<Details>>;
+}
+
+/** What the mathematics gives. The driver adds the IDs, the inputs and the preparation. */
+export interface Solution<Details>
+  extends Pick<
+    Decomposition<Details>,
+    "componentNames" | "scores" | "varianceExplained" | "convergence" | "details" | "clustering"
+  > {
+  /** In the order of the prepared blocks. */
+  readonly blocks: readonly BlockSolution[];
+  /** Those that the fit settled, besides the number of components. */
+  readonly options?: Decomposition["options"];
+  readonly warnings: readonly Warning[];
+}
+
+export interface BlockSolution
+  extends Pick<BlockFit, "loadings" | "scores" | "varianceExplained">,
+    Pick<Predictor, "noise"> {
+  /** As a `Predictor`'s. Without it, new samples cannot be scored. */
+  readonly toScores?: Matrix;
+  /** Where the fit has changed or completed them. */
+  readonly statistics?: FeatureStatistics;
+}
+
+export interface Method<Details = unknown, Settings = never> {
   /** Its command, and the `method` of its fits. */
   readonly name: string;
   /** Its line in the list of commands. */
@@ -24,7 +62,8 @@ export interface Method<Details = unknown> {
   readonly options: OptionSchema;
   /** Checks the `details` of a saved result. */
   readonly details: v.GenericSchema<unknown, Details>;
-  fit(dataset: Dataset, options: object): Promise<Decomposition<Details>>;
+  /** Refuses what it can before any pass. */
+  plan(settings: Settings, dataset: Dataset): Plan<Details>;
 
   /** What a reader should know of a fit, beyond its components: one sentence each. */
   remarks?(fit: Decomposition<Details>): string[];

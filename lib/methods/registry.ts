@@ -1,11 +1,11 @@
-import { ccaMethod } from "./cca.js";
-import { iclusterMethod } from "./icluster.js";
-import { jiveMethod } from "./jive.js";
-import { mciaMethod } from "./mcia.js";
+import { ccaMethod } from "./cca/method.js";
+import { iclusterMethod } from "./icluster/method.js";
+import { jiveMethod } from "./jive/method.js";
+import { mciaMethod } from "./mcia/method.js";
 import type { Method } from "./method.js";
-import { parafacMethod } from "./parafac.js";
-import { ticaMethod } from "./tica.js";
-import { tpcaMethod } from "./tpca.js";
+import { parafacMethod } from "./parafac/method.js";
+import { ticaMethod } from "./tensor/tica.js";
+import { tpcaMethod } from "./tensor/tpca.js";
 
 /** In the order of the CLI's help. */
 const registered: readonly Method[] = [

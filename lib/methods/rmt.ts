@@ -3,11 +3,11 @@ import type { Warning } from "../core/errors.js";
 import { described, oneOf } from "../core/options.js";
 import { runOptions } from "../core/run.js";
 import type { Dataset } from "../dataset/dataset.js";
-import { assertFits, gramValues } from "../dataset/footprint.js";
-import { complete } from "../dataset/missing.js";
-import { normalized } from "../dataset/normalize.js";
-import { blockScatters } from "../dataset/prepare.js";
-import { assertEnoughData, type InputReport, select } from "../dataset/selection.js";
+import { contentsOf } from "../dataset/dataset.js";
+import type { Footprint } from "../prepare/footprint.js";
+import { gramValues } from "../prepare/footprint.js";
+import { prepare } from "../prepare/pipeline.js";
+import { assertEnoughData, type InputReport } from "../prepare/select.js";
 import { recordedOptions } from "./decomposition.js";
 import { begin, dataOptions } from "./method.js";
 import { dimensionsOf } from "./rank/count.js";
@@ -38,17 +38,18 @@ export interface RmtResult {
 /** How many components stand out from noise, by random matrix theory. Blocks may differ in features. */
 export async function rmt(dataset: Dataset, options: RmtOptions = {}): Promise<RmtResult> {
   const { settings, run } = begin(rmtOptions, dataset, options);
-  const selection = await select(dataset, false, run);
-  assertFits(selection, { name: "RMT", values: (shape) => 2 * gramValues(shape) }, 0, run);
-  for (const { featureIds, source } of selection.blocks)
-    assertEnoughData(featureIds.length, selection.sampleIds.length, source, true);
-  const { blocks, warnings } = await complete(selection, settings, run);
-
   const { rankRule } = settings;
   const normalize = rankRule === "bulk" ? "standardize" : settings.normalize;
-  const ready = await run.inTurn(blocks, (block) => normalized(block, normalize, run));
-  const scatters = blockScatters(ready, run);
-  const { evidence } = await dimensionsOf({ blocks: ready, normalize, rankRule, scatters }, run);
+  for (const source of contentsOf(dataset).blocks)
+    assertEnoughData(source.features.ids.length, dataset.sampleIds.length, source, true);
+  const footprint: Footprint = { name: "RMT", values: (shape) => 2 * gramValues(shape) };
+  const { blocks, warnings } = await prepare(
+    dataset,
+    { ...settings, normalize },
+    { footprint, components: 0 },
+    run,
+  );
+  const { evidence } = await dimensionsOf({ blocks, normalize, rankRule }, run);
   return {
     dimension: largestDimension({ rmt: evidence.rmt }),
     blocks: evidence.rmt,

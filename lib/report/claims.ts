@@ -63,8 +63,13 @@ function describeAssociation({
   upper,
 }: Association): string {
   const p = `p = ${brief(pValue)}`;
-  if (lower !== null && upper !== null)
-    return `goes with a ${effect > 1 ? "higher" : "lower"} hazard in ${phenotype} (hazard ratio ${brief(effect)} for each standard deviation, 95% interval ${brief(lower)} to ${brief(upper)}; ${p})`;
+  if (measure === "hazard ratio") {
+    const size =
+      lower === null || upper === null
+        ? "it all but sorts the events, so the ratio has no estimate"
+        : `hazard ratio ${brief(effect)} for each standard deviation, 95% interval ${brief(lower)} to ${brief(upper)}`;
+    return `goes with a ${effect > 1 ? "higher" : "lower"} hazard in ${phenotype} (${size}; ${p})`;
+  }
   if (highest !== null)
     return `differs by ${phenotype} (highest in ${highest}, lowest in ${lowest}; ${p})`;
   return `${effect > 0 ? "rises" : "falls"} with ${phenotype} (${measure} = ${effect.toFixed(2)}, ${p})`;

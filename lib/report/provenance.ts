@@ -4,10 +4,10 @@ import { basename } from "node:path";
 import { type Warning, withoutFolder } from "../core/errors.js";
 import { version } from "../core/package.js";
 import { counted, examples, grouped, listed, percent } from "../core/words.js";
-import type { InputReport } from "../dataset/selection.js";
 import type { Association } from "../interpret/associations.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import { methods } from "../methods/registry.js";
+import type { InputReport } from "../prepare/select.js";
 import type { Evidence } from "./evidence.js";
 import { bullets, type Content, html, table } from "./markup.js";
 

@@ -7,13 +7,13 @@ import * as v from "valibot";
 import { InputError } from "../core/errors.js";
 import { ifPresent, reading } from "../core/files.js";
 import { version } from "../core/package.js";
-import { NORMALIZATIONS } from "../dataset/normalize.js";
 import { BLOCK_NAME } from "../dataset/open.js";
 import { TRANSFORM_NAMES } from "../dataset/rewrite.js";
 import { idListPath } from "../formats/id-files.js";
 import { ORIENTATIONS } from "../formats/labeled-matrix.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import { methods } from "../methods/registry.js";
+import { NORMALIZATIONS } from "../prepare/normalize.js";
 
 export const FILES = {
   manifest: "result.json",

@@ -1,7 +1,7 @@
 /* Cox's proportional hazards, with Efron's handling of ties. */
 
 import { range, sum } from "../core/vector.js";
-import { positiveInverse } from "../linalg/inverse.js";
+import { byCholesky } from "../linalg/inverse.js";
 import { Matrix } from "../linalg/matrix.js";
 import type { Moment } from "./survival.js";
 
@@ -17,6 +17,7 @@ export interface CoxFit {
 
 const MOST_STEPS = 40;
 const MOST_HALVINGS = 30;
+const RIDGE = 1e-10;
 const TOLERANCE = 1e-12;
 
 /** By Newton's method. Where a coefficient runs to infinity, it stops once the likelihood no longer rises. */
@@ -40,7 +41,7 @@ export function fitCox(x: Matrix, moments: readonly Moment[], start: CoxFit): Co
   return fit;
 }
 
-/** The model at these coefficients. Undefined where its risks overflow. */
+/** The model at these coefficients. Undefined where its risks overflow, or its information is lost in rounding. */
 export function coxAt(
   x: Matrix,
   moments: readonly Moment[],
@@ -83,12 +84,13 @@ export function coxAt(
   for (const { events } of moments) for (const j of events) martingales[j]++;
   const information = x.copy().scaleRows(expected).transposedTimes(x);
   information.addProduct(means.transposed(), means, -1);
-  if (!information.data.every(Number.isFinite)) return undefined;
+  const covariance = byCholesky(information, 0) ?? byCholesky(information, RIDGE);
+  if (!covariance?.data.every(Number.isFinite)) return undefined;
   return {
     coefficients,
     logLikelihood,
     gradient: new Matrix(1, samples, martingales).times(x).data,
-    covariance: positiveInverse(information),
+    covariance,
     scoreResiduals() {
       const residuals = x
         .copy()

@@ -34,10 +34,13 @@ const CODE_WORDS = new RegExp(
   `\\b(id|identifier|barcode|accession|basename|mrn|ssn)$|^(sample|array|chip|slide|sentrix|(sample )?plate|batch)( ?${ID_SUFFIX})?$`,
 );
 
+/** What GEO and ArrayExpress put around a name. */
+const WRAPPING = /^(characteristics|factor value) | ch[12]$/g;
+
 /** "Sentrix_ID" and "sentrixId" as "sentrix id". */
 export function wordsOf(name: string): string {
   const spaced = name.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").replace(/[^\p{L}\p{N}]+/gu, " ");
-  return spaced.trim().toLowerCase();
+  return spaced.trim().toLowerCase().replace(WRAPPING, "");
 }
 
 export function namesSubjects(name: string): boolean {

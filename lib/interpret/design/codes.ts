@@ -44,8 +44,15 @@ function codesIn({ values }: SheetColumn, numbers: Float64Array, isLabels: boole
     const isText = values.some((cell, j) => cell !== null && Number.isNaN(numbers[j]));
     return isText ? suspects.filter((x) => x <= -7 || x >= 99) : [];
   }
+  const countOf = (x: number): number => numbers.filter((own) => own === x).length;
+  const isPlausible = (x: number): boolean => {
+    // A visit on day −7, a dose of 9 as common as the others, and one heavy smoker are values.
+    if (x === -7 || x === -8) return suspects.includes(-9);
+    if (x === 9) return 2 * countOf(x) * distinct.length <= numbers.length;
+    return x < 0 || x >= 99 || countOf(x) > 1;
+  };
   // A suspect that fits in widens the range for the next.
-  return suspects.filter((x) => isFarFrom(x, ordinary) || !ordinary.push(x));
+  return suspects.filter((x) => (isPlausible(x) && isFarFrom(x, ordinary)) || !ordinary.push(x));
 }
 
 function isFarFrom(x: number, others: readonly number[]): boolean {

@@ -5,7 +5,7 @@ import { groupedBy } from "../../core/grouping.js";
 import { allIndices, mean, range } from "../../core/vector.js";
 import { counted, listed, optionName, quoted } from "../../core/words.js";
 import { tcgaPatientOf } from "../../dataset/id-rules.js";
-import { namesSubjects, type SheetColumn, wordsOf } from "../../formats/sheet/columns.js";
+import { type SheetColumn, wordsOf } from "../../formats/sheet/columns.js";
 import { Subjects } from "../../stats/subjects.js";
 import { asCategory } from "./variables.js";
 
@@ -21,15 +21,17 @@ type Repeats = readonly (readonly number[])[];
 
 const ID = "( ?(submitter |unique )?(id|identifier|no|nr|num|number|name|code|barcode|uuid))";
 const KIN =
-  "(subj|person|indiv|family|fam|pedigree|sibship|household|litter|twin ?(pair|set)|sib ?pair)";
+  "(subj(ect)?|patient|individual|indiv|donor|participant|volunteer|person|family|fam|pedigree|sibship|household|litter|twin ?(pair|set)|sib ?pair)";
 /** These may also name a kind, such as "MZ" or a strain, which then has few values. */
 const LOOSE = "(twins?|pair|mouse|rat|animal)";
 const KIN_NAME = new RegExp(
-  `^${KIN}$|\\b(${KIN}|${LOOSE}|case|pat|pt|ind)${ID}$|^(fid|iid|pid|usubjid)$|\\bpatient uuid$`,
+  `^(?!.*\\b(of|in|out|per) ).*\\b${KIN}$|\\b(${KIN}( study)?|${LOOSE}|case|pat|pt|ind)${ID}$|^(fid|iid|pid|rid|usubjid)$`,
 );
-const LOOSE_NAME = new RegExp(`^${LOOSE}$`);
-const LEAST_LOOSE_LEVELS = 4;
-const ANSWER = /^([01yntf]|yes|no|true|false|case|control|healthy|patient|unknown)$/i;
+const LOOSE_NAME = new RegExp(`^(${LOOSE}|id|orig ident)$`);
+/** With fewer values than this, they must look like IDs, and not like "treated" and "naive". */
+const FEW_LEVELS = 4;
+const LIKE_ID = /\d|^[a-e]$/i;
+const NOBODY = /^(-+|none|no|unrelated|singletons?|single|unknown|unpaired)$/i;
 
 /** From the column at `named`, or else from every one whose name says so. */
 export function relatedOf(
@@ -83,16 +85,27 @@ export function describeRelated({ columns, labels }: Related): string {
 function namesRelatives(column: SheetColumn): boolean {
   const words = wordsOf(column.name);
   const isLoose = LOOSE_NAME.test(words);
-  if (!isLoose && !namesSubjects(column.name) && !KIN_NAME.test(words)) return false;
-  if (column.fault) return true;
+  if (!isLoose && !KIN_NAME.test(words)) return false;
   const { levels } = asCategory(column);
-  if (levels.length > 1 && levels.every((level) => ANSWER.test(level))) return false;
-  return !isLoose || levels.length >= LEAST_LOOSE_LEVELS;
+  if (column.fault || levels.length >= FEW_LEVELS) return true;
+  const named = levels.filter((level) => !NOBODY.test(level));
+  return (
+    !isLoose &&
+    levels.join() !== "0,1" &&
+    (levels.length === 1 || named.every((level) => LIKE_ID.test(level)))
+  );
 }
 
+/** "Unrelated" is no family, and neither is a 0 that far more samples have than any other value. */
 function repeatsIn(column: SheetColumn): Repeats {
   if (column.fault) return column.repeats ?? [];
-  return repeatsOf(Array.from(asCategory(column).values, (x) => (Number.isNaN(x) ? undefined : x)));
+  const { levels, values } = asCategory(column);
+  const all = repeatsOf(
+    Array.from(values, (level) => (NOBODY.test(levels[level] ?? "-") ? undefined : level)),
+  );
+  const others = all.filter(([j]) => levels[values[j]] !== "0");
+  const isAlike = others.some(({ length }) => all.every((own) => own.length <= 2 * length));
+  return isAlike ? all : others;
 }
 
 function repeatsOf(values: readonly unknown[]): Repeats {

@@ -47,7 +47,8 @@ const OUTCOME = /^(death|relapse|recurrence|progression|(distant )?metastasis)$/
 const GENERAL = ["", "os", "death"];
 
 /** The GDC and TCGA keep the time of the living and of the dead in two columns. */
-const LAST_SEEN = /^(?=.*\bdays to\b).*\blast (follow ?up|contact|known alive)\b/;
+const LAST_SEEN = /^(?=.*\bdays\b).*\blast (follow ?up|contact|known alive)\b/;
+const DATE = /\b(year|month|day|date) of\b|\bage at\b/;
 const DAYS_TO_DEATH = /\b(days to death|death days to)$/;
 
 /** Fewer distinct values than this, under the bare name "time", are the points of a time course. */
@@ -55,11 +56,14 @@ const LEAST_TIMES = 13;
 
 export function roleOf(column: SheetColumn): Role | undefined {
   const name = wordsOf(column.name);
+  if (DATE.test(name)) return undefined;
   if (DAYS_TO_DEATH.test(name)) return { part: "death", endpoint: "death", isCommon: false };
   if (LAST_SEEN.test(name)) return { part: "follow-up", endpoint: "", isCommon: false };
   if (/\bvital status$/.test(name)) return { part: "event", endpoint: "", isCommon: false };
 
   const words = name
+    .replace(/^t (?=(os|\w+fs)$)/, "time ")
+    .replace(/^e (?=(os|\w+fs)$)/, "event ")
     .split(" ")
     .flatMap((word) => (Object.hasOwn(SPELLED, word) ? SPELLED[word] : word).split(" "));
   const has = (pattern: RegExp): boolean => words.some((word) => pattern.test(word));

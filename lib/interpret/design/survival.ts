@@ -51,7 +51,9 @@ export function namedPair(text: string, columns: readonly SheetColumn[]): Pair {
   const [time, event] = (splits.find((own) => own.every(isColumn)) ?? splits[0]).flatMap((name) =>
     chosen("survival", [name], names, "column of the sample sheet"),
   );
-  return { time, event, mark: mark?.trim() };
+  const parts = columns.map((column) => roleOf(column)?.part);
+  const followUp = parts[time] === "death" ? parts.indexOf("follow-up") : -1;
+  return { time, event, mark: mark?.trim(), ...(followUp >= 0 && { followUp }) };
 }
 
 /**
@@ -69,7 +71,8 @@ export function recognisedPairs(
   const [times, deaths, followUps, events] = (["time", "death", "follow-up", "event"] as const).map(
     (part) => roles.filter((role) => role.part === part),
   );
-  const canEnd = ({ c }: (typeof roles)[number]): boolean => looksLikeEvents(columns[c]);
+  const canEnd = ({ c, isCommon, endpoint }: (typeof roles)[number]): boolean =>
+    looksLikeEvents(columns[c], !isCommon || endpoint === "");
   const general = events
     .filter((event) => isGeneral(event) && canEnd(event))
     .sort((a, b) => +a.isCommon - +b.isCommon);
@@ -81,7 +84,12 @@ export function recognisedPairs(
     const mark = hasCompetingEvents(time) ? "1" : undefined;
     return event ? [{ time: time.c, event: event.c, mark }] : [];
   });
-  if (deaths[0] && followUps[0] && general[0] && !times.some(isGeneral))
+  if (
+    deaths[0] &&
+    followUps[0] &&
+    general[0] &&
+    !times.some((time) => isGeneral(time) && !time.isCommon)
+  )
     pairs.push({ time: deaths[0].c, followUp: followUps[0].c, event: general[0].c });
 
   const remedy = `Name the pair in ${optionName("survival")}.`;
@@ -121,7 +129,7 @@ export function survivalOf(
 ): Survival {
   const [time, event] = [columns[pair.time], columns[pair.event]];
   const name = `${time.name}:${event.name}`;
-  const otherwise = `To test the sheet without this pair, name the other columns in ${optionName("phenotypes")}.`;
+  const otherwise = `If these columns are no censored time, set ${optionName("survival")} to "none".`;
   const { levels, values: codes } = asCategory(event);
   const meanings = meaningsOf(event, levels, pair.mark);
   if (!meanings) {
@@ -131,7 +139,7 @@ export function survivalOf(
       pair.mark === undefined
         ? `${has}, and needs one that clearly means the event and one that means censoring.`
         : `${has}, and none is ${quoted(pair.mark)}.`,
-      `Say which is the event, as in --survival ${quoted(`${name}=${levels[1] ?? levels[0] ?? 1}`)}; any other then counts as censoring. ${otherwise}`,
+      `Say which is the event, as in --survival ${quoted(`${name}=VALUE`)}; any other then counts as censoring. ${otherwise}`,
       { file },
     );
   }
@@ -168,12 +176,12 @@ export function describeSurvival({ name, values, events, marks }: Survival): str
   return `${name} is a censored time, with ${counted(sum(known), "event")}${marked} in ${counted(known.length, "sample")}.`;
 }
 
-/** Small whole numbers pass whatever their count, so that a third value is refused and not overlooked. */
-function looksLikeEvents(column: SheetColumn): boolean {
+/** Where the name `isTelling`, a third value passes, so that it is refused and not overlooked. */
+function looksLikeEvents(column: SheetColumn, isTelling: boolean): boolean {
   const { levels } = asCategory(column);
   const isKnown = (level: string): boolean => EVENT.test(level) || CENSORED.test(level);
   if (meaningsOf(column, levels, undefined)) return levels.length > 0;
-  if (levels.length <= 2) return false;
+  if (levels.length <= 2 || !isTelling) return false;
   return levels.every((level) => /^\d$/.test(level)) || levels.filter(isKnown).length >= 2;
 }
 

@@ -2,17 +2,15 @@
 
 import type { Run } from "../../core/run.js";
 import { inverseRoot, sum } from "../../core/vector.js";
-import { times, wholeMeans } from "../../dataset/passes.js";
-import { crossProduct, transposedTimes } from "../../dataset/products.js";
-import { heldIfSmall } from "../../dataset/shared-passes.js";
 import { coreOf } from "../../linalg/core-matrix.js";
 import { eigenvalues, numericalRank } from "../../linalg/eigen.js";
 import { byBands, pickedRows, transposed } from "../../linalg/large.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import { multiply, pairProducts } from "../../linalg/multiply.js";
-import { pickRows, rowCount } from "../../native/storage.js";
+import { gramsOf, scattersOf } from "../../prepare/pipeline.js";
+import { wholeMeans } from "../../prepare/scatter.js";
 import { idOrder } from "../../stats/random.js";
-import { gramsOf, type PreparedBlocks } from "../multiblock.js";
+import type { PreparedBlocks } from "../method.js";
 import { byCrossProducts, byPasses, type CrossProducts, type Matching } from "./matching.js";
 
 /** For each block, which of its observations comes i-th. Undefined leaves them as they are. */
@@ -25,7 +23,7 @@ interface Arrangement {
 }
 
 /** One block's share of the result. Each matrix has a column for each component. */
-interface Solution {
+interface Variates {
   readonly scores: Matrix;
   readonly loadings: Matrix;
   /** For each component, the variance of its variate, as a share of the block's. */
@@ -45,7 +43,7 @@ export interface Form {
   /** Given each block's `spreads` of noise over the samples, a sample takes the spread of the place that it moves to. */
   arrange(orders: Orders, run: Run, spreads?: readonly Float64Array[]): Promise<Arrangement>;
   /** From the block's weights, in columns. */
-  solutionOf(t: number, weights: Matrix, run: Run): Promise<Solution>;
+  solutionOf(t: number, weights: Matrix, run: Run): Promise<Variates>;
 }
 
 /** Without a penalty, the features can be rotated away: each block's core stands for it. */
@@ -57,22 +55,22 @@ export async function matchedSamples(
   const quiet = run.quiet();
   const grams = await gramsOf(prepared, run);
   const cores = await quiet.map(grams, (gram, own, t) =>
-    coreOf(gram, rowCount(prepared.blocks[t].view), own),
+    coreOf(gram, prepared.blocks[t].x.rows, own),
   );
   const lifts = cores.map(({ lift }) => lift);
   const profiles = await quiet.inTurn(cores, ({ matrix }) => transposed(matrix, quiet));
   const within = await quiet.inTurn(profiles, (own) =>
     multiply(own, own, quiet, { transposeA: true }),
   );
-  const views = await quiet.inTurn(prepared.blocks, async ({ view }) =>
-    isPenalized ? heldIfSmall(view, quiet) : view,
+  const xs = await quiet.inTurn(prepared.blocks, async ({ x }) =>
+    isPenalized ? x.heldIfSmall(quiet) : x,
   );
 
   return {
     projects: false,
     observations: prepared.sampleIds.length,
     idOrder: async () => idOrder(prepared.sampleIds),
-    variables: isPenalized ? views.map(rowCount) : lifts.map(({ columns }) => columns),
+    variables: isPenalized ? xs.map(({ rows }) => rows) : lifts.map(({ columns }) => columns),
     rank: Math.min(...lifts.map(({ columns }) => columns)),
     async arrange(orders, part, spreads) {
       const factors = orders.map(
@@ -93,14 +91,14 @@ export async function matchedSamples(
         );
       };
       return isPenalized
-        ? { matching: byPasses(views, lifts, orders, factors), crossProducts: compute }
+        ? { matching: byPasses(xs, lifts, orders, factors), crossProducts: compute }
         : explicit(await compute());
     },
     async solutionOf(t, weights, part) {
       const scores = isPenalized
-        ? await transposedTimes(views[t], weights, part)
+        ? await xs[t].transposedTimes(weights, part)
         : profiles[t].times(weights);
-      const loadings = isPenalized ? weights : await times(views[t], lifts[t].times(weights), part);
+      const loadings = isPenalized ? weights : await xs[t].times(lifts[t].times(weights), part);
       const total = sum(grams[t].diagonal());
       return { scores, loadings, shares: scores.columnSquares().map((own) => own / total) };
     },
@@ -110,13 +108,13 @@ export async function matchedSamples(
 /** The samples are the variables, each standardised over the features. */
 export async function matchedFeatures(prepared: PreparedBlocks, run: Run): Promise<Form> {
   const quiet = run.quiet();
-  const scatters = await prepared.scatters(prepared.normalize);
+  const scatters = await scattersOf(prepared.blocks, run);
   const grams = scatters.map(({ within }) => within[0]);
   const scales = grams.map((gram) =>
     gram.diagonal().map((own) => inverseRoot(own / (scatters[0].features - 1))),
   );
-  const views = await quiet.inTurn(prepared.blocks, ({ view }, _, t) =>
-    heldIfSmall({ ...view, shift: wholeMeans(scatters[t].means[0]) }, quiet),
+  const xs = await quiet.inTurn(prepared.blocks, ({ x }, _, t) =>
+    x.lessSampleLevels(wholeMeans(scatters[t].means[0])).heldIfSmall(quiet),
   );
   const standardized = (product: Matrix, t: number, u: number): Promise<Matrix> =>
     byBands(product, quiet, (rowsOf, first) =>
@@ -134,14 +132,14 @@ export async function matchedFeatures(prepared: PreparedBlocks, run: Run): Promi
     variables: within.map(({ rows }) => rows),
     rank: Math.min(...ranks),
     async arrange(orders, part) {
-      const matched = views.map((view, t) => (orders[t] ? pickRows(view, orders[t]) : view));
+      const matched = xs.map((x, t) => (orders[t] ? x.pickRows(orders[t]) : x));
       const product = async (t: number, u: number, own: Run): Promise<Matrix> =>
-        standardized(await crossProduct(matched[t], matched[u], own), t, u);
+        standardized(await matched[t].cross(matched[u], own), t, u);
       const cross = await pairProducts(within, product, part);
       return explicit(cross);
     },
     async solutionOf(t, weights, part) {
-      const loadings = await times(views[t], weights.copy().scaleRows(scales[t]), part);
+      const loadings = await xs[t].times(weights.copy().scaleRows(scales[t]), part);
       const total = sum(within[t].diagonal());
       return {
         scores: weights,

@@ -4,9 +4,9 @@
  */
 
 import { dot, gather, inverseOrder } from "../../core/vector.js";
-import { type SparseRows, type Task, toFeatures, toSamples } from "../../dataset/shared-passes.js";
 import { Matrix } from "../../linalg/matrix.js";
-import type { View } from "../../native/addon.js";
+import type { DataMatrix } from "../../prepare/data-matrix.js";
+import { type SparseRows, type Task, toFeatures, toSamples } from "../../prepare/shared-passes.js";
 
 /** Blocks × blocks: each Cₜᵤ. */
 export type CrossProducts = readonly (readonly Matrix[])[];
@@ -35,7 +35,7 @@ export function byCrossProducts(cross: CrossProducts): Matching {
 
 /** For many: an image is the variate Xₜᵀwₜ. Observation i of block t is its sample orders[t][i], times factors[t][i]. */
 export function byPasses(
-  views: readonly View[],
+  xs: readonly DataMatrix[],
   lifts: readonly Matrix[],
   orders: readonly (Int32Array | undefined)[],
   factors: readonly (Float64Array | undefined)[],
@@ -46,13 +46,13 @@ export function byPasses(
     order ? new Matrix(1, row.columns, gather(row.data, order)) : row;
   const inverses = orders.map((order) => order && inverseOrder(order));
   return {
-    expand: (t, coordinates) => toFeatures(views[t], coordinates.timesTransposed(lifts[t])),
+    expand: (t, coordinates) => toFeatures(xs[t], coordinates.timesTransposed(lifts[t])),
     async *imageOf(t, _, sparse) {
-      return scaled(reordered(yield* toSamples(views[t], sparse), orders[t]), t);
+      return scaled(reordered(yield* toSamples(xs[t], sparse), orders[t]), t);
     },
     pull: (t, images) =>
       toFeatures(
-        views[t],
+        xs[t],
         reordered(
           scaled(
             overOthers(t, images, (image) => image),

@@ -2,9 +2,9 @@
 
 import type { Run } from "../../core/run.js";
 import { mean, range, sum } from "../../core/vector.js";
-import { sharingPasses, type Task } from "../../dataset/shared-passes.js";
 import type { StoppingRule } from "../../linalg/iteration.js";
 import type { Matrix } from "../../linalg/matrix.js";
+import { sharingPasses, type Task } from "../../prepare/shared-passes.js";
 import { standardDeviation } from "../../stats/descriptive.js";
 import { longPermutation, seededRandom } from "../../stats/random.js";
 import type { Form, Orders } from "./forms.js";

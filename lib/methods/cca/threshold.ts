@@ -1,7 +1,7 @@
 import type { Run } from "../../core/run.js";
 import { dot, inverseRoot } from "../../core/vector.js";
-import type { SparseRows } from "../../dataset/shared-passes.js";
 import { Matrix } from "../../linalg/matrix.js";
+import type { SparseRows } from "../../prepare/shared-passes.js";
 
 /** Of an entry, in nanoseconds, before its loop is compiled. */
 const COST = 20;

@@ -2,12 +2,12 @@
 
 import type { Run } from "../../core/run.js";
 import { inverseRoot, mean, pairsOf, range, sum } from "../../core/vector.js";
-import type { SparseRows, Task } from "../../dataset/shared-passes.js";
 import { eigen, eigenvalues } from "../../linalg/eigen.js";
 import { type Convergence, StepCounter, type StoppingRule } from "../../linalg/iteration.js";
 import { fromBlocks } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { gram, multiply } from "../../linalg/multiply.js";
+import type { SparseRows, Task } from "../../prepare/shared-passes.js";
 import type { CrossProducts, Matching } from "./matching.js";
 import type { Thresholded, Thresholder } from "./threshold.js";
 

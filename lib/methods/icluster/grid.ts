@@ -2,9 +2,8 @@
 
 import type { Run } from "../../core/run.js";
 import { inverseRoot, range, sum } from "../../core/vector.js";
-import { times } from "../../dataset/passes.js";
-import { sharingPasses } from "../../dataset/shared-passes.js";
 import type { StoppingRule } from "../../linalg/iteration.js";
+import { sharingPasses } from "../../prepare/shared-passes.js";
 import { PLAIN_STEPS } from "./latent.js";
 import {
   factorsUnder,
@@ -28,13 +27,13 @@ const FEW_FEATURES = 5;
 const BATCH_BYTES = 200e6;
 
 /** Numbers of factors, each with the numbers of clusters to look for in them. */
-export type Plan = readonly Omit<Point, "lambdas">[];
+export type Grid = readonly Omit<Point, "lambdas">[];
 
 /**
  * k clusters span k − 1 dimensions. Any single factor splits at 0 with a POD near 0, so two clusters
  * are tried only where there is no second dimension.
  */
-export function papersPlan(dimension: number, given?: readonly number[]): Plan {
+export function papersPlan(dimension: number, given?: readonly number[]): Grid {
   const most = Math.min(dimension + 1, MOST_CLUSTERS);
   const counts = given ?? (most < 3 ? [2] : range(most + 1).slice(3));
   return counts.map((clusters) => ({ factors: clusters - 1, counts: [clusters] }));
@@ -46,7 +45,7 @@ export function mixturePlan(
   samples: number,
   given?: readonly number[],
   components?: number,
-): Plan {
+): Grid {
   const most = Math.max(2, Math.min(MOST_CLUSTERS, Math.floor(samples / SAMPLES_PER_CLUSTER)));
   const span = given ? Math.max(...given) - 1 : 0;
   const factors = components ?? Math.max(span, Math.min(dimension, MOST_CLUSTERS - 1));
@@ -56,7 +55,7 @@ export function mixturePlan(
 /** Tries every pairing briefly, and takes the best to the end. Without `lambdas`, they come from the data. */
 export async function searchGrid(
   problem: Problem,
-  plan: Plan,
+  plan: Grid,
   lambdas: readonly (readonly number[])[] | undefined,
   rule: StoppingRule,
   run: Run,
@@ -101,13 +100,13 @@ async function tryAll(
 /** The weights start out near the principal components' unit loadings, whose largest entries set the scale. */
 async function gridsFromData(
   { blocks, principal }: Problem,
-  plan: Plan,
+  plan: Grid,
   run: Run,
 ): Promise<Point[][]> {
   const { values, vectors } = principal;
   const toUnitLoadings = vectors.copy().scaleColumns(values.map(inverseRoot));
-  const peaks = await run.inTurn(blocks, async ({ view }, part) =>
-    (await times(view, toUnitLoadings, part)).columnPeaks(),
+  const peaks = await run.inTurn(blocks, async ({ x }, part) =>
+    (await x.times(toUnitLoadings, part)).columnPeaks(),
   );
   const limitsFor = (factors: number): number[] => {
     // The bracket's k − 2 shrinks a weak factor's weights, in the first step and in the later ones.

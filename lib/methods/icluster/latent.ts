@@ -2,7 +2,6 @@
 
 import type { Run } from "../../core/run.js";
 import { gather, inverseRoot, largestGap, mean, sum } from "../../core/vector.js";
-import { type SparseRows, type Task, toFeatures, toSamples } from "../../dataset/shared-passes.js";
 import type { Eigen } from "../../linalg/eigen.js";
 import { positiveInverse, symmetricInverse } from "../../linalg/inverse.js";
 import { type Convergence, StepCounter, type StoppingRule } from "../../linalg/iteration.js";
@@ -10,10 +9,11 @@ import { byBands, inBands } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { Momentum } from "../../linalg/momentum.js";
 import { multiply } from "../../linalg/multiply.js";
-import type { View } from "../../native/addon.js";
+import type { DataMatrix } from "../../prepare/data-matrix.js";
+import { type SparseRows, type Task, toFeatures, toSamples } from "../../prepare/shared-passes.js";
 
 export interface CentredBlock {
-  readonly view: View;
+  readonly x: DataMatrix;
   /** Each feature's sum of squares. */
   readonly squares: Float64Array;
 }
@@ -109,8 +109,8 @@ async function* expectation(
 ): Task<Posterior> {
   const precise = await run.inTurn(weights, overNoise);
   const evidence: Matrix[] = [];
-  for (const [t, { view }] of blocks.entries()) {
-    evidence.push(yield* toSamples(view, { rows: weights[t].rows, values: precise[t] }));
+  for (const [t, { x }] of blocks.entries()) {
+    evidence.push(yield* toSamples(x, { rows: weights[t].rows, values: precise[t] }));
   }
   const spread = await spreadOf(weights, run, precise);
   return { z: spread.times(Matrix.sum(evidence)), spread };
@@ -128,8 +128,8 @@ export async function* maximization(
   const bracket = spread.plus(z.timesTransposed(z)).plus(Matrix.identity(z.rows), z.rows - 1);
   const regression = (await symmetricInverse(bracket, run)).times(z);
   const kept: SparseRows[] = [];
-  for (const [t, { view }] of blocks.entries()) {
-    kept.push(await featuresAbove(yield* toFeatures(view, regression), lambdas[t], run));
+  for (const [t, { x }] of blocks.entries()) {
+    kept.push(await featuresAbove(yield* toFeatures(x, regression), lambdas[t], run));
   }
   const shrunk = await run.inTurn(kept, ({ values }, _, t) =>
     byBands(values, run, (rowsOf) => softened(rowsOf(values), lambdas[t])),

@@ -65,6 +65,7 @@ export const iclusterOptions = v.strictObject({
   ...seedAndControls,
 });
 
+export type IclusterSettings = v.InferOutput<typeof iclusterOptions>;
 export type IclusterOptions = v.InferInput<typeof iclusterOptions>;
 type Settings = v.InferOutput<typeof iclusterOptions>;
 

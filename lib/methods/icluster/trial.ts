@@ -2,16 +2,16 @@
 
 import type { Run } from "../../core/run.js";
 import { indicesWhere, inverseOrder, inverseRoot, mean, range, sum } from "../../core/vector.js";
-import type { Task } from "../../dataset/shared-passes.js";
 import type { Eigen } from "../../linalg/eigen.js";
 import type { StoppingRule } from "../../linalg/iteration.js";
 import type { Matrix } from "../../linalg/matrix.js";
+import type { Task } from "../../prepare/shared-passes.js";
 import { kmeans } from "../../stats/kmeans.js";
 import { fitMixture } from "../../stats/mixture.js";
 import { idOrder, seededRandom } from "../../stats/random.js";
 import type { Clustering } from "../clustering.js";
 import { byName, signsOf } from "../decomposition.js";
-import type { PreparedBlocks } from "../multiblock.js";
+import type { PreparedBlocks } from "../method.js";
 import {
   type CentredBlock,
   fitLatent,

@@ -2,12 +2,12 @@
 
 import type { Run } from "../../core/run.js";
 import { sum } from "../../core/vector.js";
-import { gramOf } from "../../dataset/products.js";
 import { type Core, coreOf } from "../../linalg/core-matrix.js";
 import { numericalRank } from "../../linalg/eigen.js";
 import { gramEigen } from "../../linalg/gram-eigen.js";
 import { scaled, summed } from "../../linalg/large.js";
-import { gramsOf, type PreparedBlocks } from "../multiblock.js";
+import { gramsOf } from "../../prepare/pipeline.js";
+import type { PreparedBlocks } from "../method.js";
 import type { SampleWeights } from "../rank/sample-weights.js";
 
 interface Compressed {
@@ -27,9 +27,7 @@ export async function compress(
   const quiet = run.quiet();
   const rescaled = await weights?.restandardized(given.blocks, quiet);
   const prepared = { ...given, blocks: rescaled ?? given.blocks };
-  const plain = rescaled
-    ? await quiet.inTurn(rescaled, async ({ view }) => (await gramOf(view, quiet)).gram)
-    : await gramsOf(given, run);
+  const plain = await gramsOf(prepared, run);
   const grams = weights ? await quiet.inTurn(plain, (gram) => weights.gram(gram, quiet)) : plain;
 
   const features = prepared.blocks.map(({ featureIds }) => featureIds.length);

@@ -45,9 +45,9 @@ export const jiveOptions = v.strictObject({
 
 export type JiveOptions = v.InferInput<typeof jiveOptions>;
 
-type GivenSettings = v.InferOutput<typeof jiveOptions>;
+export type GivenSettings = v.InferOutput<typeof jiveOptions>;
 type Form = Required<Pick<GivenSettings, "normalize" | "orthogonal" | "start">>;
-type JiveSettings = GivenSettings & Form;
+export type JiveSettings = GivenSettings & Form;
 
 /** Ranks from the bulk rule describe the standardised blocks, whose own score spaces need not be orthogonal. */
 const BULK_FORM: Form = { normalize: "standardize", orthogonal: false, start: "shared" };

@@ -2,13 +2,12 @@
 
 import type { Run } from "../../core/run.js";
 import { range, sum } from "../../core/vector.js";
-import { shuffledGrams } from "../../dataset/products.js";
 import type { Core } from "../../linalg/core-matrix.js";
 import { eigenvalues } from "../../linalg/eigen.js";
 import { pickedRows, summed, transposed } from "../../linalg/large.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import { gram, multiply } from "../../linalg/multiply.js";
-import type { View } from "../../native/addon.js";
+import type { DataMatrix } from "../../prepare/data-matrix.js";
 import { quantile } from "../../stats/descriptive.js";
 import { permutation, type Random } from "../../stats/random.js";
 import { without } from "./alternation.js";
@@ -42,7 +41,7 @@ export async function jointRank(
  * look significant. So the null loses that space again, and keeps its variance.
  */
 export async function individualRank(
-  view: View,
+  x: DataMatrix,
   { lift }: Core,
   residual: Matrix,
   jointBasis: Matrix,
@@ -57,7 +56,7 @@ export async function individualRank(
     Math.min(size, permutations - b * size),
   );
   const nulls = await run.inTurn(batches, async (count, part) => {
-    const grams = await shuffledGrams(view, toResidual, count, random.below(2 ** 31), part);
+    const grams = await x.shuffledGrams(toResidual, count, random.below(2 ** 31), part);
     return quiet.map(grams, async (own) => {
       const halfway = await transposed(await without(jointBasis, own, quiet), quiet);
       const values = await eigenvalues(await without(jointBasis, halfway, quiet), quiet);

@@ -8,7 +8,7 @@ import type { Core } from "../../linalg/core-matrix.js";
 import { difference } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { idOrder, seededRandom } from "../../stats/random.js";
-import type { PreparedBlocks } from "../multiblock.js";
+import type { PreparedBlocks } from "../method.js";
 import { largestDimension, onlyNoise, type RankEvidence } from "../rank/spectrum.js";
 import { type Alternation, alternate, type Ranks } from "./alternation.js";
 import { scoreSpace, sharedRank } from "./angles.js";
@@ -177,10 +177,10 @@ async function ranksByPermutation(
     const joint =
       given.joint ??
       (await jointRank(lessIndividual, order, permutations, random, stage.part(0, 2)));
-    const individual = await stage.part(1, 2).inTurn(blocks, async ({ view }, part, t) => {
+    const individual = await stage.part(1, 2).inTurn(blocks, async ({ x }, part, t) => {
       return (
         given.individual[t] ??
-        (await individualRank(view, cores[t], lessJoint[t], jointBasis, permutations, random, part))
+        (await individualRank(x, cores[t], lessJoint[t], jointBasis, permutations, random, part))
       );
     });
     estimated = { joint: Math.max(joint, estimated.joint), individual };

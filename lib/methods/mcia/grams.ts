@@ -2,13 +2,10 @@
 
 import type { Run } from "../../core/run.js";
 import { dot, sum } from "../../core/vector.js";
-import { assertVaries, type NormalizedBlock } from "../../dataset/normalize.js";
-import type { BlockScatter } from "../../dataset/passes.js";
-import { gramOf, gramTimes, sumOfSquares } from "../../dataset/products.js";
-import { heldIfSmall } from "../../dataset/shared-passes.js";
-import { plusGram } from "../../linalg/large.js";
-import { Matrix } from "../../linalg/matrix.js";
+import type { Matrix } from "../../linalg/matrix.js";
 import { OperatorSum, type Solver } from "../../linalg/operator-sum.js";
+import { assertVaries, type PreparedBlock } from "../../prepare/normalize.js";
+import { gramOf } from "../../prepare/scatter.js";
 
 export const BLOCK_SCALINGS = [
   "unit-variance",
@@ -21,42 +18,28 @@ const PASSES_WORTH_A_COPY = 16;
 
 interface BlockGram {
   readonly trace: number;
-  /** Only where the matrix is held. */
-  readonly scatter?: (run: Run) => Promise<BlockScatter>;
   /** V·K, for vectors in the rows of V. */
   readonly times: (vectors: Matrix, run: Run) => Promise<Matrix>;
 }
 
 /** Holds XᵀX if `explicit`; otherwise each product is a pass over X. */
 export async function blockGram(
-  block: NormalizedBlock,
+  block: PreparedBlock,
   explicit: boolean,
   run: Run,
 ): Promise<BlockGram> {
-  let [view, passes] = [block.view, 0];
-  const held = explicit ? await gramOf(view, run) : undefined;
-  const matrix = held?.gram;
-  const trace = matrix ? sum(matrix.diagonal()) : await sumOfSquares(view, run);
+  let [x, passes] = [block.x, 0];
+  const matrix = explicit ? await gramOf(x, run) : undefined;
+  const trace = matrix ? sum(matrix.diagonal()) : await x.sumOfSquares(run);
   assertVaries(block, trace);
   return {
     trace,
-    scatter: held && ((own) => scatterOfGram(held, block.featureIds.length, own)),
     async times(vectors, own) {
       if (matrix) return vectors.times(matrix);
-      if (++passes === PASSES_WORTH_A_COPY) view = await heldIfSmall(view, own.quiet());
-      return (await gramTimes(view, vectors.transposed(), own)).transposed();
+      if (++passes === PASSES_WORTH_A_COPY) x = await x.heldIfSmall(own.quiet());
+      return (await x.gramTimes(vectors.transposed(), own)).transposed();
     },
   };
-}
-
-async function scatterOfGram(
-  { gram, columnSums }: { gram: Matrix; columnSums: Float64Array },
-  features: number,
-  run: Run,
-): Promise<BlockScatter> {
-  const rest = columnSums.map((total) => total / features);
-  const within = [await plusGram(gram, Matrix.fromRows([rest]), -features, run)];
-  return { features, means: [{ rest }], within };
 }
 
 /** The operator of blocks that are each multiplied by their factor. */
@@ -79,7 +62,7 @@ export function scaledSum(
 export async function blockSize(
   scaling: (typeof BLOCK_SCALINGS)[number],
   gram: BlockGram,
-  { featureIds, statistics: { samples } }: NormalizedBlock,
+  { featureIds, statistics: { samples } }: PreparedBlock,
   solverFor: (operator: OperatorSum) => Solver,
   run: Run,
 ): Promise<{ size: number; converged: boolean }> {

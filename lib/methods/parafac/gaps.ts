@@ -1,17 +1,16 @@
 /*
- * The features with missing values. A view has one fill for each feature, so the model's own values
+ * The features with missing values. A block has one fill for each feature, so the model's own values
  * are put in here, a band of features at a time. Its rows run through all blocks' samples.
  */
 
 import type { Run } from "../../core/run.js";
 import { dot, indicesWhere, mean, range, sum } from "../../core/vector.js";
-import { type FeatureStatistics, unnormalized } from "../../dataset/normalize.js";
-import { featureMoments } from "../../dataset/passes.js";
 import { difference, summed } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { gram, multiply } from "../../linalg/multiply.js";
-import { pickRows, readView } from "../../native/storage.js";
-import type { PreparedBlocks } from "../multiblock.js";
+import type { FeatureStatistics } from "../../prepare/normalize.js";
+import { normalizingMap } from "../../prepare/normalize.js";
+import type { PreparedBlocks } from "../method.js";
 import { khatriRao, type Model } from "./sweeps.js";
 
 const BAND_VALUES = 1 << 19;
@@ -53,8 +52,8 @@ export class Gaps {
     const { blocks, normalize, sampleIds } = prepared;
     const count = sum(blocks.map(({ report }) => report.imputedValues));
     if (count === 0) return undefined;
-    const moments = await run.inTurn(blocks, ({ view }) =>
-      featureMoments({ ...unnormalized(view), fill: undefined }, run),
+    const moments = await run.inTurn(blocks, ({ x }) =>
+      x.mapped({}).filled(undefined).moments(run),
     );
     const rows = indicesWhere(blocks[0].featureIds.length, (i) =>
       moments.some(({ missing }) => missing[i] > 0),
@@ -68,7 +67,8 @@ export class Gaps {
           Math.floor(cell / x.columns),
           Math.floor((cell % x.columns) / sampleIds.length),
         ];
-        x.data[cell] = means[used++] = normalize === "none" ? blocks[t].means[rows[first + i]] : 0;
+        x.data[cell] = means[used++] =
+          normalize === "none" ? blocks[t].statistics.means[rows[first + i]] : 0;
       }
       rest = await difference(rest, await gram(x, run), run);
     }
@@ -107,13 +107,14 @@ export class Gaps {
     weights: Float64Array,
     run: Run,
   ): Promise<FeatureStatistics> {
-    const { statistics, view } = this.prepared.blocks[t];
+    const { statistics } = this.prepared.blocks[t];
+    const { scale } = normalizingMap(statistics);
     const means = statistics.means.slice();
     await run.inPieces(this.rows.length, 20 * factors.columns, (first, end) => {
       for (let i = first; i < end; i++) {
         const row = this.rows[i];
         loadings.row(row).set(factors.row(i).map((c, r) => c * weights[r]));
-        means[row] += offsets.get(i, t) / (view.scale?.[row] || 1);
+        means[row] += offsets.get(i, t) / (scale?.[row] || 1);
       }
     });
     return { ...statistics, means };
@@ -141,11 +142,12 @@ async function* bandsOf(
 ): AsyncGenerator<Band> {
   const height = Math.ceil(BAND_VALUES / (blocks.length * sampleIds.length));
   for (const first of range(Math.ceil(rows.length / height)).map((band) => band * height)) {
-    const parts = await run.inTurn(blocks, async ({ view }) => {
-      const band = pickRows({ ...view, fill: undefined }, rows.subarray(first, first + height));
-      const { rows: count, columns, data } = await readView(band, run);
-      return new Matrix(count, columns, data);
-    });
+    const parts = await run.inTurn(blocks, ({ x }) =>
+      x
+        .filled(undefined)
+        .pickRows(rows.subarray(first, first + height))
+        .read(run),
+    );
     const x = Matrix.fromBlocks([parts]);
     yield { first, x, cells: indicesWhere(x.data.length, (at) => Number.isNaN(x.data[at])) };
   }

@@ -6,7 +6,7 @@ import { type Convergence, StepCounter } from "../../linalg/iteration.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { idOrder, seededRandom } from "../../stats/random.js";
 import { withSigns } from "../decomposition.js";
-import type { PreparedBlocks } from "../multiblock.js";
+import type { PreparedBlocks } from "../method.js";
 import { largestDimension, type RankEvidence } from "../rank/spectrum.js";
 import type { Filling, Gaps } from "./gaps.js";
 import type { ParafacSettings } from "./options.js";
@@ -33,7 +33,7 @@ export interface Problem {
   readonly settings: ParafacSettings;
 }
 
-export interface Solution extends Convergence {
+export interface RankFit extends Convergence {
   readonly model: Model;
   /** That of the data as the model has filled it. */
   readonly g: Matrix;
@@ -50,8 +50,8 @@ export function papersRank(evidence: RankEvidence): number {
 }
 
 /** A sound fit whose next rank has none, or that of rank `most`. Fits cost too much to try every rank, so it bisects. */
-export async function largestSound(problem: Problem, most: number, run: Run): Promise<Solution> {
-  let best: Solution | undefined;
+export async function largestSound(problem: Problem, most: number, run: Run): Promise<RankFit> {
+  let best: RankFit | undefined;
   for (let [sound, unsound, rank] = [0, most + 1, most]; ; rank = (sound + unsound) >> 1) {
     if (best && rank === sound) return best;
     const solution = await solve(problem, rank, run, `rank ${rank}: `);
@@ -65,7 +65,7 @@ export async function solve(
   rank: number,
   run: Run,
   label = "",
-): Promise<Solution> {
+): Promise<RankFit> {
   const { prepared, g, gaps, settings } = problem;
   const started = await fromRandomStarts(g, prepared, rank, settings, run.stage(`${label}starts`));
   const winner = started.reduce((best, other) => (other.explained > best.explained ? other : best));
@@ -90,17 +90,17 @@ export async function solve(
     : solution;
 }
 
-function isSound({ converged, model }: Solution): boolean {
+function isSound({ converged, model }: RankFit): boolean {
   return converged && degenerateOnes(model).length === 0;
 }
 
 /** Fills the gaps from the model and fits it again, in turn. At rest, they add nothing to the residual. */
 async function onObserved(
-  first: Solution,
+  first: RankFit,
   gaps: Gaps,
   settings: ParafacSettings,
   run: Run,
-): Promise<Solution> {
+): Promise<RankFit> {
   const { minGain, tolerance, maxIterations } = settings;
   const quiet = run.quiet();
   const rule = {

@@ -2,19 +2,12 @@
 
 import type { Run } from "../../core/run.js";
 import { allIndices, dot, sum } from "../../core/vector.js";
-import { type Normalization, normalizingMap, unnormalized } from "../../dataset/normalize.js";
-import { once } from "../../dataset/pass-memory.js";
-import {
-  type BlockScatter,
-  featureMoments,
-  scatterOf,
-  uncentred,
-  wholeMeans,
-} from "../../dataset/passes.js";
-import type { SelectedBlock } from "../../dataset/selection.js";
 import { scaled, summed } from "../../linalg/large.js";
-import type { View } from "../../native/addon.js";
-import { columnCount, pickRows, rowCount } from "../../native/storage.js";
+import type { DataMatrix } from "../../prepare/data-matrix.js";
+import type { Normalization, PreparedBlock } from "../../prepare/normalize.js";
+import { standardizedAnew } from "../../prepare/normalize.js";
+import { scattersOf } from "../../prepare/pipeline.js";
+import { scatterOf, uncentred, wholeMeans } from "../../prepare/scatter.js";
 import { quantile } from "../../stats/descriptive.js";
 import { byName } from "../decomposition.js";
 import { type BulkFit, fitBulk } from "./bulk.js";
@@ -26,14 +19,11 @@ import type { RankEvidence, RankRule, Spectrum } from "./spectrum.js";
 const SAMPLING = { least: 20_000, share: 0.1, run: 1024 };
 
 export interface Countable {
-  /** Without missing values. If they are standardised, their views are used as they are. */
-  readonly blocks: readonly SelectedBlock[];
+  readonly blocks: readonly PreparedBlock[];
   readonly normalize: Normalization;
   readonly rankRule: RankRule;
   /** Whether the fit subtracts each sample's mean over the features, and so cannot see a shift of them all. */
   readonly centersSamples?: boolean;
-  /** Of each block. */
-  scatters(normalize: Normalization): Promise<readonly BlockScatter[]>;
 }
 
 export interface Count<Evidence = RankEvidence> {
@@ -53,14 +43,14 @@ export async function dimensionsOf(
   data: Countable,
   run: Run,
 ): Promise<Count<Required<RankEvidence>>> {
-  const { blocks, normalize, rankRule, scatters } = data;
+  const { blocks, normalize, rankRule } = data;
   if (rankRule === "paper") {
-    const together = await stacked(await scatters("standardize"), run);
+    const together = await stacked(await scattersOf(blocks, run, "standardize"), run);
     const jointRmt = await papersSpectrum(together, run.quiet());
     const centred = { ...data, normalize: normalize === "none" ? "center" : normalize } as const;
     return { evidence: { ...(await spectraOf(centred, run)).evidence, jointRmt } };
   }
-  const fits = await bulkFits(data, (view) => view, run);
+  const fits = await bulkFits(data, (x) => x, run);
   const joint = fits.length > 1 ? await jointFit(fits, run.quiet()) : fits[0];
   const rmt = byName(blocks, (t) => fits[t].spectrum);
   return { evidence: { rmt, jointRmt: joint.spectrum }, ofBlocks: fits, joint };
@@ -68,15 +58,15 @@ export async function dimensionsOf(
 
 /** Each block's spectrum, for the report of a fit whose ranks were given. Of a large block it reads only a part again. */
 export async function spectraOf(data: Countable, run: Run): Promise<Count> {
-  const { blocks, normalize, rankRule, scatters } = data;
+  const { blocks, normalize, rankRule } = data;
   if (rankRule === "paper") {
-    const own = await scatters(normalize);
+    const own = await scattersOf(blocks, run, normalize);
     const spectra = await run.stage("eigenvalues").map(own, papersSpectrum);
     return { evidence: { rmt: byName(blocks, (t) => spectra[t]) } };
   }
   const fits = await bulkFits(data, sampled, run);
   const spectrumOf = (t: number): Spectrum => {
-    const sampledFeatures = rowCount(sampled(blocks[t].view));
+    const sampledFeatures = sampled(blocks[t].x).rows;
     const isWhole = normalize === "standardize" || sampledFeatures === blocks[t].featureIds.length;
     return isWhole ? fits[t].spectrum : { ...fits[t].spectrum, sampledFeatures };
   };
@@ -85,46 +75,33 @@ export async function spectraOf(data: Countable, run: Run): Promise<Count> {
 
 /** Where the fit has not standardised the blocks, the `part` of each is, for the count alone. */
 async function bulkFits(
-  { blocks, normalize, scatters, centersSamples }: Countable,
-  part: (view: View) => View,
+  { blocks, normalize, centersSamples }: Countable,
+  part: (x: DataMatrix) => DataMatrix,
   run: Run,
 ): Promise<BulkFit[]> {
-  const known = normalize === "standardize" ? await scatters(normalize) : undefined;
+  const known = normalize === "standardize" ? await scattersOf(blocks, run) : undefined;
   return run.stage("counting components").map(blocks, async (block, stage, t) => {
-    const view = known ? block.view : await standardized(part(block.view), stage.part(0, 3));
-    const scatter = known?.[t] ?? (await scatterOf([view], stage.part(1, 3)));
+    const x = known ? block.x : await standardizedAnew(part(block.x), stage.part(0, 3));
+    const scatter = known?.[t] ?? (await scatterOf([x], stage.part(1, 3)));
     const quiet = stage.quiet();
     const means = wholeMeans(scatter.means[0]);
     // A feature that varies has squares that add up to n − 1, and a constant one is all zeros.
     const squares = sum(scatter.within[0].diagonal()) + scatter.features * dot(means, means);
     const varying = Math.max(1, Math.round(squares / (means.length - 1)));
-    const seen = centersSamples && known ? { ...view, shift: means } : view;
-    return once("bulk", [seen], async () => {
-      const gram = seen.shift ? scatter.within[0] : await uncentred(scatter, quiet);
+    const seen = centersSamples && known ? x.lessSampleLevels(means) : x;
+    return seen.once("bulk", async () => {
+      const gram = seen === x ? await uncentred(scatter, quiet) : scatter.within[0];
       return fitBulkOfBlock(seen, gram, varying, quiet);
     });
   });
 }
 
-async function standardized(view: View, run: Run): Promise<View> {
-  const plain = unnormalized(view);
-  const { means, squares } = await featureMoments(plain, run);
-  const samples = columnCount(plain);
-  return {
-    ...plain,
-    ...normalizingMap({ normalize: "standardize", samples, offset: 0, means, squares }),
-  };
-}
-
-function sampled(view: View): View {
+function sampled(x: DataMatrix): DataMatrix {
   const { least, share, run } = SAMPLING;
-  const runs = Math.ceil(Math.max(least, share * rowCount(view)) / run);
-  const step = Math.floor(rowCount(view) / runs);
-  if (step <= run) return view;
-  return pickRows(
-    view,
-    allIndices(runs * run).map((i) => Math.floor(i / run) * step + (i % run)),
-  );
+  const runs = Math.ceil(Math.max(least, share * x.rows) / run);
+  const step = Math.floor(x.rows / runs);
+  if (step <= run) return x;
+  return x.pickRows(allIndices(runs * run).map((i) => Math.floor(i / run) * step + (i % run)));
 }
 
 /** The blocks stacked, each scaled to the same noise in a feature. */

@@ -5,13 +5,11 @@
 
 import type { Run } from "../../core/run.js";
 import { dot, inverseRoot, mean, range, sum } from "../../core/vector.js";
-import { times } from "../../dataset/passes.js";
-import { gramOf, weightedSquares } from "../../dataset/products.js";
 import { eigen, matrixPower } from "../../linalg/eigen.js";
 import { inBands } from "../../linalg/large.js";
 import type { Matrix } from "../../linalg/matrix.js";
-import type { View } from "../../native/addon.js";
-import { rowCount, rowRange } from "../../native/storage.js";
+import type { DataMatrix } from "../../prepare/data-matrix.js";
+import { gramOf } from "../../prepare/scatter.js";
 import { type BulkFit, fitBulk } from "./bulk.js";
 import { weightsOf } from "./whitening.js";
 
@@ -24,20 +22,20 @@ const BAND_VALUES = 1 << 21;
 
 /** From a standardised block, its Gram matrix, and how many of its features vary. */
 export async function fitBulkOfBlock(
-  view: View,
+  x: DataMatrix,
   gram: Matrix,
   features: number,
   run: Run,
 ): Promise<BulkFit> {
   const refit = async (variances: Float64Array): Promise<BulkFit> =>
-    fitBulk((await gramOf(divided(view, variances), run)).gram, features, run);
+    fitBulk(await gramOf(x.scaledRows(variances.map(inverseRoot)), run), features, run);
 
   let fit = await fitBulk(gram, features, run);
   let scales: Float64Array | undefined;
   let assumed: Float64Array = new Float64Array(gram.rows).fill(1);
   for (let round = 0; round < MOST_RESCALINGS && samplesDistort(fit, assumed); round++) {
     assumed = fit.sampleNoise;
-    scales = await varianceOverSamples(view, assumed, fit.lost, run);
+    scales = await varianceOverSamples(x, assumed, fit.lost, run);
     fit = await refit(scales);
   }
 
@@ -45,14 +43,14 @@ export async function fitBulkOfBlock(
   const harmless = HARMLESS.ofOneFeature * (upperEdge - noise.variance);
   const typical = (sum(fit.gram.diagonal()) / features) * mean(fit.sampleNoise.map((d) => 1 / d));
   if (dimension === 0 || noise.size === 0 || typical < harmless) return fit;
-  const left = await noiseOfFeatures(scales ? divided(view, scales) : view, fit, run);
+  const left = await noiseOfFeatures(scales ? x.scaledRows(scales.map(inverseRoot)) : x, fit, run);
   const excess = left.reduce((a, b) => Math.max(a, b)) - sum(left) / features;
   return excess < harmless ? fit : refit(left.map((own, i) => own * (scales?.[i] ?? 1)));
 }
 
 /** Each feature's sum of squares outside the `lost` directions, with each sample divided by the root of its noise. */
 export async function varianceOverSamples(
-  view: View,
+  x: DataMatrix,
   sampleNoise: Float64Array,
   lost: Matrix,
   run: Run,
@@ -60,12 +58,11 @@ export async function varianceOverSamples(
   const w = weightsOf(sampleNoise);
   const b = lost.copy().scaleRows(w);
   const basis = b.times(matrixPower(await eigen(b.transposedTimes(b), run), -0.5)).scaleRows(w);
-  const squares = await weightedSquares(
-    view,
+  const squares = await x.weightedSquares(
     w.map((weight) => weight ** 2),
     run,
   );
-  await forEachProjection(view, basis, run, (i, taken) => {
+  await forEachProjection(x, basis, run, (i, taken) => {
     squares[i] = Math.max(0, squares[i] - sum(taken));
   });
   return squares;
@@ -92,13 +89,13 @@ function samplesDistort({ sampleNoise, spectrum }: BulkFit, assumed: Float64Arra
 }
 
 /** What the components leave of each feature, were they fitted without it. One that it makes alone then takes nothing. */
-async function noiseOfFeatures(view: View, fit: BulkFit, run: Run): Promise<Float64Array> {
+async function noiseOfFeatures(x: DataMatrix, fit: BulkFit, run: Run): Promise<Float64Array> {
   const { sampleNoise, lost, vectors, spectrum } = fit;
   const dimensions = vectors.rows - lost.columns;
   const restored = dimensions / (dimensions - vectors.columns);
-  const left = await varianceOverSamples(view, sampleNoise, lost, run);
+  const left = await varianceOverSamples(x, sampleNoise, lost, run);
   const basis = vectors.copy().scaleRows(weightsOf(sampleNoise));
-  await forEachProjection(view, basis, run, (i, taken) => {
+  await forEachProjection(x, basis, run, (i, taken) => {
     let leverage = 0;
     for (let k = 0; k < taken.length; k++) leverage += taken[k] / spectrum.eigenvalues[k];
     const residual = (restored * (left[i] - sum(taken))) / (1 - leverage) ** 2;
@@ -109,23 +106,17 @@ async function noiseOfFeatures(view: View, fit: BulkFit, run: Run): Promise<Floa
 
 /** Visits the squares of each row of X·basis. */
 async function forEachProjection(
-  view: View,
+  x: DataMatrix,
   basis: Matrix,
   run: Run,
   visit: (feature: number, squares: Float64Array) => void,
 ): Promise<void> {
   const height = Math.ceil(BAND_VALUES / Math.max(basis.columns, 32));
-  for (const band of range(Math.ceil(rowCount(view) / height))) {
-    const projection = await times(rowRange(view, band * height, height), basis, run);
+  for (const band of range(Math.ceil(x.rows / height))) {
+    const projection = await x.rowRange(band * height, height).times(basis, run);
     await inBands(projection, run, (rowsOf, first, count) => {
       const squares = rowsOf(projection).hadamard(rowsOf(projection));
       for (let i = 0; i < count; i++) visit(band * height + first + i, squares.row(i));
     });
   }
-}
-
-function divided(view: View, variances: Float64Array): View {
-  const factors = variances.map(inverseRoot);
-  const scale = factors.map((factor, i) => factor * (view.scale?.[i] ?? 1));
-  return { ...view, scale, ...(view.shift && { weight: factors }) };
 }

@@ -2,12 +2,12 @@
 
 import type { Run } from "../../core/run.js";
 import { mean, sum } from "../../core/vector.js";
-import { type BlockScatter, wholeMeans } from "../../dataset/passes.js";
 import { gramEigen } from "../../linalg/gram-eigen.js";
-import { plusGram, summed } from "../../linalg/large.js";
+import { byBands, plusGram, summed } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { multiply } from "../../linalg/multiply.js";
-import { readView, transposedLayout, viewOf } from "../../native/storage.js";
+import { DataMatrix } from "../../prepare/data-matrix.js";
+import { type BlockScatter, wholeMeans } from "../../prepare/scatter.js";
 import type { Spectrum } from "./spectrum.js";
 
 type Centred = Omit<BlockScatter, "means">;
@@ -44,17 +44,11 @@ async function sampleCorrelations(scatter: Matrix, diagonal: number, run: Run): 
     return variance > floor ? Math.sqrt(diagonal / variance) : 0;
   });
   const center = means.map((own) => own - overall);
-  const half = await readView(
-    { ...viewOf(scatter), center, scale, weight: scale, shift: means },
-    run,
-  );
-  // That has scaled its rows. Its columns are the rows of its transpose.
-  const { storage } = viewOf(half);
-  return new Matrix(
-    n,
-    n,
-    (await readView({ storage: transposedLayout(storage), scale }, run)).data,
-  );
+  const half = await DataMatrix.of(scatter)
+    .mapped({ center, scale, weight: scale, shift: means })
+    .read(run);
+  // That has scaled its rows.
+  return byBands(half, run, (rowsOf) => rowsOf(half).scaleColumns(scale));
 }
 
 /** The scatter of single blocks placed one above the other. */

@@ -7,8 +7,9 @@ import { described, onByDefault } from "../../core/options.js";
 import type { Run } from "../../core/run.js";
 import { decreasingOrder } from "../../core/vector.js";
 import { counted, examples } from "../../core/words.js";
-import { type Normalization, type NormalizedBlock, normalized } from "../../dataset/normalize.js";
 import type { Matrix } from "../../linalg/matrix.js";
+import type { Normalization, PreparedBlock } from "../../prepare/normalize.js";
+import { withStatistics } from "../../prepare/normalize.js";
 import { centred, quantile } from "../../stats/descriptive.js";
 import type { BulkFit } from "./bulk.js";
 import { fewSetTheScales, varianceOverSamples } from "./feature-noise.js";
@@ -66,16 +67,17 @@ export class SampleWeights {
   }
 
   /** Where a few samples set each feature's variance, the blocks standardised with these weights. */
-  async restandardized<Block extends NormalizedBlock>(
-    blocks: readonly Block[],
+  async restandardized(
+    blocks: readonly PreparedBlock[],
     run: Run,
-  ): Promise<Block[] | undefined> {
+  ): Promise<PreparedBlock[] | undefined> {
     const { noise } = this;
     if (!fewSetTheScales(noise)) return undefined;
     return run.inTurn(blocks, async (block, part) => {
-      const unscaled = { ...block.view, scale: undefined };
+      const { x, statistics } = block;
+      const unscaled = x.mapped({ center: statistics.means });
       const squares = await varianceOverSamples(unscaled, noise, meanDirection(noise.length), part);
-      return { ...block, ...(await normalized({ ...block, squares }, "standardize", part)) };
+      return withStatistics(block, { ...statistics, squares });
     });
   }
 

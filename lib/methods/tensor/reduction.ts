@@ -5,15 +5,18 @@ import type { Run } from "../../core/run.js";
 import { range, sum } from "../../core/vector.js";
 import { counted, optionName, percent, quoted } from "../../core/words.js";
 import type { Dataset } from "../../dataset/dataset.js";
-import { assertFits, type Footprint, gramValues } from "../../dataset/footprint.js";
 import { sameBlockTwice } from "../../dataset/open.js";
-import { project, type Scatter } from "../../dataset/passes.js";
-import { prepareWithScatter } from "../../dataset/prepare.js";
-import { type SelectedBlock, select } from "../../dataset/selection.js";
 import { eigen } from "../../linalg/eigen.js";
 import type { Matrix } from "../../linalg/matrix.js";
+import { type Footprint, gramValues } from "../../prepare/footprint.js";
+import { project } from "../../prepare/projection.js";
+import type { Scatter } from "../../prepare/scatter.js";
+import { scatterOf } from "../../prepare/scatter.js";
+import type { SelectedBlock } from "../../prepare/select.js";
+import type { Plan, PreparedBlocks, Solution } from "../method.js";
 import { type Axis, blocksOf, gridOf, ranksOf, scatterAlong } from "./grid.js";
 import type { TensorSettings } from "./options.js";
+import type { TensorDetails } from "./result.js";
 import { leadingOf, type ReducedMode, reduceSamples, type SampleReduction } from "./sample-mode.js";
 
 /** Its blocks are in the grid's order. */
@@ -30,31 +33,44 @@ export const tensorFootprint: Footprint = {
   values: (shape) => gramValues(shape) + shape.features * shape.components,
 };
 
+/** The blocks come in the order of their grid. */
+export function tensorPlan(
+  settings: TensorSettings,
+  { blockNames }: Dataset,
+  solve: (reduction: Reduction, run: Run) => Promise<Solution<TensorDetails>>,
+  footprint: Footprint = tensorFootprint,
+): Plan<TensorDetails> {
+  const axes = gridOf(blockNames, settings.modes);
+  const ranks = ranksOf(axes, settings.ranks);
+  return {
+    settings,
+    footprint,
+    components: settings.components,
+    sharesFeatures: true,
+    order: [...blocksOf(axes)],
+    startsWithScatter: true,
+    solve: async (data, run) => solve(await reduce(data, axes, ranks, settings, run), run),
+  };
+}
+
 /** Every mode's covariance and leading eigenvectors, from one pass. */
-export async function reduce(
-  dataset: Dataset,
+async function reduce(
+  data: PreparedBlocks,
+  axes: readonly Axis[],
+  ranks: readonly number[],
   settings: TensorSettings,
   run: Run,
-  footprint: Footprint = tensorFootprint,
 ): Promise<Reduction> {
-  const axes = gridOf(dataset.blockNames, settings.modes);
-  const ranks = ranksOf(axes, settings.ranks);
-  const selection = await select(dataset, true, run);
-  assertFits(
-    selection,
-    footprint,
-    Math.min(settings.components ?? 1, selection.sampleIds.length),
-    run,
-  );
-  const names = [...blocksOf(axes)];
-  const inGridOrder = selection.blocks.toSorted(
-    (a, b) => names.indexOf(a.source.name) - names.indexOf(b.source.name),
-  );
-  const prepared = await prepareWithScatter({ ...selection, blocks: inGridOrder }, settings, run);
+  const xs = data.blocks.map(({ x }) => x);
+  const isScattered = !data.blocks[0].statistics.squares;
+  const prepared = {
+    ...data,
+    scatter: await scatterOf(xs, isScattered ? run.quiet() : run.stage("covariance")),
+  };
   assertDistinctAndVarying(prepared.blocks, prepared.scatter.between);
 
   const { mode, ...reduced } = await reduceSamples(prepared, settings, run);
-  assertFits(prepared, footprint, mode.basis.columns, run);
+  data.assertFits(mode.basis.columns);
   const { blocks, scatter, sampleIds } = reduced;
   const acrossBlocks = await run.map(axes, async (_, quiet, m) =>
     leadingOf(await eigen(scatterAlong(axes, m, scatter.between), quiet), ranks[m]),
@@ -64,17 +80,17 @@ export async function reduce(
     ...bases,
     eigenvalues: eigenvalues.map((x) => Math.max(x, 0) / (cells / eigenvalues.length)),
   }));
-  const warnings = [...prepared.warnings, ...warningsFor(blocks, scatter)];
+  const warnings = warningsFor(blocks, scatter);
   return { ...reduced, warnings, axes, modes };
 }
 
 /** For each block, its centred values on the sample mode's basis: features × components. */
 export function projectSamples(reduction: Reduction, run: Run): ReturnType<typeof project> {
   const { blocks, scatter, modes, axes } = reduction;
-  const views = blocks.map(({ view }) => view);
-  const needsSquares = blocks.some(({ statistics }) => !statistics);
+  const xs = blocks.map(({ x }) => x);
+  const needsSquares = blocks.some(({ statistics }) => !statistics.squares);
   const { dual } = modes[axes.length];
-  return project(views, scatter.means, dual, needsSquares, run.stage("projection"));
+  return project(xs, scatter.means, dual, needsSquares, run.stage("projection"));
 }
 
 function assertDistinctAndVarying(blocks: readonly SelectedBlock[], between: Matrix): void {

@@ -1,21 +1,13 @@
 import * as v from "valibot";
 import { dot, range, sum } from "../../core/vector.js";
-import { acrossBlocks } from "../../dataset/mode-moments.js";
 import { Matrix } from "../../linalg/matrix.js";
-import {
-  blockFit,
-  byName,
-  type Decomposition,
-  predictorOf,
-  provenanceOf,
-  recordedOptions,
-} from "../decomposition.js";
+import { acrossBlocks } from "../../linalg/mode-moments.js";
+import type { Decomposition } from "../decomposition.js";
 import { numberRows, numbers, rankEvidence } from "../details.js";
-import type { Method } from "../method.js";
+import type { Method, Solution } from "../method.js";
 import { weightRemarks } from "../rank/sample-weights.js";
 import { dimensionRemarks, type RankEvidence } from "../rank/spectrum.js";
 import { blocksOf } from "./grid.js";
-import type { TensorSettings } from "./options.js";
 import type { projectSamples, Reduction } from "./reduction.js";
 import type { ReducedMode } from "./sample-mode.js";
 
@@ -72,52 +64,28 @@ export interface Separation {
   readonly unmixing: Matrix;
 }
 
-/** Everything in a tensor method's result but its name, its components' names and its convergence. */
+/** Everything in a tensor method's result but its components' names and its convergence. */
 export function assemble(
-  {
-    blocks,
-    sampleIds,
-    phenotypes,
-    scatter,
-    evidence,
-    sampleWeights,
-    axes,
-    modes,
-    warnings,
-  }: Reduction,
+  { blocks, scatter, evidence, sampleWeights, axes, modes, warnings }: Reduction,
   separations: readonly Separation[],
   { blocks: loadings, moments }: Awaited<ReturnType<typeof projectSamples>>,
-  settings: TensorSettings,
-): Omit<TensorDecomposition, "method" | "componentNames" | "convergence"> {
+): Omit<Solution<TensorDetails>, "componentNames" | "convergence"> {
   const samples = separations[axes.length];
   const explained = scatter.within.map((within) => explainedBy(samples, within));
   const toScores = leastSquares(samples, modes[axes.length], scatter.features * blocks.length);
   const totals = scatter.between.diagonal();
 
   return {
-    sampleIds,
     scores: samples.mixing,
-    blocks: byName(blocks, (t) =>
-      blockFit(blocks[t].featureIds, {
-        loadings: loadings[t],
-        predictor: predictorOf(
-          blocks[t].source,
-          blocks[t].statistics ?? {
-            normalize: "none",
-            samples: sampleIds.length,
-            offset: 0,
-            ...moments[t],
-          },
-          toScores,
-        ),
-        varianceExplained: explained[t].map((squares) => squares / totals[t]),
-      }),
-    ),
+    blocks: blocks.map(({ statistics }, t) => ({
+      loadings: loadings[t],
+      varianceExplained: explained[t].map((squares) => squares / totals[t]),
+      toScores,
+      statistics: statistics.squares ? statistics : { ...statistics, ...moments[t] },
+    })),
     varianceExplained: explained[0].map(
       (_, k) => sum(explained.map((own) => own[k])) / sum(totals),
     ),
-    options: { ...recordedOptions(settings), components: samples.mixing.columns },
-    ...provenanceOf({ blocks, phenotypes }),
     warnings,
     details: {
       modes: axes.map((axis, m) => ({
@@ -141,12 +109,12 @@ function leastSquares(
   { mixing }: Separation,
   { dual, eigenvalues }: ReducedMode,
   observations: number,
-): number[][] {
+): Matrix {
   const root = dual
     .transposed()
     .times(mixing)
     .map((x, k) => x / Math.sqrt(eigenvalues[k] * observations));
-  return root.transposed().times(root).toRows();
+  return root.transposed().times(root);
 }
 
 /** The sum of squares of each component's loading × score, in the block with this scatter. */

@@ -4,7 +4,11 @@ import { InputError } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { decreasingOrder, range } from "../../core/vector.js";
 import { optionName } from "../../core/words.js";
-import type { Footprint, Shape } from "../../dataset/footprint.js";
+import { eigen } from "../../linalg/eigen.js";
+import type { Convergence, StoppingRule } from "../../linalg/iteration.js";
+import { jointlyDiagonalize, upperEntries } from "../../linalg/joint-diagonalization.js";
+import { built } from "../../linalg/large.js";
+import type { Matrix } from "../../linalg/matrix.js";
 import {
   modeFourthMoments,
   modeFourthPowers,
@@ -12,12 +16,8 @@ import {
   type PairMoments,
   type Tensor,
   unfoldedWidth,
-} from "../../dataset/mode-moments.js";
-import { eigen } from "../../linalg/eigen.js";
-import type { Convergence, StoppingRule } from "../../linalg/iteration.js";
-import { jointlyDiagonalize, upperEntries } from "../../linalg/joint-diagonalization.js";
-import { built } from "../../linalg/large.js";
-import type { Matrix } from "../../linalg/matrix.js";
+} from "../../linalg/mode-moments.js";
+import type { FitSize, Footprint } from "../../prepare/footprint.js";
 import { tensorFootprint } from "./reduction.js";
 
 interface Rotations extends Convergence {
@@ -77,7 +77,7 @@ export function bandFor(rank: number, asked?: number | "full"): number | undefin
 }
 
 export function jadeFootprint(band?: number | "full"): Footprint {
-  const cumulantsOf = ({ components: d }: Shape): number =>
+  const cumulantsOf = ({ components: d }: FitSize): number =>
     Math.min(cumulantCount(d, bandFor(d, band)), cumulantCount(LARGEST_JADE_RANK));
   return {
     name: "JADE",

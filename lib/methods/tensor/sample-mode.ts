@@ -4,16 +4,14 @@ import { InputError } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { range, sum } from "../../core/vector.js";
 import { counted, optionName } from "../../core/words.js";
-import type { NormalizedBlock } from "../../dataset/normalize.js";
-import { ofEachBlock, type Scatter, scatterOf } from "../../dataset/passes.js";
-import type { PreparedBlock } from "../../dataset/prepare.js";
-import type { Selection } from "../../dataset/selection.js";
 import { type Eigen, eigen, numericalRank } from "../../linalg/eigen.js";
 import { gramEigen } from "../../linalg/gram-eigen.js";
 import { summed } from "../../linalg/large.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import { gram, multiply } from "../../linalg/multiply.js";
+import { type Scatter, scatterOf } from "../../prepare/scatter.js";
 import { signsOf, withSigns } from "../decomposition.js";
+import type { PreparedBlocks } from "../method.js";
 import { type Count, countOf } from "../rank/count.js";
 import { canWeigh, SampleWeights } from "../rank/sample-weights.js";
 import { largestDimension, onlyNoise, type RankEvidence } from "../rank/spectrum.js";
@@ -28,11 +26,11 @@ export interface ReducedMode {
   readonly dual: Matrix;
 }
 
-interface Prepared extends Selection<PreparedBlock> {
+interface Scattered extends PreparedBlocks {
   readonly scatter: Scatter;
 }
 
-export interface SampleReduction extends Prepared {
+export interface SampleReduction extends Scattered {
   readonly evidence: RankEvidence;
   readonly sampleWeights?: readonly number[];
   /** Its eigenvalues are sums of squares. */
@@ -43,7 +41,7 @@ export interface SampleReduction extends Prepared {
 const USUAL_COMPONENTS = 32;
 
 export async function reduceSamples(
-  prepared: Prepared,
+  prepared: Scattered,
   settings: TensorSettings,
   run: Run,
 ): Promise<SampleReduction> {
@@ -86,13 +84,9 @@ export function leadingOf({ values, vectors }: Eigen, rank: number): ReducedMode
 }
 
 /** The paper counts each block alone. Weights need the blocks together even where the count is given. */
-function count({ blocks, scatter }: Prepared, settings: TensorSettings, run: Run): Promise<Count> {
+function count(data: Scattered, settings: TensorSettings, run: Run): Promise<Count> {
   const isJoint = (settings.rankRule === "bulk" && !settings.components) || canWeigh(settings);
-  return countOf(
-    { ...settings, blocks, centersSamples: true, scatters: async () => ofEachBlock(scatter) },
-    isJoint,
-    run,
-  );
+  return countOf({ ...data, centersSamples: true }, isJoint, run);
 }
 
 /** The count is of centred features. In others their mean profile is one more direction, which the paper overlooks. */
@@ -110,14 +104,14 @@ function countedComponents(
 }
 
 async function restandardized(
-  prepared: Prepared,
+  prepared: Scattered,
   weights: SampleWeights,
   run: Run,
-): Promise<Prepared> {
-  const blocks = await weights.restandardized(prepared.blocks as NormalizedBlock[], run.part(0, 2));
+): Promise<Scattered> {
+  const blocks = await weights.restandardized(prepared.blocks, run.part(0, 2));
   if (!blocks) return prepared;
-  const views = blocks.map(({ view }) => view);
-  return { ...prepared, blocks, scatter: await scatterOf(views, run.part(1, 2)) };
+  const xs = blocks.map(({ x }) => x);
+  return { ...prepared, blocks, scatter: await scatterOf(xs, run.part(1, 2)) };
 }
 
 /** The weights choose the subspace. Within it, the axes are again orthonormal and in the order of their variance. */

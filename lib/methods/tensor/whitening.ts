@@ -2,10 +2,10 @@ import { InputError } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { mean } from "../../core/vector.js";
 import { optionName, quoted } from "../../core/words.js";
-import { modeCovariances, type Tensor } from "../../dataset/mode-moments.js";
-import type { Projection } from "../../dataset/passes.js";
 import { type Eigen, eigen, matrixPower, numericalRank } from "../../linalg/eigen.js";
 import { Matrix } from "../../linalg/matrix.js";
+import { modeCovariances, type Tensor } from "../../linalg/mode-moments.js";
+import type { Projection } from "../../prepare/projection.js";
 import { scatterAlong } from "./grid.js";
 import type { Reduction } from "./reduction.js";
 

@@ -2,12 +2,12 @@
 
 import { range } from "../../core/vector.js";
 import { brief } from "../../core/words.js";
-import type { CcaDetails } from "../../methods/cca.js";
+import type { CcaDetails } from "../../methods/cca/solve.js";
 import type { Decomposition } from "../../methods/decomposition.js";
-import type { IclusterDetails } from "../../methods/icluster.js";
-import type { JiveDetails } from "../../methods/jive.js";
-import type { MciaDetails } from "../../methods/mcia.js";
-import type { ParafacDetails } from "../../methods/parafac.js";
+import type { IclusterDetails } from "../../methods/icluster/solve.js";
+import type { JiveDetails } from "../../methods/jive/solve.js";
+import type { MciaDetails } from "../../methods/mcia/solve.js";
+import type { ParafacDetails } from "../../methods/parafac/solve.js";
 import type { TensorDetails } from "../../methods/tensor/result.js";
 import type { Evidence } from "../evidence.js";
 import {

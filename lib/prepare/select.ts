@@ -2,13 +2,15 @@ import { InputError, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { within } from "../core/vector.js";
 import { counted, examples, quoted } from "../core/words.js";
+import { type Block, contentsOf, type Dataset } from "../dataset/dataset.js";
+import { joinById } from "../dataset/join.js";
+import type { Transform } from "../dataset/rewrite.js";
 import type { IdList } from "../formats/id-list.js";
 import type { Choices, Orientation } from "../formats/labeled-matrix.js";
 import type { SheetColumn } from "../formats/sheet/read.js";
-import type { View } from "../native/addon.js";
-import { type Block, contentsOf, type Dataset } from "./dataset.js";
-import { joinById } from "./join.js";
-import type { Transform } from "./rewrite.js";
+import type { PassCache } from "./cache.js";
+import { cacheFor } from "./cache.js";
+import { DataMatrix } from "./data-matrix.js";
 
 /** What one block held, and what became of it. */
 export interface InputReport {
@@ -39,7 +41,7 @@ export interface InputReport {
 export interface SelectedBlock {
   readonly source: Block;
   readonly featureIds: IdList;
-  readonly view: View;
+  readonly x: DataMatrix;
   readonly report: InputReport;
 }
 
@@ -63,10 +65,11 @@ export async function select(
   const features = sharesFeatures ? await joinById(sides, "feature", run) : undefined;
   const sampleIds = [...samples.ids.toArray()];
 
+  const cache = cacheFor(dataset);
   const selected = blocks.map((source, t) => {
     const featureIds = features?.ids ?? source.features.ids;
     assertEnoughData(featureIds.length, sampleIds.length, source, sharesFeatures);
-    return selectBlock(source, featureIds, features?.indices[t], samples.indices[t]);
+    return selectBlock(source, featureIds, features?.indices[t], samples.indices[t], cache);
   });
   return {
     blocks: selected,
@@ -87,17 +90,21 @@ export function selectBlock(
   featureIds: IdList,
   rowIndex: Int32Array | undefined,
   columnIndex: Int32Array | undefined,
+  cache?: PassCache,
 ): SelectedBlock {
   const { name, place, format, storage, features, samples, shape } = source;
   const used = columnIndex && new Set(columnIndex);
   return {
     source,
     featureIds,
-    view: {
-      storage,
-      rowIndex: within(source.rowIndex, rowIndex),
-      columnIndex: within(source.columnIndex, columnIndex),
-    },
+    x: new DataMatrix(
+      {
+        storage,
+        rowIndex: within(source.rowIndex, rowIndex),
+        columnIndex: within(source.columnIndex, columnIndex),
+      },
+      cache,
+    ),
     report: {
       name,
       file: place.file ?? null,

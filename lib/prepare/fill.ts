@@ -1,19 +1,18 @@
 import { InputError, type Place, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
-import { indicesWhere, pick, sum, within } from "../core/vector.js";
+import { indicesWhere, pick, sum } from "../core/vector.js";
 import { counted, examples, optionName, percent, quoted } from "../core/words.js";
-import { readView, rowRange } from "../native/storage.js";
-import { withMostVariance } from "./most-variable.js";
-import type { Preparation } from "./options.js";
-import { type FeatureMoments, featureMoments, valuesTooLarge } from "./passes.js";
+import type { Preparation } from "../dataset/options.js";
+import type { FeatureMoments } from "./data-matrix.js";
+import { valuesTooLarge } from "./scatter.js";
 import {
   assertEnoughData,
   type InputReport,
   type SelectedBlock,
   type Selection,
-} from "./selection.js";
+} from "./select.js";
 
-/** A block whose view has no missing or infinite value. */
+/** A block that has no missing or infinite value. */
 export interface CompleteBlock extends SelectedBlock {
   /** Of each feature. */
   readonly means: Float64Array;
@@ -28,7 +27,7 @@ export interface CompleteBlock extends SelectedBlock {
 /** Reads every value once: refuses infinities, then drops or fills what is missing. */
 export async function complete(
   selection: Selection,
-  { missing: policy, maxMissing, mostVariable }: Omit<Preparation, "normalize">,
+  { missing: policy, maxMissing }: Pick<Preparation, "missing" | "maxMissing">,
   run: Run,
 ): Promise<Selection<CompleteBlock>> {
   const { blocks, sampleIds, sharesFeatures } = selection;
@@ -54,10 +53,7 @@ export async function complete(
     ...dropWarnings(block.report, maxMissing),
     ...missingValueWarnings(block.report, moments[t], sampleIds),
   ]);
-  const kept = mostVariable
-    ? await withMostVariance(completed, mostVariable, sharesFeatures, run)
-    : completed;
-  return { ...selection, blocks: kept, warnings: [...selection.warnings, ...warnings] };
+  return { ...selection, blocks: completed, warnings: [...selection.warnings, ...warnings] };
 }
 
 /** The block's moments, unless it holds an infinity or, under "fail", a gap. */
@@ -67,7 +63,7 @@ export async function inspect(
   policy: Preparation["missing"],
   run: Run,
 ): Promise<FeatureMoments> {
-  const moments = await featureMoments(block.view, run);
+  const moments = await block.x.moments(run);
   await assertFinite(block, moments, sampleIds, run.quiet());
   if (policy === "fail") await assertNoneMissing(block, moments, sampleIds, run.quiet());
   return moments;
@@ -105,13 +101,13 @@ async function assertNoneMissing(
 }
 
 async function findCell(
-  { source, view, featureIds }: SelectedBlock,
+  { source, x, featureIds }: SelectedBlock,
   row: number,
   matches: (value: number) => boolean,
   sampleIds: readonly string[],
   run: Run,
 ): Promise<Place> {
-  const { data } = await readView(rowRange(view, row, 1), run);
+  const { data } = await x.rowRange(row, 1).read(run);
   return {
     ...source.place,
     feature: featureIds.at(row),
@@ -141,7 +137,7 @@ function keepFeatures(
     const { means, squares, lowest, sampleSums } = all;
     return { ...block, means, squares, lowest, sampleSums };
   }
-  const { view, featureIds, report } = block;
+  const { x, featureIds, report } = block;
   const droppedFeatures = featureIds.length - kept.length;
   const [missing, means, squares, lowest] = [all.missing, all.means, all.squares, all.lowest].map(
     (values) => pick(values, kept),
@@ -150,11 +146,9 @@ function keepFeatures(
   return {
     ...block,
     featureIds: droppedFeatures > 0 ? featureIds.pick(kept) : featureIds,
-    view: {
-      ...view,
-      rowIndex: droppedFeatures > 0 ? within(view.rowIndex, kept) : view.rowIndex,
-      fill: imputedValues > 0 ? means : undefined,
-    },
+    x: (droppedFeatures > 0 ? x.pickRows(kept).cachedIn(x.cache) : x).filled(
+      imputedValues > 0 ? means : undefined,
+    ),
     report: { ...report, droppedFeatures, imputedValues },
     means,
     squares,

@@ -2,10 +2,10 @@ import { InputError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { least, sum } from "../core/vector.js";
 import { optionName, quoted } from "../core/words.js";
-import type { View } from "../native/addon.js";
-import { columnCount, isSparse } from "../native/storage.js";
-import type { CompleteBlock } from "./missing.js";
-import { featureMoments, valuesTooLarge } from "./passes.js";
+import type { AffineMap, DataMatrix } from "./data-matrix.js";
+import type { CompleteBlock } from "./fill.js";
+import { valuesTooLarge } from "./scatter.js";
+import type { SelectedBlock } from "./select.js";
 
 export const NORMALIZATIONS = ["none", "center", "standardize", "colprofile"] as const;
 
@@ -24,38 +24,48 @@ export interface FeatureStatistics {
   readonly squares?: Float64Array;
 }
 
-export interface NormalizedBlock extends CompleteBlock {
+export interface PreparedBlock extends SelectedBlock {
+  /** Its `means` are empty, and it has no `squares`, where the block was used as it stood. */
   readonly statistics: FeatureStatistics;
 }
 
-/** Changes only the view: each chunk is normalised as a pass loads it. */
 export async function normalized(
-  block: CompleteBlock,
+  { source, featureIds, report, x, means, squares, lowest, sampleSums }: CompleteBlock,
   normalize: Normalization,
   run: Run,
-): Promise<NormalizedBlock> {
+): Promise<PreparedBlock> {
   await run.checkpoint();
-  const { view, means, squares, lowest } = block;
-  const common = { normalize, samples: columnCount(view), offset: 0, means, squares };
-  if (normalize !== "colprofile")
-    return { ...block, statistics: common, view: { ...view, ...normalizingMap(common) } };
-  const sampleSums = block.sampleSums ?? (await featureMoments(view, run.quiet())).sampleSums;
+  const block = { source, featureIds, report, x };
+  const statistics = { normalize, samples: x.columns, offset: 0, means, squares };
+  if (normalize !== "colprofile") return withStatistics(block, statistics);
+  const sums = sampleSums ?? (await x.moments(run.quiet())).sampleSums;
   const offset = Math.floor(least(lowest));
-  const total = sum(sampleSums) - offset * means.length * common.samples;
-  const statistics = { ...common, offset, total };
-  return { ...block, statistics, view: { ...view, ...normalizingMap(statistics, sampleSums) } };
+  const total = sum(sums) - offset * x.rows * x.columns;
+  return withStatistics(block, { ...statistics, offset, total }, sums);
 }
 
-/** The same values, selected and filled, but no more. */
-export function unnormalized({ center, scale, weight, shift, ...view }: View): View {
-  return view;
+/** The block normalised by these, in place of any earlier ones. */
+export function withStatistics(
+  block: SelectedBlock,
+  statistics: FeatureStatistics,
+  sampleSums?: Float64Array,
+): PreparedBlock {
+  return { ...block, statistics, x: block.x.mapped(normalizingMap(statistics, sampleSums)) };
 }
 
-/** The part of a view that normalises. Column profiles also need each sample's own sum. */
+/** The same values, standardised by a pass of their own. */
+export async function standardizedAnew(x: DataMatrix, run: Run): Promise<DataMatrix> {
+  const { means, squares } = await x.mapped({}).moments(run);
+  return x.mapped(
+    normalizingMap({ normalize: "standardize", samples: x.columns, offset: 0, means, squares }),
+  );
+}
+
+/** Column profiles also need each sample's own sum. */
 export function normalizingMap(
   { normalize, samples, offset, total = 0, means, squares }: FeatureStatistics,
   sampleSums?: Float64Array,
-): Pick<View, "center" | "scale" | "weight" | "shift"> {
+): AffineMap {
   switch (normalize) {
     case "none":
       return {};
@@ -85,16 +95,13 @@ export function normalizingMap(
 }
 
 /** `trace` is the sum of the squares of the normalised values. */
-export function assertVaries(
-  { source, statistics, squares, view }: NormalizedBlock,
-  trace: number,
-): void {
+export function assertVaries({ source, statistics, x }: PreparedBlock, trace: number): void {
   if (!Number.isFinite(trace)) throw valuesTooLarge(source.place);
   // Column profiles are differences of numbers whose squares add up to 1/samples or more.
   // A sparse block takes the difference after squaring.
-  const precision = isSparse(view.storage) ? 1e-13 : 1e-26;
+  const precision = x.isSparse ? 1e-13 : 1e-26;
   const rounding = statistics.normalize === "colprofile" ? precision / statistics.samples : 0;
-  if (trace > rounding && squares.some((x) => x > 0)) return;
+  if (trace > rounding && statistics.squares?.some((squares) => squares > 0)) return;
   throw new InputError(
     "NO_VARIANCE",
     `Once normalised, ${quoted(source.name)} does not vary over the samples.`,

@@ -6,12 +6,12 @@
  */
 
 import type { Run } from "../core/run.js";
-import { upperEntries } from "../linalg/joint-diagonalization.js";
-import { scaled } from "../linalg/large.js";
-import { Matrix } from "../linalg/matrix.js";
 import type { Moment } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
 import { viewOf } from "../native/storage.js";
+import { upperEntries } from "./joint-diagonalization.js";
+import { scaled } from "./large.js";
+import { Matrix } from "./matrix.js";
 
 export interface Tensor {
   /** Features × columns, centred. */

@@ -1,22 +1,26 @@
 import * as v from "valibot";
-import { InputError, type Warning } from "../core/errors.js";
-import { anyOf, described, fraction, oneOf, toggle, wholeNumber } from "../core/options.js";
-import { counted, optionName } from "../core/words.js";
-import type { Dataset } from "../dataset/dataset.js";
-import { projectInPlace } from "../dataset/passes.js";
-import { type Eigen, matrixPower } from "../linalg/eigen.js";
-import type { Matrix } from "../linalg/matrix.js";
-import { componentNames, signsOf, withSigns } from "./decomposition.js";
-import { begin, type Method, TESCHENDORFF } from "./method.js";
-import { tensorOptions } from "./tensor/options.js";
-import { projectSamples, reduce } from "./tensor/reduction.js";
+import { InputError, type Warning } from "../../core/errors.js";
+import { anyOf, described, fraction, oneOf, toggle, wholeNumber } from "../../core/options.js";
+import type { Run } from "../../core/run.js";
+import { counted, optionName } from "../../core/words.js";
+import type { Dataset } from "../../dataset/dataset.js";
+import { type Eigen, matrixPower } from "../../linalg/eigen.js";
+import type { Matrix } from "../../linalg/matrix.js";
+import { projectInPlace } from "../../prepare/projection.js";
+import { decompose } from "../decompose.js";
+import { componentNames, signsOf, withSigns } from "../decomposition.js";
+import type { Plan, Solution } from "../method.js";
+import { type Method, TESCHENDORFF } from "../method.js";
+import { tensorOptions } from "./options.js";
+import type { Reduction } from "./reduction.js";
+import { projectSamples, tensorPlan } from "./reduction.js";
 import {
   assemble,
   type Separation,
   type TensorDecomposition,
   type TensorDetails,
   tensorTraits,
-} from "./tensor/result.js";
+} from "./result.js";
 import {
   assertJadeFits,
   bandFor,
@@ -24,9 +28,9 @@ import {
   jade,
   jadeFootprint,
   LARGEST_DEFAULT_JADE_RANK,
-} from "./tensor/rotations.js";
-import type { ReducedMode } from "./tensor/sample-mode.js";
-import { whiten } from "./tensor/whitening.js";
+} from "./rotations.js";
+import type { ReducedMode } from "./sample-mode.js";
+import { whiten } from "./whitening.js";
 
 const ticaOptions = v.strictObject({
   algorithm: described(
@@ -48,7 +52,7 @@ const ticaOptions = v.strictObject({
 export type TicaOptions = v.InferInput<typeof ticaOptions>;
 type Settings = v.InferOutput<typeof ticaOptions>;
 
-export const ticaMethod: Method<TensorDetails> = {
+export const ticaMethod: Method<TensorDetails, Settings> = {
   name: "tica",
   summary: "tensor ICA: independent sources of variation",
   title: ({ algorithm }) => `tensor ICA (${algorithm === "jade" ? "tWJADE" : "tWFOBI"})`,
@@ -59,22 +63,34 @@ export const ticaMethod: Method<TensorDetails> = {
   ],
   examples: ["--components 20", "--algorithm fobi --normalize none --rank-rule paper"],
   options: ticaOptions,
-  fit: tica,
+  plan,
   ...tensorTraits,
 };
 
 /** Tensor ICA of blocks that share their features. One block alone gives ordinary ICA. */
-export async function tica(
-  dataset: Dataset,
-  options: TicaOptions = {},
-): Promise<TensorDecomposition> {
-  const { settings, run } = begin(ticaOptions, dataset, options);
+export function tica(dataset: Dataset, options: TicaOptions = {}): Promise<TensorDecomposition> {
+  return decompose(ticaMethod, dataset, options);
+}
+
+function plan(settings: Settings, dataset: Dataset): Plan<TensorDetails> {
   assertOptionsSuitAlgorithm(settings);
   const { components, band } = settings;
   if (components) rotationFor([Math.min(components, dataset.sampleIds.length)], settings);
 
   const footprint = settings.algorithm === "fobi" ? undefined : jadeFootprint(band);
-  const reduction = await reduce(dataset, settings, run, footprint);
+  return tensorPlan(
+    settings,
+    dataset,
+    (reduction, run) => solve(reduction, settings, run),
+    footprint,
+  );
+}
+
+async function solve(
+  reduction: Reduction,
+  settings: Settings,
+  run: Run,
+): Promise<Solution<TensorDetails>> {
   const { modes, axes } = reduction;
   const chosen = rotationFor(
     modes.map(({ basis }) => basis.columns),
@@ -92,13 +108,13 @@ export async function tica(
   const toLoadings = separations[axes.length].unmixing.times(modes[axes.length].basis).transposed();
   await projectInPlace(projection.blocks, toLoadings, run.stage("loadings"));
 
-  const fit = assemble(reduction, separations, projection, { ...settings, ...chosen });
+  const solution = assemble(reduction, separations, projection);
   return {
-    method: "tica",
-    componentNames: componentNames("IC", fit.scores.columns),
-    ...fit,
+    ...solution,
+    componentNames: componentNames("IC", solution.scores.columns),
+    options: chosen,
     convergence,
-    warnings: [...fit.warnings, ...(convergence.converged ? [] : [unconverged(settings)])],
+    warnings: [...solution.warnings, ...(convergence.converged ? [] : [unconverged(settings)])],
   };
 }
 

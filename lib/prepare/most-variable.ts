@@ -1,8 +1,7 @@
 import quickselect from "quickselect";
 import type { Run } from "../core/run.js";
 import { pick, sum } from "../core/vector.js";
-import { pickRows } from "../native/storage.js";
-import type { CompleteBlock } from "./missing.js";
+import type { CompleteBlock } from "./fill.js";
 
 /** Blocks that share their features keep the same ones, and each block has an equal say in which. */
 export async function withMostVariance(
@@ -15,14 +14,14 @@ export async function withMostVariance(
     ? await largest(await pooledShares(blocks, run), count, run)
     : undefined;
   return run.inTurn(blocks, async (block) => {
-    const { featureIds, view, report, means, squares, lowest } = block;
+    const { featureIds, x, report, means, squares, lowest } = block;
     if (featureIds.length <= count) return block;
     const kept = common ?? (await largest(squares, count, run));
     await run.checkpoint();
     return {
       source: block.source,
       featureIds: featureIds.pick(kept),
-      view: pickRows(view, kept),
+      x: x.pickRows(kept).cachedIn(x.cache),
       report: {
         ...report,
         deselectedFeatures: report.deselectedFeatures + featureIds.length - count,

@@ -5,7 +5,7 @@ import { InputError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { sum } from "../core/vector.js";
 import { counted, grouped } from "../core/words.js";
-import type { Selection } from "./selection.js";
+import type { Selection } from "./select.js";
 
 /** LAPACK's eigensolver counts its workspace in 32 bits. */
 const MAX_SAMPLES = 32_766;
@@ -15,7 +15,7 @@ const VALUES_PER_FEATURE = 8;
 /** The rows that a thread holds of each block, twice over. */
 const CHUNK_ROWS = 256;
 
-export interface Shape {
+export interface FitSize {
   readonly blocks: number;
   readonly samples: number;
   /** Of all blocks together. */
@@ -27,9 +27,9 @@ export interface Footprint {
   /** Starts a sentence. */
   readonly name: string;
   /** How many doubles it holds at its peak. The factors are fitted to peak resident memory, so they allow for garbage. */
-  readonly values: (shape: Shape) => number;
+  readonly values: (shape: FitSize) => number;
   /** The side of the largest matrix that it decomposes; by default, the samples. */
-  readonly side?: (shape: Shape) => number;
+  readonly side?: (shape: FitSize) => number;
 }
 
 /** Where RMT is to choose the components, this is called with 1, and again when they are known. */
@@ -73,6 +73,6 @@ export function assertFits(
 }
 
 /** Each block's Gram matrix, a partial sum of it, and what the eigensolver needs. */
-export function gramValues({ blocks, samples }: Shape): number {
+export function gramValues({ blocks, samples }: FitSize): number {
   return (4 * blocks + 3) * samples ** 2;
 }

@@ -1,37 +1,23 @@
-import * as v from "valibot";
-import { InputError } from "../core/errors.js";
-import { forEachBlock } from "../core/options.js";
-import type { Run } from "../core/run.js";
-import { inverseRoot, mean, range, sum } from "../core/vector.js";
-import { counted, optionName, percent } from "../core/words.js";
-import type { Dataset } from "../dataset/dataset.js";
-import { assertFits, type Footprint, gramValues } from "../dataset/footprint.js";
-import { times } from "../dataset/passes.js";
-import { pseudoInverse } from "../linalg/core-matrix.js";
-import { squaredNorm } from "../linalg/large.js";
-import { Matrix } from "../linalg/matrix.js";
-import { multiply } from "../linalg/multiply.js";
-import {
-  blockFit,
-  byName,
-  componentNames,
-  type Decomposition,
-  predictorOf,
-  provenanceOf,
-  recordedOptions,
-  signsOf,
-  withSigns,
-} from "./decomposition.js";
-import { byBlock, numbers, rankEvidence } from "./details.js";
-import { alternate, type Split } from "./jive/alternation.js";
-import { compress } from "./jive/cores.js";
-import { type JiveOptions, jiveOptions, withForm } from "./jive/options.js";
-import { chooseRanks, isAllGiven } from "./jive/ranks.js";
-import { begin, type Method, TESCHENDORFF } from "./method.js";
-import { assertSeveralBlocks, prepareBlocks, unconverged } from "./multiblock.js";
-import { countOf } from "./rank/count.js";
-import { canWeigh, SampleWeights, weightRemarks } from "./rank/sample-weights.js";
-import { dimensionRemarks, type RankEvidence } from "./rank/spectrum.js";
+/* JIVE: each block, compressed, is a joint part, a part of its own, and noise. */
+
+import { InputError } from "../../core/errors.js";
+import type { Run } from "../../core/run.js";
+import { inverseRoot, mean, range, sum } from "../../core/vector.js";
+import { counted, optionName } from "../../core/words.js";
+import { pseudoInverse } from "../../linalg/core-matrix.js";
+import { squaredNorm } from "../../linalg/large.js";
+import { Matrix } from "../../linalg/matrix.js";
+import { multiply } from "../../linalg/multiply.js";
+import { byName, componentNames, signsOf, withSigns } from "../decomposition.js";
+import { unconverged } from "../messages.js";
+import type { PreparedBlocks, Solution } from "../method.js";
+import { countOf } from "../rank/count.js";
+import { canWeigh, SampleWeights } from "../rank/sample-weights.js";
+import type { RankEvidence } from "../rank/spectrum.js";
+import { alternate, type Split } from "./alternation.js";
+import { compress } from "./cores.js";
+import type { JiveSettings } from "./options.js";
+import { chooseRanks, isAllGiven } from "./ranks.js";
 
 export interface VarianceSplit {
   readonly joint: number;
@@ -54,56 +40,15 @@ export interface JiveDetails extends RankEvidence {
   readonly sampleWeights?: readonly number[];
 }
 
-export type JiveDecomposition = Decomposition<JiveDetails>;
-
-export const jiveMethod: Method<JiveDetails> = {
-  name: "jive",
-  summary: "JIVE: the variation that all blocks share, and each block's own",
-  title: () => "JIVE",
-  citations: [
-    "Lock EF, Hoadley KA, Marron JS, Nobel AB (2013). Joint and individual variation explained (JIVE) for integrated analysis of multiple data types. Annals of Applied Statistics 7:523.",
-    TESCHENDORFF,
-  ],
-  examples: ["--components 3 --individual buccal=4,blood=2", "--ranks-by permutation"],
-  options: jiveOptions,
-  details: v.object({
-    owners: v.array(v.nullable(v.string())),
-    varianceSplit: byBlock(
-      v.object({ joint: v.number(), individual: v.number(), residual: v.number() }),
-    ),
-    blockScales: byBlock(v.number()),
-    singularValues: numbers,
-    isJointTested: v.optional(v.boolean()),
-    sampleWeights: v.optional(numbers),
-    ...rankEvidence,
-  }),
-  fit: jive,
-  remarks,
-};
-
 /** A component with less of a block's variance is rounding error. */
 const RESOLUTION = 1e-14;
 
-const FOOTPRINT: Footprint = {
-  name: "JIVE",
-  values: (shape) => 6 * gramValues(shape) + shape.features * shape.components,
-};
-
-/** Joint and individual variation explained: what all blocks share, and what each has alone. */
-export async function jive(
-  dataset: Dataset,
-  options: JiveOptions = {},
-): Promise<JiveDecomposition> {
-  const { settings: asked, run } = begin(jiveOptions, dataset, options);
-  assertSeveralBlocks(dataset, "JIVE");
-  const given = {
-    joint: asked.components,
-    individual: forEachBlock("individual", asked.individual, dataset.blockNames),
-  };
-  const settings = withForm(asked, !isAllGiven(given));
-  const components = sum([given.joint ?? 1, ...given.individual.map((rank) => rank ?? 0)]);
-  const data = await prepareBlocks(dataset, { ...settings, components }, false, FOOTPRINT, run);
-
+export async function solveJive(
+  data: PreparedBlocks,
+  settings: JiveSettings,
+  given: Parameters<typeof isAllGiven>[0],
+  run: Run,
+): Promise<Solution<JiveDetails>> {
   const needsCount = (!isAllGiven(given) && settings.ranksBy === "rmt") || canWeigh(settings);
   const { evidence, joint } = await countOf(data, needsCount, run);
   const weights = canWeigh(settings) ? SampleWeights.of(joint) : undefined;
@@ -127,7 +72,7 @@ export async function jive(
     ...range(ranks.joint).map(() => null),
     ...names.flatMap((name, t) => range(ranks.individual[t]).map(() => name)),
   ];
-  assertFits(prepared, FOOTPRINT, owners.length, run);
+  data.assertFits(owners.length);
 
   const matrices = cores.map(({ matrix }) => matrix);
   const { converged, iterations, ...split } = await alternate(
@@ -143,44 +88,35 @@ export async function jive(
   if (Math.min(...explained) < RESOLUTION) throw nothingLeft();
 
   const toScores = await scoringMap(matrices, coreLoadings, scores, run.quiet());
-  const fits = await run
-    .stage("loadings")
-    .inTurn(blocks, async ({ source, view, featureIds, statistics }, part, t) =>
-      blockFit(featureIds, {
-        loadings: await times(
-          view,
-          (await multiply(cores[t].lift, coreLoadings[t], part.quiet())).scaled(norms[t]),
-          part,
-        ),
-        varianceExplained: shares[t],
-        predictor: predictorOf(source, statistics, toScores.scaled(norms[t] ** -2).toRows()),
-      }),
-    );
+  const fits = await run.stage("loadings").inTurn(blocks, async ({ x, statistics }, part, t) => {
+    const coefficients = await multiply(cores[t].lift, coreLoadings[t], part.quiet());
+    return {
+      loadings: await x.times(coefficients.scaled(norms[t]), part),
+      varianceExplained: shares[t],
+      toScores: toScores.scaled(norms[t] ** -2),
+      statistics,
+    };
+  });
   const splits = await run.inTurn(matrices, (core, _, t) =>
     varianceSplit(core, split.joint[t].part, split.individual[t].part, run),
   );
   const values = sampleIds.length * sum(blocks.map(({ featureIds }) => featureIds.length));
   return {
-    method: "jive",
     componentNames: [
       ...componentNames("Joint", ranks.joint),
       ...names.flatMap((name, t) =>
         componentNames("Individual", ranks.individual[t]).map((own) => `${own}.${name}`),
       ),
     ],
-    sampleIds,
     scores: unweighted(scores),
-    blocks: byName(blocks, (t) => fits[t]),
+    blocks: fits,
     varianceExplained: explained,
     options: {
-      ...recordedOptions(settings),
       components: ranks.joint,
       individual: byName(blocks, (t) => ranks.individual[t]),
     },
-    ...provenanceOf(prepared),
     convergence: { converged, iterations },
     warnings: [
-      ...prepared.warnings,
       ...warnings,
       ...(converged ? [] : [unconverged("JIVE", counted(iterations, "round"))]),
     ],
@@ -253,22 +189,4 @@ function nothingLeft(): InputError {
     "The blocks have no variance left for the last of these components.",
     `Lower ${optionName("components")} or ${optionName("individual")}.`,
   );
-}
-
-function remarks({ details, sampleIds }: Decomposition<JiveDetails>): string[] {
-  const { owners, varianceSplit } = details;
-  const count = (owner: string | null): string =>
-    counted(owners.filter((own) => own === owner).length, "component");
-  const splits = Object.entries(varianceSplit).map(
-    ([name, { joint, individual, residual }]) =>
-      `Of the variance of ${name}, ${percent(joint, 1)} is joint (${count(null)}), ${percent(individual, 1)} is its own (${count(name)}), and ${percent(residual, 1)} is left.`,
-  );
-  return [
-    ...dimensionRemarks(details),
-    ...(details.isJointTested && !owners.includes(null)
-      ? ["The test finds no direction that all blocks share."]
-      : []),
-    ...splits,
-    ...weightRemarks(sampleIds, details.sampleWeights),
-  ];
 }

@@ -1,13 +1,12 @@
 import * as v from "valibot";
 import { resolveOptions } from "../core/options.js";
 import { Run, runOptions } from "../core/run.js";
+import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import { preparationOptions } from "../dataset/options.js";
 import type { Matrix } from "../linalg/matrix.js";
-import { contentsOf, type Dataset } from "./dataset.js";
-import { assertFits, gramValues } from "./footprint.js";
-import { preparationOptions } from "./options.js";
-import { wholeMeans } from "./passes.js";
-import { prepareWithScatter } from "./prepare.js";
-import { select } from "./selection.js";
+import { gramValues } from "./footprint.js";
+import { prepare } from "./pipeline.js";
+import { scatterOf, wholeMeans } from "./scatter.js";
 
 const covarianceOptions = v.strictObject({ ...preparationOptions.entries, ...runOptions.entries });
 
@@ -29,10 +28,10 @@ export async function covariance(
 ): Promise<Covariance> {
   const settings = resolveOptions(covarianceOptions, options, contentsOf(dataset).defaults);
   const run = Run.start(settings);
-  const selection = await select(dataset, true, run);
-  assertFits(selection, { name: "The covariance", values: gramValues }, 0, run);
-  const { scatter } = await prepareWithScatter(selection, settings, run);
-  const { features, means, within, between } = scatter;
+  const footprint = { name: "The covariance", values: gramValues };
+  const needs = { footprint, components: 0, sharesFeatures: true, startsWithScatter: true };
+  const xs = (await prepare(dataset, settings, needs, run)).blocks.map(({ x }) => x);
+  const { features, means, within, between } = await scatterOf(xs, run.quiet());
   const blocks = dataset.blockNames.map((name, t) => [
     name,
     { means: wholeMeans(means[t]), covariance: within[t].scaled(1 / (features - 1)) },

@@ -7,19 +7,9 @@ import type { Run } from "../core/run.js";
 import { indicesWhere, sum } from "../core/vector.js";
 import { inBands } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
-import type { View } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
-import {
-  allocate,
-  columnCount,
-  isSparse,
-  pickRows,
-  readView,
-  rowCount,
-  viewOf,
-} from "../native/storage.js";
-import { inherit, once } from "./pass-memory.js";
-import { transposedTimes } from "./products.js";
+import { allocate } from "../native/storage.js";
+import type { DataMatrix } from "./data-matrix.js";
 
 /** The rows of a features × columns matrix that are not all zeros. */
 export interface SparseRows {
@@ -28,7 +18,7 @@ export interface SparseRows {
   readonly values: Matrix;
 }
 
-type Request = { readonly view: View } & (
+type Request = { readonly x: DataMatrix } & (
   | { readonly kind: "toFeatures"; readonly operand: Matrix }
   | { readonly kind: "toSamples"; readonly operand: SparseRows }
 );
@@ -36,25 +26,14 @@ type Request = { readonly view: View } & (
 export type Task<Result> = AsyncGenerator<Request, Result, Matrix>;
 
 /** V·Xᵀ, for vectors over the samples in the rows of V. Its memory is reused at the task's next pass. */
-export async function* toFeatures(view: View, vectors: Matrix): Task<Matrix> {
-  return yield { kind: "toFeatures", view, operand: vectors };
+export async function* toFeatures(x: DataMatrix, vectors: Matrix): Task<Matrix> {
+  return yield { kind: "toFeatures", x, operand: vectors };
 }
 
 /** Aᵀ·X, from only the rows that A has. */
-export async function* toSamples(view: View, a: SparseRows): Task<Matrix> {
-  if (a.rows.length === 0) return new Matrix(a.values.columns, columnCount(view));
-  return yield { kind: "toSamples", view, operand: a };
-}
-
-const SMALL_BLOCK = { bytes: 128e6, ofBudget: 1 / 32 };
-
-/** For many passes: a small dense block is read and normalised once. */
-export async function heldIfSmall(view: View, run: Run): Promise<View> {
-  const isSmall =
-    8 * rowCount(view) * columnCount(view) <=
-    Math.min(SMALL_BLOCK.bytes, SMALL_BLOCK.ofBudget * run.budget);
-  if (!isSmall || isSparse(view.storage)) return view;
-  return once("copy", [view], async () => inherit(viewOf(await readView(view, run)), view));
+export async function* toSamples(x: DataMatrix, a: SparseRows): Task<Matrix> {
+  if (a.rows.length === 0) return new Matrix(a.values.columns, x.columns);
+  return yield { kind: "toSamples", x, operand: a };
 }
 
 /** Runs the tasks, `atOnce` at a time. That number shapes the rounding, so the machine must have no say in it. */
@@ -85,8 +64,8 @@ export async function sharingPasses<Result>(
 
 /** Tasks go round the same few passes, so those left waiting are soon joined by the rest. */
 function largestGroup(waiting: readonly [number, Request][]): [number, Request][] {
-  const groups = waiting.map(([, { view, kind }]) =>
-    waiting.filter(([, other]) => other.view === view && other.kind === kind),
+  const groups = waiting.map(([, { x, kind }]) =>
+    waiting.filter(([, other]) => other.x === x && other.kind === kind),
   );
   return groups.reduce((largest, group) => (group.length > largest.length ? group : largest));
 }
@@ -103,18 +82,18 @@ class Scratch {
 }
 
 async function serve(requests: readonly Request[], scratch: Scratch, run: Run): Promise<Matrix[]> {
-  const [{ view }] = requests;
+  const [{ x }] = requests;
   const vectors = requests.flatMap(({ kind, operand }) => (kind === "toFeatures" ? [operand] : []));
   if (vectors.length > 0) {
     const basis = Matrix.fromBlocks(vectors.map((own) => [own])).transposed();
-    const out = scratch.matrix(basis.columns, rowCount(view));
-    await runJob("projectTransposed", { block: view, basis, out: out.data }, run);
+    const out = scratch.matrix(basis.columns, x.rows);
+    await runJob("projectTransposed", { block: x.view, basis, out: out.data }, run);
     return out.splitRows(vectors.map(({ rows }) => rows));
   }
   const parts = requests.flatMap(({ kind, operand }) => (kind === "toSamples" ? [operand] : []));
-  const { rows, values } = await sideBySide(parts, rowCount(view), scratch, run);
-  const used = rows.length < rowCount(view) ? pickRows(view, rows) : view;
-  const product = await transposedTimes(used, values, run);
+  const { rows, values } = await sideBySide(parts, x.rows, scratch, run);
+  const used = rows.length < x.rows ? x.pickRows(rows) : x;
+  const product = await used.transposedTimes(values, run);
   return product.transposed().splitRows(parts.map((part) => part.values.columns));
 }
 

@@ -1,0 +1,195 @@
+/* iCluster: the sparse factors of the best point of a grid, and the clusters in them. */
+
+import { InputError, type Warning } from "../../core/errors.js";
+import type { Run } from "../../core/run.js";
+import { dot, inverseRoot, mean, range, sum } from "../../core/vector.js";
+import { counted, optionName } from "../../core/words.js";
+import { numericalRank } from "../../linalg/eigen.js";
+import { gramEigen } from "../../linalg/gram-eigen.js";
+import { scaled, summed } from "../../linalg/large.js";
+import { Matrix } from "../../linalg/matrix.js";
+import type { PreparedBlock } from "../../prepare/normalize.js";
+import { gramsOf } from "../../prepare/pipeline.js";
+import { sharingPasses } from "../../prepare/shared-passes.js";
+import { testClusters } from "../../stats/cluster-test.js";
+import { idOrder, seededRandom } from "../../stats/random.js";
+import { clusterWarnings } from "../clustering.js";
+import { componentNames } from "../decomposition.js";
+import { unconverged } from "../messages.js";
+import type { BlockSolution, PreparedBlocks, Solution } from "../method.js";
+import { countOf } from "../rank/count.js";
+import { largestDimension, onlyNoise, type RankEvidence } from "../rank/spectrum.js";
+import { mixturePlan, papersPlan, searchGrid } from "./grid.js";
+import { type CentredBlock, maximization, spreadOf, type Weights } from "./latent.js";
+import type { countsGiven, IclusterSettings, lambdasGiven } from "./options.js";
+import { factorsUnder, type IclusterTrial } from "./trial.js";
+
+export interface IclusterDetails extends IclusterTrial, RankEvidence {
+  /** Where there was a choice: each fit that was tried, after at most 50 steps. */
+  readonly grid: readonly IclusterTrial[];
+  /** With a mixture: of the test that the samples are one cloud. */
+  readonly pValue?: number;
+}
+
+export async function solveIcluster(
+  prepared: PreparedBlocks,
+  settings: IclusterSettings,
+  givenCounts: ReturnType<typeof countsGiven>,
+  givenLambdas: ReturnType<typeof lambdasGiven>,
+  run: Run,
+): Promise<Solution<IclusterDetails>> {
+  const { blocks, sampleIds } = prepared;
+  const isMixture = settings.clustering === "mixture";
+  const isEstimated = isMixture ? !settings.components : !givenCounts;
+  const { evidence } = await countOf(prepared, isEstimated, run);
+  const dimension = largestDimension(evidence);
+  if (isMixture && isEstimated && !givenCounts && dimension === 0) throw onlyNoise("RMT");
+  const plan = isMixture
+    ? mixturePlan(dimension, sampleIds.length, givenCounts, settings.components)
+    : papersPlan(dimension, givenCounts);
+  const mostFactors = Math.max(...plan.map(({ factors }) => factors));
+  const unscaled = await gramsOf(prepared, run);
+  const factors = unscaled.map((gram, t) =>
+    settings.blockScaling === "none"
+      ? 1
+      : inverseRoot(mean(gram.diagonal()) / blocks[t].featureIds.length),
+  );
+  const grams = await run.inTurn(unscaled, (gram, _, t) => scaled(gram, factors[t] ** 2, run));
+  const principal = await gramEigen(
+    await summed(grams, run),
+    sum(blocks.map(({ featureIds }) => featureIds.length)),
+    run.quiet(),
+    Math.min(mostFactors, sampleIds.length),
+  );
+  assertEnoughDimensions(mostFactors, numericalRank(principal.values));
+  prepared.assertFits(mostFactors);
+
+  const centred = await run
+    .quiet()
+    .inTurn(blocks, (block, quiet, t) => centredBlock(block, factors[t], quiet));
+  const problem = {
+    prepared,
+    blocks: centred,
+    principal,
+    isMixture,
+    starts: settings.starts,
+    seed: settings.seed,
+  };
+  const { point, trial, posterior, clustering, iterations, grid } = await searchGrid(
+    problem,
+    plan,
+    givenLambdas,
+    settings,
+    run,
+  );
+  const { converged } = trial;
+  const scores = posterior.z.transposed();
+  const empty = factorsUnder(1, trial);
+  if (empty === scores.columns) throw allEmpty();
+
+  const [weights] = await sharingPasses(
+    [maximization(centred, posterior, point.lambdas, true, run.quiet())],
+    1,
+    run,
+  );
+  const totals = grams.map((gram) => sum(gram.diagonal()));
+  const spread = await spreadOf(weights, run.quiet());
+  const blockFits = await run.inTurn(blocks, (_block, _, t) =>
+    fitOf(centred[t], weights[t], scores, spread.scaled(factors[t]), grams[t], run),
+  );
+  const inIdOrder = scores.pickRows(idOrder(sampleIds));
+  const pValue = isMixture
+    ? await testClusters(inIdOrder, seededRandom(settings.seed), run.quiet())
+    : undefined;
+  const tried = givenCounts ? undefined : plan.flatMap(({ counts }) => counts);
+  return {
+    componentNames: componentNames("Factor", scores.columns),
+    scores,
+    clustering,
+    blocks: blockFits,
+    varianceExplained: range(scores.columns).map(
+      (j) =>
+        dot(
+          blockFits.map((own) => own.varianceExplained[j]),
+          totals,
+        ) / sum(totals),
+    ),
+    options: { clusters: trial.clusters, lambda: trial.lambda },
+    convergence: { converged, iterations },
+    warnings: [
+      ...(pValue ? clusterWarnings(pValue, sampleIds.length, trial.clusters, tried) : []),
+      ...(empty > 0 ? [someEmpty(empty, scores.columns)] : []),
+      ...(converged ? [] : [unconverged("iCluster", counted(iterations, "step"))]),
+    ],
+    details: { ...trial, grid, ...(pValue && { pValue }), ...evidence },
+  };
+}
+
+async function centredBlock(
+  { x, statistics }: PreparedBlock,
+  factor: number,
+  run: Run,
+): Promise<CentredBlock> {
+  await run.checkpoint();
+  const { normalize, squares = new Float64Array(0) } = statistics;
+  const isStandardized = normalize === "standardize";
+  return {
+    x: await x.scaledRows(new Float64Array(x.rows).fill(factor)).heldIfSmall(run),
+    squares: squares.map(
+      (own) => factor ** 2 * (isStandardized && own > 0 ? statistics.samples - 1 : own),
+    ),
+  };
+}
+
+async function fitOf(
+  { squares }: CentredBlock,
+  weights: Weights,
+  scores: Matrix,
+  toScores: Matrix,
+  gram: Matrix,
+  run: Run,
+): Promise<BlockSolution> {
+  const loadings = new Matrix(squares.length, scores.columns);
+  const noise = squares.map((own) => own / scores.rows);
+  await run.inPieces(weights.rows.length, 100, (first, end) => {
+    for (let i = first; i < end; i++) {
+      loadings.data.set(weights.values.row(i), weights.rows[i] * loadings.columns);
+      noise[weights.rows[i]] = weights.noise[i];
+    }
+  });
+  // W's columns have unit length whatever the data's scale, so WZ is no measure of what is explained.
+  const directions = scores
+    .copy()
+    .scaleColumns(scores.columnSquares().map(inverseRoot))
+    .transposed();
+  const total = sum(gram.diagonal());
+  return {
+    loadings,
+    varianceExplained: Array.from(
+      directions.times(gram).rowProducts(directions),
+      (own) => own / total,
+    ),
+    toScores,
+    noise,
+  };
+}
+
+function assertEnoughDimensions(factors: number, rank: number): void {
+  if (factors <= rank) return;
+  throw new InputError(
+    "RANK_EXCEEDED",
+    `The fit needs ${factors} factors, and the blocks have ${counted(rank, "dimension")}.`,
+    `Set ${optionName("clusters")} to ${rank + 1} or fewer, and ${optionName("components")} to ${rank} or fewer.`,
+  );
+}
+
+const LAMBDA_HINT = `Lower ${optionName("lambda")}, or leave it out to have it suit the data.`;
+
+function allEmpty(): InputError {
+  return new InputError("NO_COMPONENTS", "The lasso leaves no feature in any factor.", LAMBDA_HINT);
+}
+
+function someEmpty(empty: number, factors: number): Warning {
+  const message = `The lasso leaves no feature in ${empty} of the ${factors} factors, whose scores and loadings are 0. ${LAMBDA_HINT}`;
+  return { code: "EMPTY_FACTORS", message };
+}
