@@ -43,9 +43,10 @@ export {
   specificity,
   topFeatures,
 } from "./interpret/analyses.js";
-export type { Association, Associations } from "./interpret/associations.js";
+export type { Associations } from "./interpret/associations.js";
 export type { ChromosomeEnrichment } from "./interpret/chromosomes.js";
 export type { Clusters, Membership } from "./interpret/clusters.js";
+export type { FitInput, Table } from "./interpret/context.js";
 export type { Enrichment } from "./interpret/enrichment.js";
 export type {
   CommonDriver,
@@ -55,7 +56,6 @@ export type {
   RankedFeature,
 } from "./interpret/features.js";
 export type { SetEnrichment } from "./interpret/gsea.js";
-export type { FitInput, Table } from "./interpret/inquiry.js";
 export type {
   AssociateOptions,
   ChromosomeOptions,
@@ -69,6 +69,7 @@ export type {
   SpecificityOptions,
   TopFeaturesOptions,
 } from "./interpret/options.js";
+export type { Association } from "./interpret/outcomes.js";
 export type { Tests } from "./interpret/significance.js";
 export type { Specificity } from "./interpret/specificity.js";
 export type { Convergence } from "./linalg/iteration.js";

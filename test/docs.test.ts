@@ -61,7 +61,9 @@ test("the manual has every error and warning code", () => {
   );
   const raised = readdirSync(join(root, "lib"), { recursive: true })
     .filter((file) => file.endsWith(".ts"))
-    .flatMap((file) => textOf("lib", file).match(/(?<=code: ")[A-Z_]+(?=")/g) ?? []);
+    .flatMap(
+      (file) => textOf("lib", file).match(/(?<=(code: |warningOf\(\s*)")[A-Z_]+(?=")/g) ?? [],
+    );
   expect(raised).toContain("NOT_CONVERGED");
   expect(raised.filter((code) => ![...errors, ...warnings].includes(code))).toEqual([]);
 });

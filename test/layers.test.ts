@@ -51,3 +51,32 @@ test("only the CLI prints, and only the bindings know of Node", () => {
   expect(having("lib", /console\.|process\.std(out|err)/)).toEqual(new Set(["cli"]));
   expect(having("native", /napi/i)).toEqual(new Set(["bindings"]));
 });
+
+test("no file of lib imports itself, however indirectly", () => {
+  const imports = new Map(
+    sources("lib").map(({ file, text }) => [
+      file,
+      Array.from(
+        text.matchAll(/from "(\.[^"]+)\.js"/g),
+        ([, target]) => `${join(dirname(file), target)}.ts`,
+      ),
+    ]),
+  );
+  // What imports nothing that is left is taken away, until only cycles remain.
+  for (let before = Infinity; imports.size < before; ) {
+    before = imports.size;
+    for (const [file, targets] of imports)
+      if (!targets.some((target) => imports.has(target))) imports.delete(file);
+  }
+  expect([...imports.keys()]).toEqual([]);
+});
+
+test("methods see no view, and the layers above them no method's details", () => {
+  const having = (folders, pattern) =>
+    sources("lib")
+      .filter(({ file, text }) => folders.includes(file.split("/")[0]) && pattern.test(text))
+      .map(({ file }) => file);
+  const above = layers.lib.slice(0, layers.lib.indexOf("methods"));
+  expect(having([...above, "methods"], /\.view\b|\bView\b.*native\//)).toEqual([]);
+  expect(having(above, /\b[A-Z]\w+Details\b|method [!=]== "/)).toEqual([]);
+});

@@ -20,8 +20,8 @@ import {
   specificity,
   topFeatures,
 } from "../interpret/analyses.js";
+import type { Table } from "../interpret/context.js";
 import type { CommonDriver, Drivers } from "../interpret/features.js";
-import type { Table } from "../interpret/inquiry.js";
 import * as schemas from "../interpret/options.js";
 import { replacing, reportOptions } from "../report/options.js";
 import { saveFigures, writeReport } from "../report/save.js";

@@ -4,7 +4,7 @@ import { brief, counted, grouped, percent, printable } from "../core/words.js";
 import type { Cell } from "../formats/write.js";
 import type { Associations } from "../interpret/associations.js";
 import type { Clusters } from "../interpret/clusters.js";
-import type { Table } from "../interpret/inquiry.js";
+import type { Table } from "../interpret/context.js";
 import type { Tests } from "../interpret/significance.js";
 import { isSignificant, SIGNIFICANT, type Tested } from "../interpret/significance.js";
 import type { Specificity } from "../interpret/specificity.js";

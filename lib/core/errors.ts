@@ -58,6 +58,17 @@ export interface Place {
 export interface Warning {
   readonly code: string;
   readonly message: string;
+  /** What to do about it, where something can be done. The message ends with it. */
+  readonly remedy?: string;
+}
+
+export function warningOf(code: string, problem: string, remedy: string): Warning {
+  return { code, message: `${problem} ${remedy}`, remedy };
+}
+
+/** For a reader who lacks the options that the remedy names. */
+export function withoutRemedy({ code, message, remedy }: Warning): Warning {
+  return { code, message: remedy ? message.slice(0, -remedy.length - 1) : message };
 }
 
 /** The message reads "place: problem remedy". */
@@ -97,8 +108,8 @@ export function codeOf(error: unknown): unknown {
 
 /** A result is passed on, and its warnings need not tell in which folder a file was kept. */
 export function withoutFolder(
-  { code, message }: Warning,
+  { message, ...rest }: Warning,
   file: string | null | undefined,
 ): Warning {
-  return { code, message: file ? message.replaceAll(file, () => basename(file)) : message };
+  return { ...rest, message: file ? message.replaceAll(file, () => basename(file)) : message };
 }

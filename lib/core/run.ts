@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import * as v from "valibot";
 import { availableCores, availableMemory, MAX_THREADS } from "./machine.js";
 import { byteCount, described, pickOptions, wholeNumber } from "./options.js";
-import { nextTurn } from "./turns.js";
+import { yieldToEventLoop } from "./time-slices.js";
 
 export interface Progress {
   /** What is being done, such as "covariance". */
@@ -71,7 +71,7 @@ export class Run {
   }
 
   /** The same run, on no more threads than leave room for their partial sums of this size. */
-  summing(bytes: number): Run {
+  limitThreadsByMemory(bytes: number): Run {
     // A thread may hold two. Together they get a quarter of the memory.
     const affordable = Math.max(1, Math.floor(this.budget / 4 / (2 * bytes)));
     return new Run(
@@ -103,8 +103,8 @@ export class Run {
 
   /** For long loops in TypeScript: lets the event loop turn, and honours the abort signal. */
   async checkpoint(): Promise<void> {
-    const turn = nextTurn(this.signal);
-    if (turn) await turn;
+    const wait = yieldToEventLoop(this.signal);
+    if (wait) await wait;
     this.signal?.throwIfAborted();
   }
 
@@ -167,7 +167,7 @@ export class Run {
   }
 
   /** Runs one step for each item, one after the other, each as a part of this stage. */
-  async inTurn<Item, Result>(
+  async mapSerial<Item, Result>(
     items: readonly Item[],
     step: (item: Item, run: Run, index: number) => Promise<Result>,
   ): Promise<Result[]> {

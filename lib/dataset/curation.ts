@@ -11,8 +11,9 @@ import type { SampleSheet } from "../formats/sheet/read.js";
 import { readSampleSheet } from "../formats/sheet/read.js";
 import { type Block, narrowed } from "./dataset.js";
 import { IdFilter } from "./id-filter.js";
+import { TRANSFORM_NAMES } from "./options.js";
 import { REPEAT_RULES, withoutRepeats } from "./repeats.js";
-import { TRANSFORM_NAMES, transformed } from "./rewrite.js";
+import { transformed } from "./rewrite.js";
 import type { Pairing } from "./sheet/subjects.js";
 import { pairBySheet } from "./sheet/subjects.js";
 
@@ -97,7 +98,7 @@ export class Curator {
       namesArrays || !this.sheet ? [keepSamples] : [undefined, keepSamples];
     if (dropSamples)
       await (await this.filter("drop", "sample", dropSamples)).matchExactly(read, this.run);
-    const tidy = await run.inTurn(read, async (given) => {
+    const tidy = await run.mapSerial(read, async (given) => {
       const { keepFeatures, dropFeatures, duplicates, replicates } = this.optionsOf(given);
       let block = await this.filtered(given, "drop", "sample", dropSamples);
       block = await this.filtered(block, "keep", "sample", keptEarly);
@@ -109,7 +110,7 @@ export class Curator {
     await assertIdsOf(tidy, run);
 
     const { named, phenotypes, warnings } = await this.bySubject(tidy);
-    const chosen = await run.inTurn(named, async ({ block, formerIds }) => {
+    const chosen = await run.mapSerial(named, async ({ block, formerIds }) => {
       const kept = await this.filtered(block, "keep", "sample", keptLate, formerIds);
       return formerIds ? this.filtered(kept, "drop", "sample", dropSamples) : kept;
     });
@@ -117,7 +118,7 @@ export class Curator {
 
     const transforms = chosen.map((block) => this.optionsOf(block).transform);
     const stage = transforms.some((own) => own && own !== "none") ? run.stage("transforming") : run;
-    const blocks = await stage.inTurn(chosen, async (block, part, t) => {
+    const blocks = await stage.mapSerial(chosen, async (block, part, t) => {
       const result = hold(await transformed(block, transforms[t], part));
       part.report(1);
       return result;

@@ -7,8 +7,7 @@ import type { SheetColumn } from "../formats/sheet/read.js";
 import type { View } from "../native/addon.js";
 import { closeStorage } from "../native/storage.js";
 import type { Join } from "./join.js";
-import type { Preparation } from "./options.js";
-import type { Transform } from "./rewrite.js";
+import type { Preparation, Transform } from "./options.js";
 
 /** One features × samples matrix. Its labels are those of the rows and columns that it uses. */
 export interface Block extends ReadMatrix {

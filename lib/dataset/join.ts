@@ -31,7 +31,7 @@ export async function joinById(sides: readonly Side[], axis: Axis, run: Run): Pr
     if (!side.ids.equals(ids)) return matchIds(ids, side, axis, run);
     return { positions: allIndices(ids.length), byRule: new Map(), warnings: [] };
   });
-  assertNoFalseFriends(sides, matches, axis);
+  assertUnambiguousIds(sides, matches, axis);
   const gapped = matches.filter(({ positions }) => positions.includes(ABSENT));
   const common =
     gapped.length === 0
@@ -70,7 +70,7 @@ function assertJoinable(sides: readonly Side[], axis: Axis): void {
 }
 
 /** CD4+ in one block and CD4- in another must not meet through the first block's "CD4.". */
-function assertNoFalseFriends(sides: readonly Side[], matches: readonly Match[], axis: Axis): void {
+function assertUnambiguousIds(sides: readonly Side[], matches: readonly Match[], axis: Axis): void {
   for (const rule of ID_RULES.filter(({ isOneWay }) => isOneWay)) {
     const users = range(sides.length).filter((t) => matches[t].byRule.has(rule));
     if (users.length < 2) continue;

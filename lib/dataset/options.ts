@@ -22,3 +22,7 @@ export const preparationOptions = v.strictObject({
 });
 
 export type Preparation = v.InferOutput<typeof preparationOptions>;
+
+export const TRANSFORM_NAMES = ["none", "m-values", "log1p"] as const;
+
+export type Transform = (typeof TRANSFORM_NAMES)[number];

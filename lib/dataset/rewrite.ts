@@ -9,14 +9,11 @@ import { fromEntries, integers } from "../formats/sparse.js";
 import type { SparseStorage, Storage } from "../native/addon.js";
 import { allocate, isSparse, readView, rowRange } from "../native/storage.js";
 import { type Block, viewOfBlock } from "./dataset.js";
+import type { Transform } from "./options.js";
 
 const VALUES_PER_PIECE = 1 << 17;
 /** Beta values are kept this far from 0 and 1, whose M-values would be infinite. */
 const BETA_MARGIN = 0.001;
-
-export const TRANSFORM_NAMES = ["none", "m-values", "log1p"] as const;
-
-export type Transform = (typeof TRANSFORM_NAMES)[number];
 
 const TRANSFORMS = {
   "m-values": {

@@ -4,7 +4,7 @@ import type { Run } from "../core/run.js";
 import { decreasingOrder, mean, range, sum } from "../core/vector.js";
 import type { Matrix } from "../linalg/matrix.js";
 import type { Decomposition } from "../methods/decomposition.js";
-import { likenessByScores } from "./likeness.js";
+import { likenessByScores } from "./similarity.js";
 
 /** Scores that correlate this well share half of their variance. */
 export const AGREES = 0.7;
@@ -30,8 +30,8 @@ export interface Agreement {
 }
 
 export async function agreementOf(entrants: readonly Entrant[], run: Run): Promise<Agreement> {
-  const table: Matrix[][] = await run.inTurn(entrants, (a) =>
-    run.inTurn(entrants, async (b) => (await likenessByScores(a, b, run)).map(Math.abs)),
+  const table: Matrix[][] = await run.mapSerial(entrants, (a) =>
+    run.mapSerial(entrants, async (b) => (await likenessByScores(a, b, run)).map(Math.abs)),
   );
   const isFree = entrants.map(({ componentNames }) => componentNames.map(() => true));
   const groupAround = (m: number, k: number): { m: number; k: number; correlation: number }[] => [

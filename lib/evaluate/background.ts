@@ -10,7 +10,7 @@ import { findListed, type Side } from "../dataset/match-ids.js";
 import { withFeatures } from "../dataset/subset.js";
 import type { IdList } from "../formats/id-list.js";
 import { derivedSeed, seededRandom } from "../stats/random.js";
-import { featureSides, sharesFeatures } from "./lineup.js";
+import { featureSides, sharesFeatures } from "./fit-each.js";
 
 /** Blocks that share their features get the same draw. Any other block that is small enough stays whole. */
 export async function backgrounds(
@@ -23,8 +23,9 @@ export async function backgrounds(
   const join = (await sharesFeatures(dataset, run))
     ? await joinById(sides, "feature", run)
     : undefined;
-  const pools = await run.inTurn(join ? [{ name: sides[0].name, ids: join.ids }] : sides, (side) =>
-    poolOf(side, truth, run),
+  const pools = await run.mapSerial(
+    join ? [{ name: sides[0].name, ids: join.ids }] : sides,
+    (side) => poolOf(side, truth, run),
   );
   if (pools.every(({ others }) => others.length <= size)) {
     const { name, others } = pools.reduce((a, b) => (b.others.length > a.others.length ? b : a));

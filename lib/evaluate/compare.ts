@@ -1,22 +1,24 @@
 /* Every method on one dataset: what they agree on, and how many known features each finds. */
 
-import { InputError, type Warning } from "../core/errors.js";
+import { InputError, type Warning, withoutRemedy } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { range } from "../core/vector.js";
 import { optionName } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
 import { withoutIdentifiers } from "../formats/sheet/columns.js";
-import { type Association, associationsOf } from "../interpret/associations.js";
+import { associationsOf } from "../interpret/associations.js";
+import { FitContext } from "../interpret/context.js";
 import { describeDesign, designOf } from "../interpret/design/design.js";
-import { Inquiry } from "../interpret/inquiry.js";
+import type { Association } from "../interpret/outcomes.js";
 import { type Decomposition, recordedOptions } from "../methods/decomposition.js";
 import { begin } from "../methods/method.js";
+import { ALL_METHODS, type MethodName } from "../methods/presets.js";
 import type { InputReport } from "../prepare/select.js";
 import { derivedSeed } from "../stats/random.js";
 import { type Agreement, agreementOf } from "./agreement.js";
 import { backgrounds } from "./background.js";
-import { fitEach, type LineupSettings, type Skipped } from "./lineup.js";
-import { ALL_METHODS, type CompareOptions, compareOptions, type MethodName } from "./options.js";
+import { type ComparisonSettings, fitEach, type Skipped } from "./fit-each.js";
+import { type CompareOptions, compareOptions } from "./options.js";
 import { type Recovery, recoveryOf } from "./sensitivity.js";
 import { type Truth, truthOf } from "./truth.js";
 
@@ -86,7 +88,7 @@ export async function compare(dataset: Dataset, options: CompareOptions = {}): P
   ): Promise<ComparedFit> => {
     const { componentNames, scores, varianceExplained, options, convergence, warnings } = fit;
     const { rows: associations } = await associationsOf(
-      await Inquiry.open(fit, run.controls),
+      await FitContext.open(fit, run.controls),
       design,
     );
     const recovery =
@@ -138,7 +140,7 @@ export async function compare(dataset: Dataset, options: CompareOptions = {}): P
     shared,
     fits: results.map((result) => ({
       ...result,
-      warnings: result.warnings.filter((warning) => !isCommon(warning)).map(withoutOptions),
+      warnings: result.warnings.filter((warning) => !isCommon(warning)).map(withoutRemedy),
     })),
     skipped,
     agreement: await agreementOf(results, run.quiet()),
@@ -153,12 +155,12 @@ async function resample(
   draw: (seed: number) => Dataset,
   names: readonly MethodName[],
   { ids, known }: Truth,
-  settings: LineupSettings & { readonly resamples: number; readonly sources: boolean },
+  settings: ComparisonSettings & { readonly resamples: number; readonly sources: boolean },
   run: Run,
 ): Promise<Resample[]> {
   const { resamples, sources, seed } = settings;
   const refitting = { ...settings, mostVariable: undefined, onProgress: undefined };
-  const byDraw = await run.inTurn(range(resamples), async (r, part) => {
+  const byDraw = await run.mapSerial(range(resamples), async (r, part) => {
     const { results } = await fitEach(
       draw(derivedSeed(seed, r)),
       names,
@@ -176,9 +178,4 @@ async function resample(
     });
   });
   return byDraw.flat();
-}
-
-/** A method's own advice names options that a comparison does not have. */
-function withoutOptions({ code, message }: Warning): Warning {
-  return { code, message: message.replace(/(?<=\.) [^.]*`\w+` \(--.*$/, "") };
 }

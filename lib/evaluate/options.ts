@@ -6,22 +6,8 @@ import { idList } from "../dataset/curation.js";
 import { preparationOptions } from "../dataset/options.js";
 import { phenotypeChoices } from "../interpret/options.js";
 import { seedAndControls } from "../methods/method.js";
+import { ALL_METHODS, PAPERS_METHODS } from "../methods/presets.js";
 import { rankRule } from "../methods/rank/spectrum.js";
-
-/** The eight of Teschendorff et al. 2018. */
-const PAPERS_METHODS = [
-  "tpca",
-  "twfobi",
-  "twjade",
-  "jive",
-  "parafac",
-  "icluster",
-  "cca",
-  "scca",
-] as const;
-export const ALL_METHODS = [...PAPERS_METHODS, "mcia"] as const;
-export type PapersMethod = (typeof PAPERS_METHODS)[number];
-export type MethodName = (typeof ALL_METHODS)[number];
 
 const DISTRIBUTIONS = ["gaussian", "laplace"] as const;
 export type Distribution = (typeof DISTRIBUTIONS)[number];

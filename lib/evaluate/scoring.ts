@@ -3,10 +3,10 @@
 import { groupedBy } from "../core/grouping.js";
 import type { RunOptions } from "../core/run.js";
 import { sum } from "../core/vector.js";
-import { Inquiry, type Profile } from "../interpret/inquiry.js";
+import { type ComponentLoadings, FitContext } from "../interpret/context.js";
 import type { Decomposition } from "../methods/decomposition.js";
-import type { JiveDetails } from "../methods/jive/solve.js";
-import { keptComponents } from "./contenders.js";
+import { keptComponents } from "../methods/presets.js";
+import { methods } from "../methods/registry.js";
 import type { Simulation } from "./simulation.js";
 
 export interface Score {
@@ -24,29 +24,30 @@ export async function scoreOf(
   { model, truth: [joint] }: Simulation,
   controls: RunOptions,
 ): Promise<Score> {
-  const inquiry = await Inquiry.open(fit, { only: keptComponents(fit), ...controls });
-  const profiles = await inquiry.profiles(2 * model.drivers, "absolute", 2 * model.drivers);
+  const context = await FitContext.open(fit, { only: keptComponents(fit), ...controls });
+  const profiles = await context.profiles(2 * model.drivers, "absolute", 2 * model.drivers);
   const planted = new Map(
     Object.entries(joint.blocks).map(([name, { features }]) => [name, new Set(features)]),
   );
-  const isPlanted = ({ block }: Profile, row: number): boolean =>
+  const isPlanted = ({ block }: ComponentLoadings, row: number): boolean =>
     planted.get(block.name)?.has(block.ids.at(row)) ?? false;
-  const tally = (profile: Profile): Tally => {
+  const tally = (profile: ComponentLoadings): Tally => {
     const rows = profile.ranking.rows.slice(0, model.drivers);
     return { selected: rows.length, found: rows.filter((row) => isPlanted(profile, row)).length };
   };
   const best = (tallies: readonly Tally[]): Tally =>
     tallies.reduce((a, b) => (b.found > a.found ? b : a));
-  const groups = (keyOf: (profile: Profile) => string): Tally[][] =>
+  const groups = (keyOf: (profile: ComponentLoadings) => string): Tally[][] =>
     [...groupedBy(profiles, keyOf).values()].map((own) => own.map(tally));
 
-  const { selected, found } =
-    fit.method === "jive"
-      ? stacked(profiles, fit.details as JiveDetails, 2 * model.drivers, isPlanted)
-      : fit.method === "parafac"
-        ? // One factor over the features serves both blocks, so each block's features may have a component of their own.
-          total(groups(({ block }) => block.name).map(best))
-        : best(groups(({ component }) => component).map(total));
+  const method = methods[fit.method];
+  const pooled = method.jointComponent?.(fit);
+  const { selected, found } = pooled
+    ? stacked(profiles, pooled, 2 * model.drivers, isPlanted)
+    : method.hasProportionalLoadings
+      ? // One factor over the features serves both blocks, so each block's features may have a component of their own.
+        total(groups(({ block }) => block.name).map(best))
+      : best(groups(({ component }) => component).map(total));
   const [positives, negatives] = [2 * model.drivers, 2 * (model.features - model.drivers)];
   return { sensitivity: found / positives, specificity: 1 - (selected - found) / negatives };
 }
@@ -60,16 +61,16 @@ function total(tallies: readonly Tally[]): Tally {
 
 /** JIVE ranks both blocks' features together, in the joint component and on the scale that it was fitted on. */
 function stacked(
-  profiles: readonly Profile[],
-  { owners, blockScales }: JiveDetails,
+  profiles: readonly ComponentLoadings[],
+  { index, scales }: { index: number; scales: Readonly<Record<string, number>> },
   count: number,
-  isPlanted: (profile: Profile, row: number) => boolean,
+  isPlanted: (profile: ComponentLoadings, row: number) => boolean,
 ): Tally {
   const leading = profiles
-    .filter(({ k }) => k === owners.indexOf(null))
+    .filter(({ k }) => k === index)
     .flatMap((profile) =>
       profile.ranking.rows.map((row, rank) => ({
-        size: Math.abs(profile.ranking.loadings[rank]) / blockScales[profile.block.name],
+        size: Math.abs(profile.ranking.loadings[rank]) / scales[profile.block.name],
         isFound: isPlanted(profile, row),
       })),
     )

@@ -4,13 +4,14 @@ import type { RunOptions } from "../core/run.js";
 import { range } from "../core/vector.js";
 import { findListed } from "../dataset/match-ids.js";
 import type { IdList } from "../formats/id-list.js";
-import { Inquiry, type Weights } from "../interpret/inquiry.js";
-import { oncePerIdList } from "../interpret/loci.js";
+import type { BlockLoadings } from "../interpret/block-loadings.js";
+import { FitContext } from "../interpret/context.js";
+import { oncePerIdList } from "../interpret/locate.js";
 import { SIGNIFICANT } from "../interpret/significance.js";
 import type { Decomposition } from "../methods/decomposition.js";
+import { keptComponents } from "../methods/presets.js";
 import { methods } from "../methods/registry.js";
 import { binomialUpperTail } from "../stats/distributions.js";
-import { keptComponents } from "./contenders.js";
 
 /** The paper's step, for its 22,245 mQTLs. A shorter list gets about as many points. */
 const STEP = 500;
@@ -43,21 +44,22 @@ export async function recoveryOf(
   { known, sources, ...controls }: RunOptions & { known: number; sources: boolean },
 ): Promise<Recovery> {
   const { sourceTensor, hasProportionalLoadings } = methods[fit.method];
-  const inquiry = await Inquiry.open(fit, {
+  const context = await FitContext.open(fit, {
     only: keptComponents(fit),
     sources: sources && sourceTensor !== undefined,
     // Such blocks rank the features alike, so one stands for all.
     blocks: hasProportionalLoadings ? Object.keys(fit.blocks).slice(0, 1) : undefined,
     ...controls,
   });
-  const listed = await oncePerIdList(inquiry.blocks, async ({ ids }) => {
+  const listed = await oncePerIdList(context.blocks, async ({ ids }) => {
     const entries = new Map<number, number>();
-    await findListed(truth, ids, "feature", (row, entry) => entries.set(row, entry), inquiry.run);
+    await findListed(truth, ids, "feature", (row, entry) => entries.set(row, entry), context.run);
     return { entries, isSelected: new Int32Array(ids.length) };
   });
 
-  const listOf = (block: Weights): (typeof listed)[number] => listed[inquiry.blocks.indexOf(block)];
-  const profiles = (await inquiry.profiles(Math.max(1, known))).filter(
+  const listOf = (block: BlockLoadings): (typeof listed)[number] =>
+    listed[context.blocks.indexOf(block)];
+  const profiles = (await context.profiles(Math.max(1, known))).filter(
     ({ ranking }) => ranking.rows.length > 0,
   );
   const hits = profiles.map(({ block, ranking }) =>
@@ -71,7 +73,7 @@ export async function recoveryOf(
     Math.min((i + 1) * step, known),
   );
   let best = 0;
-  const curve = await inquiry.run.inTurn(
+  const curve = await context.run.mapSerial(
     counts,
     async (selected, run, point): Promise<Sensitivity> => {
       const union = new Set<number | undefined>();

@@ -78,7 +78,7 @@ export async function simulate(options: SimulateOptions = {}): Promise<Simulatio
 
   const [featureIds, sampleIds] = [namesOf("feature", features), namesOf("sample", samples)];
   const draws = new QuickRandom(random.below(2 ** 31));
-  const blocks = await run.inTurn(BLOCKS, async (name, part) => {
+  const blocks = await run.mapSerial(BLOCKS, async (name, part) => {
     // Shared memory is opened without a copy.
     const values = new Float64Array(new SharedArrayBuffer(8 * features * samples));
     for (let at = 0; at < values.length; at += VALUES_AT_ONCE) {

@@ -16,8 +16,8 @@ import { decompose } from "../methods/decompose.js";
 import { blockFit, type Decomposition, featureIdsOf } from "../methods/decomposition.js";
 import { methods } from "../methods/registry.js";
 import { derivedSeed, longPermutation, seededRandom } from "../stats/random.js";
-import { likenessByLoadings, likenessByScores, pairUp } from "./likeness.js";
 import { type StabilityOptions, stabilityOptions } from "./options.js";
+import { likenessByLoadings, likenessByScores, pairUp } from "./similarity.js";
 
 /** A block of fewer features goes whole into both halves. */
 const FEWEST_TO_SPLIT = 8;
@@ -35,20 +35,20 @@ export async function stability<Fit extends Decomposition>(
     resample === "features"
       ? await featureHalves(fit, dataset, rows, run)
       : await sampleHalves(withFeatures(dataset, rows), run);
-  const likeness = resample === "features" ? likenessByScores : likenessByLoadings;
+  const similarity = resample === "features" ? likenessByScores : likenessByLoadings;
   const refitTo = refitter(fit, resample, run);
   const reference = resample === "samples" ? await withOwnLoadings(fit, run) : fit;
 
-  const bySplit = await run.stage("stability").inTurn(range(splits), async (split, part) => {
-    const [first, second] = await part.inTurn(
+  const bySplit = await run.stage("stability").mapSerial(range(splits), async (split, part) => {
+    const [first, second] = await part.mapSerial(
       await halve(derivedSeed(seed, split)),
       async (half, own) => {
         const refit = await refitTo(half);
         own.report(1);
-        return { refit, counterparts: pairUp(await likeness(reference, refit, own.quiet())) };
+        return { refit, counterparts: pairUp(await similarity(reference, refit, own.quiet())) };
       },
     );
-    const between = await likeness(first.refit, second.refit, part.quiet());
+    const between = await similarity(first.refit, second.refit, part.quiet());
     return fit.componentNames.map((_, k) => {
       const [a, b] = [first.counterparts[k], second.counterparts[k]];
       return a && b ? a.sign * b.sign * between.get(a.index, b.index) : 0;
@@ -87,7 +87,7 @@ function refitter(
 
 /** Threads will read them, and the caller could detach its own. */
 async function withOwnLoadings(fit: Decomposition, run: Run): Promise<Decomposition> {
-  const blocks = await run.inTurn(Object.entries(fit.blocks), async ([name, block]) => {
+  const blocks = await run.mapSerial(Object.entries(fit.blocks), async ([name, block]) => {
     const { varianceExplained, loadings } = block;
     return [
       name,
@@ -110,7 +110,7 @@ async function rowsOf(fit: Decomposition, dataset: Dataset, run: Run): Promise<I
     blocks.length === Object.keys(fit?.blocks ?? {}).length &&
     blocks.every(({ name }) => Object.hasOwn(fit.blocks, name));
   if (!isOfFit || fit.sampleIds.join("\n") !== dataset.sampleIds.join("\n")) throw stranger();
-  return run.inTurn(blocks, async ({ name, features: { ids } }) => {
+  return run.mapSerial(blocks, async ({ name, features: { ids } }) => {
     const { positions } = await matchIds(
       featureIdsOf(fit.blocks[name]),
       { name, ids },
@@ -131,11 +131,11 @@ async function featureHalves(
 ): Promise<(seed: number) => Promise<Dataset[]>> {
   const lists = dataset.blockNames.map((name) => featureIdsOf(fit.blocks[name]));
   const firstAlike = lists.map((ids) => lists.findIndex((other) => other.equals(ids)));
-  const splitters = await run.inTurn(lists, async (ids, _, t) =>
+  const splitters = await run.mapSerial(lists, async (ids, _, t) =>
     firstAlike[t] === t ? splitter(await ids.order(run), run) : undefined,
   );
   return async (seed) => {
-    const halves = await run.inTurn(splitters, async (split, _, t) =>
+    const halves = await run.mapSerial(splitters, async (split, _, t) =>
       split?.(derivedSeed(seed, t)),
     );
     const keptIn = (half: number): Int32Array[] =>

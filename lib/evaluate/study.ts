@@ -9,15 +9,11 @@ import { Run } from "../core/run.js";
 import { mean, pairsOf, range } from "../core/vector.js";
 import { grouped, optionName } from "../core/words.js";
 import { recordedOptions } from "../methods/decomposition.js";
+import type { PapersMethod } from "../methods/presets.js";
 import { standardDeviation } from "../stats/descriptive.js";
 import { derivedSeed } from "../stats/random.js";
 import { signedRankTest } from "../stats/rank-tests.js";
-import {
-  type Distribution,
-  type PapersMethod,
-  type StudyOptions,
-  studyOptions,
-} from "./options.js";
+import { type Distribution, type StudyOptions, studyOptions } from "./options.js";
 import type { Score } from "./scoring.js";
 import { driversOf } from "./simulation.js";
 import type { Outcome, Trial } from "./trial.js";

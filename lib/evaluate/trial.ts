@@ -2,9 +2,9 @@
 
 import { codeOf } from "../core/errors.js";
 import { openDataset } from "../dataset/open.js";
+import type { PapersMethod } from "../methods/presets.js";
+import { fitPreset, methodPresets } from "../methods/presets.js";
 import { runJobsOnThisThread } from "../native/jobs.js";
-import { contenders, fitContender } from "./contenders.js";
-import type { PapersMethod } from "./options.js";
 import { type Score, scoreOf } from "./scoring.js";
 import { type Model, simulate } from "./simulation.js";
 
@@ -31,13 +31,13 @@ export async function runTrial({ model, methods, match }: Trial): Promise<Outcom
   for (const name of methods) {
     const began = performance.now();
     const options = {
-      ...contenders[name].knownRanks,
+      ...methodPresets[name].knownRanks,
       rankRule: "paper",
       match,
       seed: model.seed,
       ...ONE_THREAD,
     };
-    const fit = await fitContender(name, dataset, options).catch((error: unknown) => {
+    const fit = await fitPreset(name, dataset, options).catch((error: unknown) => {
       if (codeOf(error) !== "NO_COMPONENTS") throw error;
     });
     const seconds = (performance.now() - began) / 1000;

@@ -7,8 +7,8 @@ import type { Dataset } from "../dataset/dataset.js";
 import { findListed } from "../dataset/match-ids.js";
 import { IdList, tidyId } from "../formats/id-list.js";
 import { readIdList } from "../formats/lists.js";
-import { noneShared } from "../interpret/loci.js";
-import { featureSides } from "./lineup.js";
+import { noneShared } from "../interpret/locate.js";
+import { featureSides } from "./fit-each.js";
 
 export interface Truth {
   readonly ids: IdList;

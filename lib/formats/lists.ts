@@ -5,7 +5,7 @@ import { Run, type RunOptions, runOptions } from "../core/run.js";
 import { examples, quoted } from "../core/words.js";
 import { LIST_HEADER } from "./table/column-names.js";
 import type { Line } from "./table/opening.js";
-import { fromCells, splitCells } from "./text.js";
+import { splitCells, unescapeFormula } from "./text.js";
 import { readWholeText } from "./whole-text.js";
 
 export interface GeneSet {
@@ -87,7 +87,7 @@ function parseIdList(lines: readonly Line[], file: string): string[] {
   const listed = hasName && names.length === 1 ? body : rows;
   const ids = (hasRowNames ? body.map((cells) => cells[1]) : listed.flat()).filter(Boolean);
   if (ids.length === 0) throw holdsNone(file, "IDs");
-  return [...new Set(ids.map(fromCells))];
+  return [...new Set(ids.map(unescapeFormula))];
 }
 
 /** Those that are neither empty nor comments. */

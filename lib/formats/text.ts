@@ -35,7 +35,7 @@ export function toCell(text: string): string {
 }
 
 /** Takes one unquoted cell, or one on each line. */
-export function fromCells(cells: string): string {
+export function unescapeFormula(cells: string): string {
   return cells.replace(/^'(?='*[=+\-@])/gm, "");
 }
 

@@ -7,12 +7,12 @@ import { associationsOf, designFor } from "./associations.js";
 import { type ChromosomeEnrichment, chromosomesOf } from "./chromosomes.js";
 import type { Clusters } from "./clusters.js";
 import { clustersOf } from "./clusters.js";
+import { FitContext, type FitInput, required, type Table } from "./context.js";
 import { type Enrichment, enrichmentOf } from "./enrichment.js";
 import type { CommonDriver, Drivers, Kurtosis, RankedFeature } from "./features.js";
 import { commonDriversOf, driversOf, kurtosesOf, topFeaturesOf } from "./features.js";
 import type { SetEnrichment } from "./gsea.js";
 import { gseaOf } from "./gsea.js";
-import { type FitInput, Inquiry, required, type Table } from "./inquiry.js";
 import * as schemas from "./options.js";
 import { loadSets } from "./sets.js";
 import type { Tests } from "./significance.js";
@@ -23,9 +23,9 @@ async function open<Schema extends OptionSchema>(
   fit: FitInput,
   schema: Schema,
   options: unknown,
-): Promise<[Inquiry, v.InferOutput<Schema>]> {
+): Promise<[FitContext, v.InferOutput<Schema>]> {
   const settings = resolveOptions(schema, options);
-  return [await Inquiry.open(fit, settings), settings];
+  return [await FitContext.open(fit, settings), settings];
 }
 
 /** Tests each component's scores against each column of the sample sheet. */
@@ -33,13 +33,13 @@ export async function associate(
   fit: FitInput,
   options: schemas.AssociateOptions = {},
 ): Promise<Associations> {
-  const [inquiry, settings] = await open(fit, schemas.associateOptions, options);
+  const [context, settings] = await open(fit, schemas.associateOptions, options);
   required(
     "samples",
-    settings.samples ?? inquiry.fit.phenotypes[0],
+    settings.samples ?? context.fit.phenotypes[0],
     "a sample sheet, and the fit had none",
   );
-  return associationsOf(inquiry, await designFor(inquiry, settings));
+  return associationsOf(context, await designFor(context, settings));
 }
 
 /** The excess kurtosis of each component's loadings in each block. */
@@ -47,8 +47,8 @@ export async function kurtosis(
   fit: FitInput,
   options: schemas.KurtosisOptions = {},
 ): Promise<Table<Kurtosis>> {
-  const [inquiry] = await open(fit, schemas.kurtosisOptions, options);
-  return kurtosesOf(inquiry);
+  const [context] = await open(fit, schemas.kurtosisOptions, options);
+  return kurtosesOf(context);
 }
 
 /** The features of largest loading, for each component in each block. None has a loading of 0. */
@@ -80,9 +80,9 @@ export async function enrich(
   fit: FitInput,
   options: schemas.EnrichOptions,
 ): Promise<Tests<Enrichment>> {
-  const [inquiry, settings] = await open(fit, schemas.enrichOptions, options);
-  const sets = await loadSets(settings.sets, inquiry.run);
-  return enrichmentOf(inquiry, sets, settings);
+  const [context, settings] = await open(fit, schemas.enrichOptions, options);
+  const sets = await loadSets(settings.sets, context.run);
+  return enrichmentOf(context, sets, settings);
 }
 
 /** The binomial test of each component's leading features against each chromosome. */
@@ -98,9 +98,9 @@ export async function gsea(
   fit: FitInput,
   options: schemas.GseaOptions,
 ): Promise<Tests<SetEnrichment>> {
-  const [inquiry, settings] = await open(fit, schemas.gseaOptions, options);
-  const sets = await loadSets(settings.sets, inquiry.run);
-  return gseaOf(inquiry, sets, settings);
+  const [context, settings] = await open(fit, schemas.gseaOptions, options);
+  const sets = await loadSets(settings.sets, context.run);
+  return gseaOf(context, sets, settings);
 }
 
 /** Classes each component's leading features as independent of the block, or specific to some. */
@@ -108,9 +108,9 @@ export async function specificity(
   fit: FitInput,
   options: schemas.SpecificityOptions = {},
 ): Promise<Table<Specificity>> {
-  const [inquiry, { sets, top }] = await open(fit, schemas.specificityOptions, options);
-  const loaded = sets ? await loadSets(sets, inquiry.run) : undefined;
-  return specificityOf(inquiry, loaded, top);
+  const [context, { sets, top }] = await open(fit, schemas.specificityOptions, options);
+  const loaded = sets ? await loadSets(sets, context.run) : undefined;
+  return specificityOf(context, loaded, top);
 }
 
 /** Hierarchical clusters, or k-means, of the scores. */

@@ -2,58 +2,16 @@
 
 import { indicesWhere } from "../core/vector.js";
 import { Cohort } from "./cohort.js";
+import type { FitContext } from "./context.js";
 import { type Design, describeDesign, designOf, type Untested } from "./design/design.js";
 import type { Survival } from "./design/survival.js";
 import { howTaken, restricted, type Variable } from "./design/variables.js";
 import { testSurvival } from "./hazards.js";
-import type { Inquiry } from "./inquiry.js";
 import type { PhenotypeChoices, SheetInput } from "./options.js";
+import type { Association } from "./outcomes.js";
 import { testPhenotype } from "./outcomes.js";
 import { joinSheet } from "./sheet.js";
-import { type Tested, type Tests, testsOf } from "./significance.js";
-
-export interface Association extends Tested {
-  readonly component: string;
-  /** Of a censored time, TIME:EVENT. */
-  readonly phenotype: string;
-  readonly test:
-    | "wilcoxon"
-    | "kruskal-wallis"
-    | "rank regression"
-    | "regression"
-    | "mixed model"
-    | "cluster-robust"
-    | "cox";
-  /** Those with a value, and with every covariate. */
-  readonly samples: number;
-  /** W, H, F or χ². */
-  readonly statistic: number;
-  /** A hazard ratio is for one standard deviation of the score. */
-  readonly effect: number;
-  readonly measure:
-    | "rank-biserial r"
-    | "epsilon squared"
-    | "r"
-    | "partial r"
-    | "partial eta squared"
-    | "hazard ratio";
-  /**
-   * The change in the score for one unit, or from the first of two groups to the second, on the
-   * values and not their ranks. For Cox, the log of the hazard ratio for one unit of the score.
-   */
-  readonly slope: number | null;
-  /** The groups with the highest and the lowest scores. */
-  readonly highest: string | null;
-  readonly lowest: string | null;
-  /** How many independent groups the samples make. */
-  readonly subjects: number;
-  /** These three are Cox's: the number of events, and the hazard ratio's 95% interval. */
-  readonly events: number | null;
-  readonly lower: number | null;
-  readonly upper: number | null;
-  /** Each covariate, and how it was taken. */
-  readonly adjustedFor: readonly string[];
-}
+import { type Tests, testsOf } from "./significance.js";
 
 export interface Associations extends Tests<Association> {
   readonly untested: readonly Untested[];
@@ -63,7 +21,7 @@ export interface Associations extends Tests<Association> {
 
 /** The fit's own sheet, unless another is given. */
 export async function designFor(
-  { fit, run }: Inquiry,
+  { fit, run }: FitContext,
   choices: PhenotypeChoices & { samples?: SheetInput },
 ): Promise<Design> {
   const { samples } = choices;
@@ -78,8 +36,8 @@ export async function designFor(
   return { ...design, warnings: [...warnings, ...design.warnings] };
 }
 
-export async function associationsOf(inquiry: Inquiry, design: Design): Promise<Associations> {
-  const { fit, components, run } = inquiry;
+export async function associationsOf(context: FitContext, design: Design): Promise<Associations> {
+  const { fit, components, run } = context;
   const untested = [...design.untested];
   const scores = fit.scores.pickColumns(components);
   const having = (variables: readonly Variable[]): Int32Array =>
@@ -87,7 +45,7 @@ export async function associationsOf(inquiry: Inquiry, design: Design): Promise<
   const whole = new Cohort(scores, having(design.covariates), design);
 
   const tested: (Variable | Survival)[] = [...design.phenotypes, ...design.survivals];
-  const rows = await run.stage("phenotypes").inTurn(tested, async (phenotype, part) => {
+  const rows = await run.stage("phenotypes").mapSerial(tested, async (phenotype, part) => {
     const kept = having([phenotype, ...design.covariates]);
     const cohort = kept.length === whole.samples.length ? whole : new Cohort(scores, kept, design);
     const outcomes = await ("events" in phenotype
@@ -123,6 +81,6 @@ export async function associationsOf(inquiry: Inquiry, design: Design): Promise<
     );
   });
   const { warnings } = design;
-  const tests = testsOf(inquiry, rows.flat(), ({ phenotype }) => phenotype, { warnings });
+  const tests = testsOf(context, rows.flat(), ({ phenotype }) => phenotype, { warnings });
   return { ...tests, untested, notes: describeDesign(design) };
 }

@@ -6,8 +6,8 @@ import { range, sum } from "../core/vector.js";
 import { binomialUpperTail } from "../stats/distributions.js";
 import { countBelow } from "../stats/gsea/ranking.js";
 import { chancesOf, sumOver } from "../stats/strata.js";
+import { type ComponentLoadings, type FitContext, leadingRows, required } from "./context.js";
 import type { Leading, Overlap } from "./enrichment.js";
-import { type Inquiry, leadingRows, type Profile, required } from "./inquiry.js";
 import type { Chromosome, Loci } from "./loci.js";
 import { type Tests, testsOf } from "./significance.js";
 import { strataOf } from "./variability.js";
@@ -31,10 +31,10 @@ interface Segments {
 
 /** The binomial test, against each chromosome's share of the features that have one. */
 export async function chromosomesOf(
-  inquiry: Inquiry,
+  context: FitContext,
   settings: Leading,
 ): Promise<Tests<ChromosomeEnrichment>> {
-  const { blocks, run } = inquiry;
+  const { blocks, run } = context;
   const { loci } = required(
     "manifest",
     blocks.find((block) => block.loci),
@@ -46,9 +46,9 @@ export async function chromosomesOf(
       file: loci?.file,
     });
   }
-  const profiles = await inquiry.profiles(settings.top ?? 1, settings.sign);
+  const profiles = await context.profiles(settings.top ?? 1, settings.sign);
   const known = new Map<Loci, Segments[]>();
-  const rows = await run.quiet().inTurn(profiles, async (profile) => {
+  const rows = await run.quiet().mapSerial(profiles, async (profile) => {
     const { loci } = profile.block;
     if (!loci) return [];
     await run.checkpoint();
@@ -57,15 +57,15 @@ export async function chromosomesOf(
         loci,
         loci.chromosomes().map((own) => segmentsOf(own, loci)),
       );
-    return byChromosome(inquiry, profile, loci, known.get(loci), settings.top);
+    return byChromosome(context, profile, loci, known.get(loci), settings.top);
   });
-  return testsOf(inquiry, rows.flat(), ({ chromosome }) => chromosome, { maxQ: settings.maxQ });
+  return testsOf(context, rows.flat(), ({ chromosome }) => chromosome, { maxQ: settings.maxQ });
 }
 
 /** Without `segments`, every feature is independent and as likely to lead. */
 function byChromosome(
-  { fit }: Inquiry,
-  profile: Profile,
+  { fit }: FitContext,
+  profile: ComponentLoadings,
   loci: Loci,
   segments: readonly Segments[] | undefined,
   count: number | undefined,

@@ -10,7 +10,7 @@ import { standardized } from "../stats/descriptive.js";
 import { cutTree, hierarchy, type LINKAGES } from "../stats/hierarchy.js";
 import { kmeans } from "../stats/kmeans.js";
 import { idOrder, seededRandom } from "../stats/random.js";
-import type { Inquiry, Table } from "./inquiry.js";
+import type { FitContext, Table } from "./context.js";
 
 const MOST_CLUSTERS_TRIED = 10;
 
@@ -42,9 +42,12 @@ interface ClusterSettings {
   readonly seed: number;
 }
 
-export async function clustersOf(inquiry: Inquiry, settings: ClusterSettings): Promise<Clusters> {
+export async function clustersOf(
+  context: FitContext,
+  settings: ClusterSettings,
+): Promise<Clusters> {
   const { clusters, algorithm, starts, seed } = settings;
-  const { sampleIds, scores } = inquiry.fit;
+  const { sampleIds, scores } = context.fit;
   const samples = sampleIds.length;
   if ((clusters ?? 1) > samples) {
     const problem = `${counted(samples, "sample")} cannot make ${counted(clusters ?? 1, "cluster")}.`;
@@ -56,14 +59,14 @@ export async function clustersOf(inquiry: Inquiry, settings: ClusterSettings): P
   }
   // In the order of the IDs, so that the files' order breaks no tie.
   const order = idOrder(sampleIds);
-  const own = scores.pickColumns(inquiry.components).pickRows(order);
+  const own = scores.pickColumns(context.components).pickRows(order);
   const points = settings.standardize ? standardized(own) : own;
-  const run = inquiry.run.stage("clustering");
+  const run = context.run.stage("clustering");
   const tree = algorithm === "kmeans" ? undefined : await hierarchy(points, algorithm, run);
 
   const most = Math.max(2, Math.min(MOST_CLUSTERS_TRIED, Math.floor(samples / 3)));
   const counts = clusters ? [clusters] : range(most - 1).map((i) => i + 2);
-  const trials = await run.inTurn(counts, async (count, part) => {
+  const trials = await run.mapSerial(counts, async (count, part) => {
     const labels = tree
       ? cutTree(tree, count)
       : (await kmeans(points, count, starts, seededRandom(seed), part)).labels;
@@ -75,7 +78,7 @@ export async function clustersOf(inquiry: Inquiry, settings: ClusterSettings): P
   const places = inverseOrder(order);
   const toFit = (node: number): number => (node < samples ? order[node] : node);
   const pValue = await testClusters(points, seededRandom(seed), run.quiet());
-  const table = inquiry.table(
+  const table = context.table(
     sampleIds.map((sample, j) => ({ sample, cluster: labels[places[j]] + 1 })),
   );
   return {

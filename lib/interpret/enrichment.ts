@@ -4,10 +4,11 @@ import type { Run } from "../core/run.js";
 import type { Sign } from "../results/ranking.js";
 import { conditionalOddsRatio, type FourfoldTable, fisherPValue, oddsOf } from "../stats/fisher.js";
 import { chancesOf, sumOver } from "../stats/strata.js";
-import { type Inquiry, leadingRows, type Profile } from "./inquiry.js";
+import { type ComponentLoadings, type FitContext, leadingRows } from "./context.js";
 import type { TestRule } from "./options.js";
-import { forEachSet, type NamedSet, placeSets, type Universe } from "./sets.js";
+import { forEachSet, type NamedSet, placeSets } from "./sets.js";
 import { type Tested, type Tests, testsOf } from "./significance.js";
+import type { Universe } from "./universe.js";
 import { strataOf } from "./variability.js";
 
 const NONE: readonly string[] = Object.freeze([]);
@@ -47,20 +48,20 @@ type Settings = Leading & { readonly alternative?: "greater" | "two-sided" };
 
 /** Fisher's exact test, against what units of like variance and size would give. */
 export async function enrichmentOf(
-  inquiry: Inquiry,
+  context: FitContext,
   sets: readonly NamedSet[],
   settings: Settings,
 ): Promise<Tests<Enrichment>> {
   const { top, sign, maxQ, testRule } = settings;
-  const { universes, warnings } = await placeSets(inquiry, sets, testRule);
-  const profiles = await inquiry.profiles(top ?? 1, sign);
+  const { universes, warnings } = await placeSets(context, sets, testRule);
+  const profiles = await context.profiles(top ?? 1, sign);
   const tasks = [...new Set([...universes.values()].flat())].map((universe) => ({
     universe,
     own: profiles.filter(({ block }) => universes.get(block)?.includes(universe)),
   }));
-  const rows = await inquiry.run
+  const rows = await context.run
     .stage("enrichment")
-    .inTurn(tasks, async ({ universe, own }, part) => {
+    .mapSerial(tasks, async ({ universe, own }, part) => {
       const genesOf = testRule === "paper" ? undefined : universe.genesOf;
       const unitsOf = genesOf ?? ((row: number): number[] => [row]);
       const wanted = own.flatMap((profile) => leadingRows(profile, top).flatMap(unitsOf));
@@ -73,13 +74,13 @@ export async function enrichmentOf(
         genesOf,
       };
       const test = tester(settings);
-      return part.inTurn(own, async (profile, step) => {
+      return part.mapSerial(own, async (profile, step) => {
         await step.checkpoint();
         step.report(1);
-        return rowsOfProfile(inquiry, profile, universe, placed, test, settings);
+        return rowsOfProfile(context, profile, universe, placed, test, settings);
       });
     });
-  return testsOf(inquiry, rows.flat(2), ({ set }) => set, { maxQ, warnings });
+  return testsOf(context, rows.flat(2), ({ set }) => set, { maxQ, warnings });
 }
 
 interface PlacedSets {
@@ -97,8 +98,8 @@ interface Units extends PlacedSets {
 }
 
 function rowsOfProfile(
-  { fit }: Inquiry,
-  profile: Profile,
+  { fit }: FitContext,
+  profile: ComponentLoadings,
   universe: Universe,
   { count, sizes, setsOf, unitsOf, genesOf }: Units,
   test: ReturnType<typeof tester>,

@@ -7,15 +7,15 @@ import { examples } from "../core/words.js";
 import { findListed } from "../dataset/match-ids.js";
 import type { Locus } from "../formats/probe-manifest.js";
 import type { Sign } from "../results/ranking.js";
+import type { BlockLoadings } from "./block-loadings.js";
 import {
   assertComparesBlocks,
-  type Inquiry,
+  type ComponentLoadings,
+  type FitContext,
   mayShareFeatures,
-  type Profile,
   type Table,
   USUAL_TOP,
-  type Weights,
-} from "./inquiry.js";
+} from "./context.js";
 import { NOWHERE } from "./loci.js";
 
 interface InBlock {
@@ -64,33 +64,36 @@ interface DriverRule {
 
 export const PAPERS_RULE: DriverRule = { kurtosis: 1, maxDrivers: USUAL_TOP };
 
-export async function kurtosesOf(inquiry: Inquiry): Promise<Table<Kurtosis>> {
-  return inquiry.table((await inquiry.profiles(1)).map(kurtosisOf));
+export async function kurtosesOf(context: FitContext): Promise<Table<Kurtosis>> {
+  return context.table((await context.profiles(1)).map(kurtosisOf));
 }
 
 export async function topFeaturesOf(
-  inquiry: Inquiry,
+  context: FitContext,
   { top, sign }: { top: number; sign?: Sign },
 ): Promise<Table<RankedFeature>> {
-  const profiles = await inquiry.profiles(top, sign);
-  return inquiry.table(profiles.flatMap((profile) => describeLeaders(inquiry, profile, top)));
+  const profiles = await context.profiles(top, sign);
+  return context.table(profiles.flatMap((profile) => describeLeaders(context, profile, top)));
 }
 
 /** The largest loadings are removed until the rest look normal. */
-export async function driversOf(inquiry: Inquiry, rule: DriverRule): Promise<Drivers> {
-  const profiles = await inquiry.profiles(rule.maxDrivers);
+export async function driversOf(context: FitContext, rule: DriverRule): Promise<Drivers> {
+  const profiles = await context.profiles(rule.maxDrivers);
   const counts = profiles.map((profile) => countDrivers(profile, rule));
   const rows = profiles.flatMap((profile, i) =>
-    describeLeaders(inquiry, profile, counts[i].drivers ?? 0),
+    describeLeaders(context, profile, counts[i].drivers ?? 0),
   );
   const sparse = counts.filter(({ drivers }) => drivers === null);
   const where = examples(sparse.map(({ component, block }) => `${component} in ${block}`));
   const message = `Drivers cannot be counted in ${where}, since the loadings stay far from normal until all that are not 0 are gone. \`features\` lists those.`;
   const warnings = sparse.length > 0 ? [{ code: "SPARSE_LOADINGS", message }] : [];
-  return { ...inquiry.table(rows, warnings), counts };
+  return { ...context.table(rows, warnings), counts };
 }
 
-export function countDrivers(profile: Profile, { kurtosis, maxDrivers }: DriverRule): DriverCount {
+export function countDrivers(
+  profile: ComponentLoadings,
+  { kurtosis, maxDrivers }: DriverRule,
+): DriverCount {
   const { rows, kurtoses } = profile.ranking;
   const most = Math.min(maxDrivers, rows.length);
   let drivers = 0;
@@ -100,17 +103,17 @@ export function countDrivers(profile: Profile, { kurtosis, maxDrivers }: DriverR
 }
 
 export async function commonDriversOf(
-  inquiry: Inquiry,
+  context: FitContext,
   rule: DriverRule,
 ): Promise<Table<CommonDriver>> {
-  const { blocks, components, fit, run } = inquiry;
-  assertComparesBlocks(inquiry, "Finding common drivers");
-  const { rows: drivers, warnings } = await driversOf(inquiry, rule);
+  const { blocks, components, fit, run } = context;
+  assertComparesBlocks(context, "Finding common drivers");
+  const { rows: drivers, warnings } = await driversOf(context, rule);
   const byBlock = blocks.map(({ name }) => drivers.filter(({ block }) => block === name));
   const rows: CommonDriver[] = [];
   let isComparable = false;
   for (const [t, u] of pairsOf(blocks.length)) {
-    const byId = await sharesIds(blocks[t], blocks[u], inquiry);
+    const byId = await sharesIds(blocks[t], blocks[u], context);
     if (!(byId || blocks[t].loci || blocks[u].loci)) continue;
     isComparable = true;
     for (const k of components) {
@@ -135,7 +138,11 @@ export async function commonDriversOf(
   );
 }
 
-async function sharesIds(a: Weights, b: Weights, { run }: Inquiry): Promise<boolean> {
+async function sharesIds(
+  a: BlockLoadings,
+  b: BlockLoadings,
+  { run }: FitContext,
+): Promise<boolean> {
   if (!mayShareFeatures(a, b)) return false;
   let isShared = a.ids.equals(b.ids);
   if (!isShared)
@@ -165,13 +172,13 @@ function paired(
   return { component, shared, block, feature, loading, otherBlock, otherFeature, otherLoading };
 }
 
-function kurtosisOf({ component, block, ranking }: Profile): Kurtosis {
+function kurtosisOf({ component, block, ranking }: ComponentLoadings): Kurtosis {
   return { component, block: block.name, kurtosis: ranking.kurtoses[0] };
 }
 
 export function describeLeaders(
-  { blocks }: Inquiry,
-  { component, block, ranking }: Profile,
+  { blocks }: FitContext,
+  { component, block, ranking }: ComponentLoadings,
   count: number,
 ): RankedFeature[] {
   const isLocated = blocks.some(({ loci }) => loci);

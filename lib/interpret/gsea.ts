@@ -6,10 +6,11 @@ import { gather, inverseOrder, sum } from "../core/vector.js";
 import { counted, grouped, optionName } from "../core/words.js";
 import { scoreSets } from "../stats/gsea/test.js";
 import { evened } from "../stats/strata.js";
-import type { Inquiry } from "./inquiry.js";
+import type { FitContext } from "./context.js";
 import type { TestRule } from "./options.js";
-import { type NamedSet, placeSets, type Universe } from "./sets.js";
+import { type NamedSet, placeSets } from "./sets.js";
 import { type Tested, type Tests, testsOf } from "./significance.js";
+import type { Universe } from "./universe.js";
 import { strataOf } from "./variability.js";
 
 export interface SetEnrichment extends Tested {
@@ -35,12 +36,12 @@ interface GseaSettings {
 }
 
 export async function gseaOf(
-  inquiry: Inquiry,
+  context: FitContext,
   sets: readonly NamedSet[],
   settings: GseaSettings,
 ): Promise<Tests<SetEnrichment>> {
-  const { blocks, components, fit } = inquiry;
-  const { universes, warnings } = await placeSets(inquiry, sets, settings.testRule);
+  const { blocks, components, fit } = context;
+  const { universes, warnings } = await placeSets(context, sets, settings.testRule);
   const placed = blocks.flatMap((block) =>
     (universes.get(block) ?? []).map((universe) => ({ block, universe })),
   );
@@ -51,7 +52,7 @@ export async function gseaOf(
     );
     return kept.length > 0 ? { block, universe, kept } : [];
   });
-  const suited = await inquiry.run.inTurn(withSets, async ({ block, universe, kept }, run) => ({
+  const suited = await context.run.mapSerial(withSets, async ({ block, universe, kept }, run) => ({
     block,
     universe,
     ...(await inIdOrder({ ...universe, sets: kept }, run)),
@@ -61,7 +62,7 @@ export async function gseaOf(
   if (tested.size === 0) throw noSuitedSet(placedSets, settings);
 
   const tasks = components.flatMap((k) => suited.map((own) => ({ k, ...own })));
-  const rows = await inquiry.run.stage("enrichment").inTurn(tasks, async (task, part) => {
+  const rows = await context.run.stage("enrichment").mapSerial(tasks, async (task, part) => {
     const { k, block, universe, order, names, members } = task;
     const plain = statisticsOf(block.loadings.column(k), universe);
     const strata = settings.testRule === "paper" ? [] : strataOf(fit, task, universe.rowsOf);
@@ -83,7 +84,7 @@ export async function gseaOf(
     );
   });
   const untested = new Set(placedSets.map(({ name }) => name)).size - tested.size;
-  return testsOf(inquiry, rows.flat(), ({ set }) => set, {
+  return testsOf(context, rows.flat(), ({ set }) => set, {
     maxQ: settings.maxQ,
     warnings: [...warnings, ...skipped(untested, settings)],
   });

@@ -56,7 +56,7 @@ export async function testSurvival(
   const adjusted = start && fitCox(covariates, moments, start).coefficients;
 
   const split = basis.split(scores.transposed());
-  return run.inTurn(cohort.components, async (k): Promise<Outcome> => {
+  return run.mapSerial(cohort.components, async (k): Promise<Outcome> => {
     await run.checkpoint();
     const common = { test: "cox", measure: "hazard ratio", events } as const;
     const own = split.residuals.row(k);

@@ -1,18 +1,8 @@
 /* A block's features in a probe manifest. */
 
-import { InputError, type Warning } from "../core/errors.js";
-import type { Run } from "../core/run.js";
 import { indicesWhere } from "../core/vector.js";
-import { counted, examples, grouped, quoted } from "../core/words.js";
-import { findListed } from "../dataset/match-ids.js";
-import { ABSENT, type IdList } from "../formats/id-list.js";
-import {
-  type Locus,
-  type ManifestColumns,
-  type ProbeManifest,
-  readProbeManifest,
-} from "../formats/probe-manifest.js";
-import type { Weights } from "./inquiry.js";
+import { ABSENT } from "../formats/id-list.js";
+import type { Locus, ManifestColumns } from "../formats/probe-manifest.js";
 
 export interface Chromosome {
   readonly name: string;
@@ -86,71 +76,4 @@ export class Loci {
     });
     return rowsOf;
   }
-}
-
-/** A manifest often covers one layer of several, so only one that has no block's features is refused. */
-export async function locate(
-  blocks: readonly Weights[],
-  given: string | ProbeManifest,
-  run: Run,
-): Promise<{ blocks: Weights[]; warnings: Warning[] }> {
-  const manifest = (
-    typeof given === "string" ? await readProbeManifest(given, { signal: run.signal }) : given
-  ) as ManifestColumns;
-  const all = await oncePerIdList(blocks, async ({ ids, isUnnamed }) => {
-    const entries = new Int32Array(ids.length).fill(ABSENT);
-    const visit = (entry: number, row: number): void => {
-      if (entries[row] === ABSENT) entries[row] = entry;
-    };
-    if (!isUnnamed) await findListed(ids, manifest.ids, "feature", visit, run);
-    return new Loci(manifest, entries);
-  });
-  if (all.every(({ found }) => found === 0)) {
-    throw noneShared(blocks, manifest.ids, "Give the manifest of these features.", manifest.file);
-  }
-  return {
-    blocks: blocks.map((block, t) => (all[t].found > 0 ? { ...block, loci: all[t] } : block)),
-    warnings: blocks.flatMap(({ name, ids }, t) => {
-      const absent = ids.length - all[t].found;
-      const message = `The manifest lacks ${grouped(absent)} of the ${counted(ids.length, "feature")} of ${quoted(name)}.`;
-      return absent > 0 ? [{ code: "NOT_IN_MANIFEST", message }] : [];
-    }),
-  };
-}
-
-/** Blocks with the same features share one result. */
-export async function oncePerIdList<Result>(
-  blocks: readonly Weights[],
-  work: (block: Weights) => Promise<Result>,
-): Promise<Result[]> {
-  const results: Result[] = [];
-  for (const block of blocks) {
-    results.push(
-      results[blocks.findIndex(({ ids }) => ids.equals(block.ids))] ?? (await work(block)),
-    );
-  }
-  return results;
-}
-
-export function noneShared(
-  blocks: readonly Pick<Weights, "name" | "ids">[],
-  listed: IdList,
-  remedy: string,
-  file?: string,
-): InputError {
-  if (blocks.every(({ ids }) => ids.countsFromOne())) {
-    const problem =
-      "The features have no IDs, only row numbers, which would meet numeric IDs by chance.";
-    return new InputError(
-      "NO_COMMON_FEATURES",
-      problem,
-      "Give them IDs: for X.npy, in X.features.txt.",
-      { file },
-    );
-  }
-  const own = blocks
-    .slice(0, 3)
-    .map(({ name, ids }) => `${quoted(name)} has ${examples(ids.first(4))}`);
-  const problem = `No feature is among ${examples(listed.first(4))}: ${own.join("; ")}.`;
-  return new InputError("NO_COMMON_FEATURES", problem, remedy, { file });
 }

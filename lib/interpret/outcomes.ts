@@ -9,9 +9,52 @@ import { kruskalWallisTest, rankSumTest } from "../stats/rank-tests.js";
 import { normalScores } from "../stats/ranks.js";
 import { sandwichTests } from "../stats/sandwich.js";
 import type { Subjects } from "../stats/subjects.js";
-import type { Association } from "./associations.js";
 import type { Cohort } from "./cohort.js";
 import { predictorsOf, unitOf, type Variable } from "./design/variables.js";
+import type { Tested } from "./significance.js";
+
+export interface Association extends Tested {
+  readonly component: string;
+  /** Of a censored time, TIME:EVENT. */
+  readonly phenotype: string;
+  readonly test:
+    | "wilcoxon"
+    | "kruskal-wallis"
+    | "rank regression"
+    | "regression"
+    | "mixed model"
+    | "cluster-robust"
+    | "cox";
+  /** Those with a value, and with every covariate. */
+  readonly samples: number;
+  /** W, H, F or χ². */
+  readonly statistic: number;
+  /** A hazard ratio is for one standard deviation of the score. */
+  readonly effect: number;
+  readonly measure:
+    | "rank-biserial r"
+    | "epsilon squared"
+    | "r"
+    | "partial r"
+    | "partial eta squared"
+    | "hazard ratio";
+  /**
+   * The change in the score for one unit, or from the first of two groups to the second, on the
+   * values and not their ranks. For Cox, the log of the hazard ratio for one unit of the score.
+   */
+  readonly slope: number | null;
+  /** The groups with the highest and the lowest scores. */
+  readonly highest: string | null;
+  readonly lowest: string | null;
+  /** How many independent groups the samples make. */
+  readonly subjects: number;
+  /** These three are Cox's: the number of events, and the hazard ratio's 95% interval. */
+  readonly events: number | null;
+  readonly lower: number | null;
+  readonly upper: number | null;
+  /** Each covariate, and how it was taken. */
+  readonly adjustedFor: readonly string[];
+}
 
 export type Outcome = Pick<Association, "test" | "statistic" | "effect" | "measure" | "pValue"> &
   Partial<Pick<Association, "slope" | "highest" | "lowest" | "events" | "lower" | "upper">>;
@@ -47,7 +90,7 @@ function byRanks(
     levels?.length === 2
       ? (["wilcoxon", "rank-biserial r", rankSumTest] as const)
       : (["kruskal-wallis", "epsilon squared", kruskalWallisTest] as const);
-  return run.inTurn(components, async (k) => {
+  return run.mapSerial(components, async (k) => {
     await run.checkpoint();
     return { test, measure, ...rankTest(scores.column(k), groups) };
   });

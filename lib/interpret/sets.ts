@@ -6,23 +6,14 @@ import { counted, examples, optionName, quoted } from "../core/words.js";
 import { findListed } from "../dataset/match-ids.js";
 import { IdList, tidyId } from "../formats/id-list.js";
 import { readSets } from "../formats/lists.js";
-import { type Inquiry, required, type Weights } from "./inquiry.js";
-import { noneShared, oncePerIdList } from "./loci.js";
+import type { BlockLoadings } from "./block-loadings.js";
+import { type FitContext, required } from "./context.js";
+import { noneShared, oncePerIdList } from "./locate.js";
 import type { SetInput, TestRule } from "./options.js";
-import { genesByRow, withoutSharedProbes } from "./shared-probes.js";
+import type { Universe } from "./universe.js";
+import { genesByRow, withoutSharedProbes } from "./universe.js";
 
 export type NamedSet = Exclude<SetInput, string>;
-
-/** What the members of sets name: a block's features, or the genes that a manifest gives them. */
-export interface Universe {
-  readonly names: IdList;
-  /** For genes: the rows of each one's features. */
-  readonly rowsOf?: readonly (readonly number[])[];
-  /** And the genes of each row. */
-  readonly genesOf?: (row: number) => readonly number[];
-  /** Those with a member here. Members are places in `names`. */
-  readonly sets: readonly { readonly name: string; readonly members: Int32Array }[];
-}
 
 export async function loadSets(
   given: SetInput | readonly SetInput[] | undefined,
@@ -44,10 +35,10 @@ export async function loadSets(
 
 /** For each block, its sets of features, and then its sets of genes. A set is of the kind that finds more of it. */
 export async function placeSets(
-  { blocks, run }: Inquiry,
+  { blocks, run }: FitContext,
   sets: readonly NamedSet[],
   testRule: TestRule = "design",
-): Promise<{ universes: Map<Weights, Universe[]>; warnings: Warning[] }> {
+): Promise<{ universes: Map<BlockLoadings, Universe[]>; warnings: Warning[] }> {
   const places = new Map<string, number>();
   const coded = sets.map(
     ({ members }) =>

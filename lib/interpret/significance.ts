@@ -1,7 +1,7 @@
 import type { Warning } from "../core/errors.js";
 import { groupedBy } from "../core/grouping.js";
 import { benjaminiHochberg } from "../stats/adjust.js";
-import type { Inquiry, Table } from "./inquiry.js";
+import type { FitContext, Table } from "./context.js";
 
 /** A q-value at or below this counts as a finding. */
 export const SIGNIFICANT = 0.05;
@@ -22,13 +22,13 @@ export interface Tests<Row> extends Table<Row> {
 
 /** The table of an analysis's tests. `labelOf` gives what a component was tested against. */
 export function testsOf<Row extends Tested & { readonly component: string }>(
-  inquiry: Inquiry,
+  context: FitContext,
   rows: readonly Row[],
   labelOf: (row: Row) => string,
   { maxQ, warnings }: { maxQ?: number; warnings?: readonly Warning[] },
 ): Tests<Row> {
   return {
-    ...inquiry.table(adjusted(rows, maxQ), warnings),
+    ...context.table(adjusted(rows, maxQ), warnings),
     tests: rows.length,
     selectivity: selectivityOf(rows, labelOf),
   };

@@ -8,11 +8,11 @@ import type { Locus } from "../formats/probe-manifest.js";
 import { quantile } from "../stats/descriptive.js";
 import {
   assertComparesBlocks,
-  type Inquiry,
+  type FitContext,
   leadingRows,
   mayShareFeatures,
   type Table,
-} from "./inquiry.js";
+} from "./context.js";
 import { forEachSet, type NamedSet, placeSets } from "./sets.js";
 
 /** Quantiles of a component's absolute loadings in one block. */
@@ -30,12 +30,12 @@ export interface Specificity extends Partial<Locus> {
 
 /** Classes the features that lead a component in any block and, if there are sets, belong to one. */
 export async function specificityOf(
-  inquiry: Inquiry,
+  context: FitContext,
   sets: readonly NamedSet[] | undefined,
   top: number | undefined,
 ): Promise<Table<Specificity>> {
-  const { blocks, components, run } = inquiry;
-  assertComparesBlocks(inquiry, "Specificity");
+  const { blocks, components, run } = context;
+  assertComparesBlocks(context, "Specificity");
   if (!blocks.every((block) => mayShareFeatures(block, blocks[0]))) {
     throw new InputError(
       "NO_COMMON_FEATURES",
@@ -50,12 +50,12 @@ export async function specificityOf(
     for (let shared = 0; shared < join.ids.length; shared++) places[rowOf(t, shared)] = shared;
     return places;
   });
-  const isWanted = sets && (await membership(inquiry, sets));
-  const profiles = await inquiry.profiles(top ?? 1);
+  const isWanted = sets && (await membership(context, sets));
+  const profiles = await context.profiles(top ?? 1);
 
-  const rows = await run.stage("classing").inTurn(components, async (k, part) => {
+  const rows = await run.stage("classing").mapSerial(components, async (k, part) => {
     const own = profiles.filter((profile) => profile.k === k);
-    const bounds = await part.inTurn(blocks, async ({ loadings }) => {
+    const bounds = await part.mapSerial(blocks, async ({ loadings }) => {
       await part.checkpoint();
       const sizes = loadings.column(k);
       for (let i = 0; i < sizes.length; i++) sizes[i] = Math.abs(sizes[i]);
@@ -90,15 +90,15 @@ export async function specificityOf(
         };
       });
   });
-  return inquiry.table(rows.flat(), join.warnings);
+  return context.table(rows.flat(), join.warnings);
 }
 
 /** For each feature of the first block, whether any set holds it. */
-async function membership(inquiry: Inquiry, sets: readonly NamedSet[]): Promise<Uint8Array> {
-  const [first] = inquiry.blocks;
-  const { universes } = await placeSets(inquiry, sets, "paper");
+async function membership(context: FitContext, sets: readonly NamedSet[]): Promise<Uint8Array> {
+  const [first] = context.blocks;
+  const { universes } = await placeSets(context, sets, "paper");
   const isMember = new Uint8Array(first.ids.length);
-  await forEachSet(universes.get(first) ?? [], isMember.length, inquiry.run, (_, rows) => {
+  await forEachSet(universes.get(first) ?? [], isMember.length, context.run, (_, rows) => {
     for (const row of rows) isMember[row] = 1;
   });
   return isMember;

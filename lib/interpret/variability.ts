@@ -6,8 +6,8 @@ import type { BlockFit, Decomposition } from "../methods/decomposition.js";
 import { normalizingMap } from "../prepare/normalize.js";
 import { centred, quantile } from "../stats/descriptive.js";
 import { type Strata, strataBy } from "../stats/strata.js";
-import type { Profile } from "./inquiry.js";
-import type { Universe } from "./sets.js";
+import type { ComponentLoadings } from "./context.js";
+import type { Universe } from "./universe.js";
 
 /** Of the bins, in logs: variances a fifth apart, and counts of features two fifths. */
 const VARIANCE_WIDTH = 0.2;
@@ -22,7 +22,7 @@ const WIDE_SPREAD = 2;
 /** The stratifications of a block's features or, with `rowsOf`, of its genes, for one component. There is none if all are alike. */
 export function strataOf(
   fit: Decomposition,
-  { block, k }: Pick<Profile, "block" | "k">,
+  { block, k }: Pick<ComponentLoadings, "block" | "k">,
   rowsOf?: Universe["rowsOf"],
 ): Strata[] {
   const each = block.origins.map((origin) => variancesOf(fit, origin, k));

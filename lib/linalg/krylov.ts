@@ -28,7 +28,7 @@ const PATIENCE = 40;
  * Solves the next `count` steps for the parts as projected on the basis. For each part it gives a
  * row for each step, such that the parts times their rows add up to that step's K·u.
  */
-export type Foresight = (
+export type ProjectedSolver = (
   projected: readonly Matrix[],
   count: number,
   run: Run,
@@ -74,7 +74,7 @@ class Basis {
 
   /** Keeps only these combinations of its vectors. */
   async restart(combinations: Matrix, run: Run): Promise<void> {
-    const [vectors, ...images] = await run.inTurn([this.vectors, ...this.images], (x) =>
+    const [vectors, ...images] = await run.mapSerial([this.vectors, ...this.images], (x) =>
       multiply(combinations, x, run.quiet()),
     );
     this.count = 0;
@@ -118,7 +118,7 @@ export function krylov(
   operator: OperatorSum,
   { tolerance, maxIterations }: StoppingRule,
   random: () => number,
-  foresee: Foresight,
+  foresee: ProjectedSolver,
 ): Solver {
   const { size } = operator;
   if (size <= CAPACITY) return denseSolver(operator);

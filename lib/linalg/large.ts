@@ -1,11 +1,11 @@
-/* What `Matrix` does at once, for matrices that may be too large for one turn of the event loop. */
+/* What `Matrix` does at once, for matrices that may be too large for one slice of time. */
 
 import type { Run } from "../core/run.js";
 import { dot, sum } from "../core/vector.js";
 import { copyInto } from "./copy.js";
 import { Matrix, type Shape } from "./matrix.js";
 
-/** A few operations on so many entries take about a turn. */
+/** A few operations on so many entries take about a slice. */
 const BAND_ENTRIES = 1 << 17;
 
 /** Cuts a band's rows from a matrix, without a copy. */
@@ -95,8 +95,10 @@ export async function addGram(
   factor: number,
   run: Run,
 ): Promise<Matrix> {
-  const turned = a.transposed();
-  await inBands(matrix, run, (rowsOf) => rowsOf(matrix).addProduct(rowsOf(turned), a, factor));
+  const transposedShape = a.transposed();
+  await inBands(matrix, run, (rowsOf) =>
+    rowsOf(matrix).addProduct(rowsOf(transposedShape), a, factor),
+  );
   return matrix;
 }
 

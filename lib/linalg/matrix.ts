@@ -234,12 +234,12 @@ export class Matrix implements Dense {
 
   /** this·otherᵀ. */
   timesTransposed(other: Matrix): Matrix {
-    return productOf(this, turned(other)).accumulate(this, other, false, true);
+    return productOf(this, transposedShape(other)).accumulate(this, other, false, true);
   }
 
   /** thisᵀ·other. */
   transposedTimes(other: Matrix): Matrix {
-    return productOf(turned(this), other).accumulate(this, other, true, false);
+    return productOf(transposedShape(this), other).accumulate(this, other, true, false);
   }
 
   /** Adds factor·a·b, in place. */
@@ -273,7 +273,7 @@ export class Matrix implements Dense {
 
 export type Shape = Pick<Dense, "rows" | "columns">;
 
-export function turned({ rows, columns }: Shape): Shape {
+export function transposedShape({ rows, columns }: Shape): Shape {
   return { rows: columns, columns: rows };
 }
 

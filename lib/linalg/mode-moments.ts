@@ -94,8 +94,8 @@ async function modeMeans(
     modes: outputs.map((output) => ({ ...output, sum: output.sum.data })),
   };
   const bytes = outputs.reduce((total, { sum }) => total + sum.data.byteLength, 0);
-  await runJob("modeMoments", request, run.summing(bytes));
-  return run.inTurn(outputs, ({ sum }, part, m) => {
+  await runJob("modeMoments", request, run.limitThreadsByMemory(bytes));
+  return run.mapSerial(outputs, ({ sum }, part, m) => {
     const factor = 1 / (blocks[0].rows * unfoldedWidth(tensor, m));
     return scaled(sum, factor, part);
   });

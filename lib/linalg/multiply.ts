@@ -2,7 +2,7 @@ import type { Run } from "../core/run.js";
 import { pairsOf } from "../core/vector.js";
 import { runJob } from "../native/jobs.js";
 import { transposed } from "./large.js";
-import { type Matrix, productOf, turned } from "./matrix.js";
+import { type Matrix, productOf, transposedShape } from "./matrix.js";
 
 /** About a millisecond's work. Less is not worth handing to the pool. */
 const FEW_MULTIPLICATIONS = 3e7;
@@ -24,7 +24,10 @@ export async function multiply(
     const right = transposeB ? b.transposed() : b;
     return transposeA ? a.transposedTimes(right) : a.times(right);
   }
-  const product = productOf(transposeA ? turned(a) : a, transposeB ? turned(b) : b);
+  const product = productOf(
+    transposeA ? transposedShape(a) : a,
+    transposeB ? transposedShape(b) : b,
+  );
   await runJob("dgemm", { a, b, transposeA, transposeB, out: product.data }, run);
   return product;
 }
@@ -41,7 +44,7 @@ export async function pairProducts(
   run: Run,
 ): Promise<Matrix[][]> {
   const table = diagonal.map(() => [...diagonal]);
-  await run.inTurn(pairsOf(diagonal.length), async ([t, u], part) => {
+  await run.mapSerial(pairsOf(diagonal.length), async ([t, u], part) => {
     table[t][u] = await product(t, u, part);
     table[u][t] = await transposed(table[t][u], run);
   });

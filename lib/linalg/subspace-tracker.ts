@@ -26,7 +26,7 @@ export class SubspaceTracker {
     const { rank, known } = this;
     const size = matrices[0].columns;
     if (rank === 0) return new Matrix(size, 0);
-    const grams = await run.inTurn(matrices, async (own) =>
+    const grams = await run.mapSerial(matrices, async (own) =>
       gram(known ? await multiply(own, known.axes, run) : own, run),
     );
     const s = grams.length > 1 ? await summed(grams, run) : grams[0];

@@ -1,6 +1,7 @@
 /* A fit's clusters: who is in which, where a new sample goes, and how far to trust them. */
 
 import type { Warning } from "../core/errors.js";
+import { warningOf } from "../core/errors.js";
 import { optionName } from "../core/words.js";
 import { Matrix } from "../linalg/matrix.js";
 import { CLUSTER_LEVEL, FEWEST_TO_TEST } from "../stats/cluster-test.js";
@@ -48,6 +49,7 @@ export function clusterWarnings(
   if (pValue > CLUSTER_LEVEL)
     return [{ code: "NO_CLUSTERS", message: clusterEvidence(pValue, samples) }];
   if (!tried || tried.length < 2 || chosen < Math.max(...tried)) return [];
-  const message = `${chosen} clusters is the maximum that was tried, so there may be more. Set ${optionName("clusters")} to try another number.`;
-  return [{ code: "MOST_CLUSTERS", message }];
+  const problem = `${chosen} clusters is the maximum that was tried, so there may be more.`;
+  const remedy = `Set ${optionName("clusters")} to try another number.`;
+  return [warningOf("MOST_CLUSTERS", problem, remedy)];
 }

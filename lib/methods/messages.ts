@@ -1,6 +1,6 @@
 /* Refusals and warnings that several methods have. */
 
-import { InputError, type Warning } from "../core/errors.js";
+import { InputError, type Warning, warningOf } from "../core/errors.js";
 import { optionName } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
 
@@ -23,8 +23,9 @@ export function assertWithinRank(components: number, rank: number): void {
 }
 
 export function unconverged(what: string, steps: string): Warning {
-  return {
-    code: "NOT_CONVERGED",
-    message: `${what} did not converge within ${steps}. Raise ${optionName("maxIterations")} or ${optionName("tolerance")}.`,
-  };
+  return warningOf(
+    "NOT_CONVERGED",
+    `${what} did not converge within ${steps}.`,
+    `Raise ${optionName("maxIterations")} or ${optionName("tolerance")}.`,
+  );
 }

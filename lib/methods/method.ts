@@ -10,6 +10,7 @@ import { preparationOptions } from "../dataset/options.js";
 import type { Matrix } from "../linalg/matrix.js";
 import type { FeatureStatistics } from "../prepare/normalize.js";
 import type { Needs, PipelineSettings, Prepared } from "../prepare/pipeline.js";
+import type { Chart } from "./chart.js";
 import type { BlockFit, Decomposition, Predictor } from "./decomposition.js";
 import type { RankRule } from "./rank/spectrum.js";
 import { rankRule } from "./rank/spectrum.js";
@@ -67,6 +68,16 @@ export interface Method<Details = unknown, Settings = never> {
 
   /** What a reader should know of a fit, beyond its components: one sentence each. */
   remarks?(fit: Decomposition<Details>): string[];
+  charts?(fit: Decomposition<Details>): Chart[];
+  /** By block, its weight in each component, for a method that has such. */
+  blockWeights?(fit: Decomposition<Details>): Readonly<Record<string, readonly number[]>>;
+  /** For each component, whether it passed the method's own test, if there was one. */
+  significant?(fit: Decomposition<Details>): readonly boolean[] | undefined;
+  /** The first component that is fitted to all blocks as one, and what each was divided by. */
+  jointComponent?(fit: Decomposition<Details>): {
+    index: number;
+    scales: Readonly<Record<string, number>>;
+  };
   /** What the report says in place of the spectra, where `details` has no `rmt`. */
   readonly whyNoSpectrum?: string;
   /** Whether the number of components is RMT's count, where none is given. */

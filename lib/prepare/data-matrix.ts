@@ -155,7 +155,11 @@ export class DataMatrix {
     const [x, y] = [this.view, other.view];
     const pass = async (): Promise<Matrix> => {
       const sum = new Matrix(this.columns, other.columns);
-      await runJob("crossProduct", { x, y, sum: sum.data }, run.summing(sum.data.byteLength));
+      await runJob(
+        "crossProduct",
+        { x, y, sum: sum.data },
+        run.limitThreadsByMemory(sum.data.byteLength),
+      );
       return sum;
     };
     return (other.cache && this.cache?.once("cross", [x, y], pass)) ?? pass();
@@ -165,7 +169,7 @@ export class DataMatrix {
   async shuffledGrams(b: Matrix, count: number, seed: number, run: Run): Promise<Matrix[]> {
     const sums = range(count).map(() => new Matrix(b.columns, b.columns));
     const request = { block: this.view, factor: b, seed, sums };
-    await runJob("shuffledGrams", request, run.summing(8 * count * b.columns ** 2));
+    await runJob("shuffledGrams", request, run.limitThreadsByMemory(8 * count * b.columns ** 2));
     return sums;
   }
 
@@ -191,7 +195,7 @@ export class DataMatrix {
     await runJob(
       job,
       { block: this.view, factor, sum: sum.data },
-      run.summing(sum.data.byteLength),
+      run.limitThreadsByMemory(sum.data.byteLength),
     );
     return sum.rowRange(0, this.columns);
   }

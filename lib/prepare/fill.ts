@@ -1,4 +1,4 @@
-import { InputError, type Place, type Warning } from "../core/errors.js";
+import { InputError, type Place, type Warning, warningOf } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { indicesWhere, pick, sum } from "../core/vector.js";
 import { counted, examples, optionName, percent, quoted } from "../core/words.js";
@@ -33,7 +33,7 @@ export async function complete(
   const { blocks, sampleIds, sharesFeatures } = selection;
   const moments = await run
     .stage("checking features")
-    .inTurn(blocks, (block, part) => inspect(block, sampleIds, policy, part));
+    .mapSerial(blocks, (block, part) => inspect(block, sampleIds, policy, part));
 
   const samples = sampleIds.length;
   const isUsable = (missing: number): boolean =>
@@ -173,10 +173,12 @@ export function missingValueWarnings(
       code: "VALUES_IMPUTED",
       message: `Filled ${counted(imputedValues, "missing value")} of ${block} with the feature's mean.`,
     },
-    sparse.length > 0 && {
-      code: "SAMPLES_MOSTLY_MISSING",
-      message: `Over half the values of ${block} are missing in ${counted(sparse.length, "sample")} (${examples(sparse)}); consider leaving them out.`,
-    },
+    sparse.length > 0 &&
+      warningOf(
+        "SAMPLES_MOSTLY_MISSING",
+        `Over half the values of ${block} are missing in ${counted(sparse.length, "sample")} (${examples(sparse)}).`,
+        `Consider leaving them out.`,
+      ),
   ];
   return warnings.filter((warning) => warning !== false);
 }

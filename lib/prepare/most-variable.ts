@@ -13,7 +13,7 @@ export async function withMostVariance(
   const common = sharesFeatures
     ? await largest(await pooledShares(blocks, run), count, run)
     : undefined;
-  return run.inTurn(blocks, async (block) => {
+  return run.mapSerial(blocks, async (block) => {
     const { featureIds, x, report, means, squares, lowest } = block;
     if (featureIds.length <= count) return block;
     const kept = common ?? (await largest(squares, count, run));

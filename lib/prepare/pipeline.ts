@@ -1,7 +1,7 @@
 /* The one way from a dataset to the blocks that a method solves: select, fill, keep the most variable, and normalise. */
 
 import type { Warning } from "../core/errors.js";
-import { codeOf } from "../core/errors.js";
+import { codeOf, warningOf } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { sum } from "../core/vector.js";
 import { optionName, percent, quoted } from "../core/words.js";
@@ -88,7 +88,7 @@ export async function prepare(
   const kept = mostVariable
     ? await withMostVariance(filled.blocks, mostVariable, sharesFeatures, run)
     : filled.blocks;
-  const blocks = await run.inTurn(kept, (block) => normalized(block, normalize, run));
+  const blocks = await run.mapSerial(kept, (block) => normalized(block, normalize, run));
   for (const [t, { squares }] of kept.entries()) assertVaries(blocks[t], sum(squares));
   const isScaled = normalize === "standardize" || normalize === "colprofile";
   const warnings = [...filled.warnings, ...(isScaled ? [] : kept.flatMap(dominanceWarnings))];
@@ -97,7 +97,7 @@ export async function prepare(
 
 /** For each block, XᵀX. */
 export async function gramsOf({ blocks }: Prepared, run: Run): Promise<Matrix[]> {
-  return run.quiet().inTurn(await scattersOf(blocks, run), uncentred);
+  return run.quiet().mapSerial(await scattersOf(blocks, run), uncentred);
 }
 
 /** Of each block on its own, under its own normalisation or another. Each costs a pass, the first time. */
@@ -114,7 +114,7 @@ export function scattersOf(
   const stage = isKnown
     ? run.quiet()
     : run.stage(isOther && normalize === "standardize" ? "correlation" : "covariance");
-  return stage.inTurn(xs, (x, part) => scatterOf([x], part));
+  return stage.mapSerial(xs, (x, part) => scatterOf([x], part));
 }
 
 /** By the scatter, which the method then finds in the cache. Sparse blocks are quick to check anyway. */
@@ -136,6 +136,7 @@ function dominanceWarnings({ source, featureIds, squares }: CompleteBlock): Warn
   const total = sum(squares);
   const row = squares.findIndex((own) => 2 * own > total);
   if (row < 0) return [];
-  const message = `${quoted(featureIds.at(row))} holds ${percent(squares[row] / total)} of the variance of ${quoted(source.name)}, so it sets the components. Check its values, or set ${optionName("normalize")} to "standardize".`;
-  return [{ code: "DOMINANT_FEATURE", message }];
+  const problem = `${quoted(featureIds.at(row))} holds ${percent(squares[row] / total)} of the variance of ${quoted(source.name)}, so it sets the components.`;
+  const remedy = `Check its values, or set ${optionName("normalize")} to "standardize".`;
+  return [warningOf("DOMINANT_FEATURE", problem, remedy)];
 }

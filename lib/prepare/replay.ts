@@ -100,7 +100,7 @@ async function replay(
   const sumsOf = async ({ x }: { x: DataMatrix }, quiet: Run, i: number): Promise<Float64Array> =>
     (i === 0 && imputedValues === 0 ? moments : await x.moments(quiet)).sampleSums;
   const sums =
-    fitted.statistics.normalize === "colprofile" ? await run.quiet().inTurn(filled, sumsOf) : [];
+    fitted.statistics.normalize === "colprofile" ? await run.quiet().mapSerial(filled, sumsOf) : [];
   const sampleSums = sums[0]?.map((_, j) => sum(sums.map((part) => part[j])));
   const { center, scale, weight, shift } = normalizingMap(
     { ...fitted.statistics, means },

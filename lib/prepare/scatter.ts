@@ -83,12 +83,12 @@ async function scatterPass(xs: readonly DataMatrix[], run: Run): Promise<Scatter
   await runJob(
     "gram",
     { blocks, sums, innerProducts: inner.data },
-    run.summing(8 * xs.length * samples ** 2),
+    run.limitThreadsByMemory(8 * xs.length * samples ** 2),
   );
   if (!inner.data.every(Number.isFinite)) throw valuesTooLarge();
 
   const gaps = sums.map(({ columnSums }) => columnSums.map((total) => total / features));
-  const within = await run.inTurn(sums, ({ gram }, _, t) =>
+  const within = await run.mapSerial(sums, ({ gram }, _, t) =>
     addGram(new Matrix(samples, samples, gram), new Matrix(1, samples, gaps[t]), -features, run),
   );
   return {

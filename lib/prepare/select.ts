@@ -4,7 +4,7 @@ import { within } from "../core/vector.js";
 import { counted, examples, quoted } from "../core/words.js";
 import { type Block, contentsOf, type Dataset } from "../dataset/dataset.js";
 import { joinById } from "../dataset/join.js";
-import type { Transform } from "../dataset/rewrite.js";
+import type { Transform } from "../dataset/options.js";
 import type { IdList } from "../formats/id-list.js";
 import type { Choices, Orientation } from "../formats/labeled-matrix.js";
 import type { SheetColumn } from "../formats/sheet/read.js";

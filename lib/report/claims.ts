@@ -1,8 +1,8 @@
 /* What the evidence says of one component, in plain words. */
 
 import { brief, grouped, listed } from "../core/words.js";
-import type { Association } from "../interpret/associations.js";
 import { soundsTechnical } from "../interpret/design/variables.js";
+import type { Association } from "../interpret/outcomes.js";
 import { significantOf, type Tested } from "../interpret/significance.js";
 import { type Decomposition, isMeanProfile } from "../methods/decomposition.js";
 import type { Evidence } from "./evidence.js";
@@ -25,7 +25,7 @@ export function foremost(rows: readonly Association[], count: number): Associati
 
 /** Sentences, of which the first names the component and says the most. */
 export function describeComponent(evidence: Evidence, component: string): string[] {
-  const { fit } = evidence.inquiry;
+  const { fit } = evidence.context;
   const k = fit.componentNames.indexOf(component);
   const claims = [
     phenotypeClaim(evidence, component),
@@ -114,7 +114,7 @@ function chromosomeClaim({ chromosomes }: Evidence, component: string): string |
   );
 }
 
-function sizeClaim({ inquiry: { fit }, profiles }: Evidence, k: number): string {
+function sizeClaim({ context: { fit }, profiles }: Evidence, k: number): string {
   const shareOf = (name: string): number => fit.blocks[name].varianceExplained[k];
   const own = profiles.filter((profile) => profile.k === k);
   const { block, ranking } = own.reduce((a, b) =>

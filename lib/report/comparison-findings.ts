@@ -6,13 +6,13 @@ import { brief, counted, grouped, listed, percent, printable } from "../core/wor
 import { AGREES } from "../evaluate/agreement.js";
 import type { ComparedFit, Comparison } from "../evaluate/compare.js";
 import type { Sensitivity } from "../evaluate/sensitivity.js";
-import type { Association } from "../interpret/associations.js";
 import { soundsTechnical } from "../interpret/design/variables.js";
+import type { Association } from "../interpret/outcomes.js";
 import { significantOf } from "../interpret/significance.js";
 
 export function methodWarnings({ fits }: Comparison): Warning[] {
   return fits.flatMap(({ method, warnings }) =>
-    warnings.map(({ code, message }) => ({ code, message: `${method}: ${message}` })),
+    warnings.map((warning) => ({ ...warning, message: `${method}: ${warning.message}` })),
   );
 }
 

@@ -3,8 +3,8 @@
 import { groupedBy } from "../core/grouping.js";
 import { pairsOf } from "../core/vector.js";
 import { brief, counted, grouped, listed } from "../core/words.js";
+import type { ComponentLoadings, FitContext } from "../interpret/context.js";
 import { countDrivers, describeLeaders, PAPERS_RULE } from "../interpret/features.js";
-import type { Inquiry, Profile } from "../interpret/inquiry.js";
 import { isSignificant, type Tested } from "../interpret/significance.js";
 import { describeComponent, foremost, rankedAssociations } from "./claims.js";
 import type { Evidence } from "./evidence.js";
@@ -33,7 +33,7 @@ export async function componentParts(
   drawn: Drawn,
   findings: readonly Finding[],
 ): Promise<Content> {
-  const { fit, blocks, run } = evidence.inquiry;
+  const { fit, blocks, run } = evidence.context;
   const names = [
     ...new Set([...findings.flatMap(({ component }) => component ?? []), ...fit.componentNames]),
   ];
@@ -56,19 +56,22 @@ export async function componentParts(
     stage.quiet(),
   );
 
-  const parts = await stage.inTurn(shown, async ({ component, profiles, pairs }, part, place) => {
-    const [headline, ...more] = describeComponent(evidence, component);
-    await part.checkpoint();
-    part.report(1);
-    return html`<details class="component" id="${anchorOf(component)}"${place === 0 && " open"}>
+  const parts = await stage.mapSerial(
+    shown,
+    async ({ component, profiles, pairs }, part, place) => {
+      const [headline, ...more] = describeComponent(evidence, component);
+      await part.checkpoint();
+      part.report(1);
+      return html`<details class="component" id="${anchorOf(component)}"${place === 0 && " open"}>
 <summary><b>${component}</b>${headline.slice(component.length)}</summary>
 <p>${[...more, driverSentence(profiles)].join(" ")}</p>
 ${sideBySide(phenotypePlots(evidence, drawn, component))}
 ${sideBySide([...profiles.map(leadingBars), ...pairs.map((pair) => between.get(pair))])}
 ${profiles.map((profile) => show(genomePlot(profile, points)))}
 ${enrichmentOf(evidence, component)}
-${folded("The leading features as a table", featureTable(evidence.inquiry, profiles))}</details>\n`;
-  });
+${folded("The leading features as a table", featureTable(evidence.context, profiles))}</details>\n`;
+    },
+  );
   let bytes = 0;
   const kept = parts.filter(({ text, figures }, place) => {
     bytes += text.length + JSON.stringify(figures).length;
@@ -87,11 +90,12 @@ export function anchorOf(component: string): string {
 
 /** Those in which the component explains the most, in the blocks' own order. */
 function strongest(
-  { inquiry: { fit } }: Evidence,
-  profiles: readonly Profile[],
+  { context: { fit } }: Evidence,
+  profiles: readonly ComponentLoadings[],
   count: number,
-): Profile[] {
-  const shareOf = ({ block, k }: Profile): number => fit.blocks[block.name].varianceExplained[k];
+): ComponentLoadings[] {
+  const shareOf = ({ block, k }: ComponentLoadings): number =>
+    fit.blocks[block.name].varianceExplained[k];
   const kept = profiles
     .filter(({ ranking }) => ranking.rows.length > 0)
     .sort((a, b) => shareOf(b) - shareOf(a))
@@ -99,7 +103,7 @@ function strongest(
   return profiles.filter((profile) => kept.includes(profile));
 }
 
-function driverSentence(profiles: readonly Profile[]): string {
+function driverSentence(profiles: readonly ComponentLoadings[]): string {
   const counts = profiles.flatMap((profile) => {
     const { drivers, block } = countDrivers(profile, PAPERS_RULE);
     return drivers === null ? [] : { drivers, block };
@@ -131,7 +135,7 @@ function phenotypePlots(
 }
 
 function enrichmentOf(
-  { enrichment, gsea, chromosomes, inquiry }: Evidence,
+  { enrichment, gsea, chromosomes, context }: Evidence,
   component: string,
 ): Content {
   const best = <Row extends Tested & { component: string }>(rows: readonly Row[] = []): Row[] => {
@@ -147,7 +151,7 @@ function enrichmentOf(
     best(gsea?.rows),
     best(chromosomes?.rows).filter(isSignificant),
   ];
-  const blocks = inquiry.blocks.map(({ name }) => name);
+  const blocks = context.blocks.map(({ name }) => name);
   const tested = ({ pValue, qValue }: Tested): string[] => [brief(pValue), brief(qValue)];
   const few = (ids: readonly string[], most = 3): string =>
     ids.slice(0, most).join(", ") + (ids.length > most ? ", …" : "");
@@ -206,8 +210,8 @@ function enrichmentOf(
   ];
 }
 
-function featureTable(inquiry: Inquiry, profiles: readonly Profile[]): Content {
-  const rows = profiles.flatMap((profile) => describeLeaders(inquiry, profile, TABLE_ROWS));
+function featureTable(context: FitContext, profiles: readonly ComponentLoadings[]): Content {
+  const rows = profiles.flatMap((profile) => describeLeaders(context, profile, TABLE_ROWS));
   const isLocated = rows.some(({ genes }) => genes);
   return table(
     [

@@ -10,6 +10,7 @@ import { idListPath } from "../formats/id-files.js";
 import { IdList } from "../formats/id-list.js";
 import { rowsText, tableText, writeIdList, writeNpy, writeTable } from "../formats/write.js";
 import { Matrix } from "../linalg/matrix.js";
+import { PAPERS_METHODS } from "../methods/presets.js";
 import { FILES } from "../results/manifest.js";
 import { comparisonFindings, lastPoint } from "./comparison-findings.js";
 import { comparisonPage } from "./comparison-page.js";
@@ -26,7 +27,7 @@ export async function writeSimulation(
 ): Promise<object> {
   await run
     .stage("saving")
-    .inTurn(Object.entries(blocks), async ([name, { values, featureIds, sampleIds }], part) => {
+    .mapSerial(Object.entries(blocks), async ([name, { values, featureIds, sampleIds }], part) => {
       const [file, matrix] = [
         join(folder, `${name}.${format}`),
         new Matrix(featureIds.length, sampleIds.length, values),
@@ -98,7 +99,7 @@ export async function writeComparison(
   );
   await writeTexts(folder, {
     "sensitivity.tsv": byMethod((fit) =>
-      fit.recovery && fit.method !== "mcia"
+      fit.recovery && PAPERS_METHODS.some((name) => name === fit.method)
         ? [{ max: lastPoint(fit)?.max, union: lastPoint(fit)?.union }]
         : [],
     ),

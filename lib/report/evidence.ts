@@ -8,21 +8,27 @@ import { withoutIdentifiers } from "../formats/sheet/columns.js";
 import type { Associations } from "../interpret/associations.js";
 import { associationsOf, designFor } from "../interpret/associations.js";
 import { type ChromosomeEnrichment, chromosomesOf } from "../interpret/chromosomes.js";
+import {
+  type ComponentLoadings,
+  chosen,
+  FitContext,
+  type FitInput,
+  type Table,
+} from "../interpret/context.js";
 import { type Design, designOf } from "../interpret/design/design.js";
 import type { Variable } from "../interpret/design/variables.js";
 import { type Enrichment, enrichmentOf } from "../interpret/enrichment.js";
 import type { SetEnrichment } from "../interpret/gsea.js";
 import { gseaOf } from "../interpret/gsea.js";
-import { chosen, type FitInput, Inquiry, type Profile, type Table } from "../interpret/inquiry.js";
 import { gseaOptions } from "../interpret/options.js";
 import { loadSets } from "../interpret/sets.js";
 import type { Tests } from "../interpret/significance.js";
 import type { CommentarySettings } from "./options.js";
 
 export interface Evidence {
-  readonly inquiry: Inquiry;
+  readonly context: FitContext;
   readonly settings: CommentarySettings;
-  readonly profiles: readonly Profile[];
+  readonly profiles: readonly ComponentLoadings[];
   readonly design?: Design;
   readonly associations?: Associations;
   readonly enrichment?: Tests<Enrichment>;
@@ -50,32 +56,32 @@ export async function gatherEvidence(
       refusals.push(withoutFolder({ code: "ANALYSIS_SKIPPED", message }, place.file));
       return undefined;
     });
-  const inquiry =
-    (await attempt(Inquiry.open(fit, settings))) ??
-    (await Inquiry.open(fit, { ...settings, manifest: undefined }));
-  const profiles = await inquiry.profiles(1);
+  const context =
+    (await attempt(FitContext.open(fit, settings))) ??
+    (await FitContext.open(fit, { ...settings, manifest: undefined }));
+  const profiles = await context.profiles(1);
   const found: { -readonly [Name in keyof Evidence]?: Evidence[Name] } = {};
 
-  found.design = await designFor(inquiry, settings);
-  if (samples ?? inquiry.fit.phenotypes[0])
-    found.associations = await associationsOf(inquiry, found.design);
+  found.design = await designFor(context, settings);
+  if (samples ?? context.fit.phenotypes[0])
+    found.associations = await associationsOf(context, found.design);
   assertColors(found.design, settings);
   if (sets) {
-    const loaded = await loadSets(sets, inquiry.run);
-    found.enrichment = await attempt(enrichmentOf(inquiry, loaded, { top, testRule }));
+    const loaded = await loadSets(sets, context.run);
+    found.enrichment = await attempt(enrichmentOf(context, loaded, { top, testRule }));
     if (found.enrichment && settings.gsea) {
       found.gsea = await attempt(
-        gseaOf(inquiry, loaded, resolveOptions(gseaOptions, { testRule })),
+        gseaOf(context, loaded, resolveOptions(gseaOptions, { testRule })),
       );
     }
   }
-  if (inquiry.blocks.some(({ loci }) => loci?.chromosomes().length)) {
-    found.chromosomes = await chromosomesOf(inquiry, { top, testRule });
+  if (context.blocks.some(({ loci }) => loci?.chromosomes().length)) {
+    found.chromosomes = await chromosomesOf(context, { top, testRule });
   }
-  const all = [inquiry, found.associations, found.enrichment, found.gsea].flatMap(
+  const all = [context, found.associations, found.enrichment, found.gsea].flatMap(
     (own) => own?.warnings ?? [],
   );
-  return { ...found, inquiry, settings, profiles, warnings: [...new Set(all), ...refusals] };
+  return { ...found, context, settings, profiles, warnings: [...new Set(all), ...refusals] };
 }
 
 export function assertCoherent({ sets, gsea }: Partial<CommentarySettings>): void {

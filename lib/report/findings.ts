@@ -3,8 +3,8 @@
 import { groupedBy } from "../core/grouping.js";
 import { decreasingOrder, indicesWhere, mean, sum } from "../core/vector.js";
 import { counted, grouped, listed, percent, printable } from "../core/words.js";
-import type { Association } from "../interpret/associations.js";
 import { soundsTechnical } from "../interpret/design/variables.js";
+import type { Association } from "../interpret/outcomes.js";
 import { SIGNIFICANT, significantOf, type Tested } from "../interpret/significance.js";
 import { Matrix } from "../linalg/matrix.js";
 import { clusterSizes } from "../methods/clustering.js";
@@ -25,8 +25,8 @@ export interface Finding {
 
 /** The most telling first: the best component for each phenotype and set, and then the largest. */
 export function findingsOf(evidence: Evidence): Finding[] {
-  const { inquiry, associations, enrichment, gsea } = evidence;
-  const { componentNames, clustering, stability } = inquiry.fit;
+  const { context, associations, enrichment, gsea } = evidence;
+  const { componentNames, clustering, stability } = context.fit;
   const bestOfEach = <Row extends { component: string }>(
     rows: readonly Row[],
     keyOf: (row: Row) => string,
@@ -48,7 +48,7 @@ export function findingsOf(evidence: Evidence): Finding[] {
       ({ set }) => set,
     ),
   );
-  const largest = largestComponents(inquiry.fit).map((k) => componentNames[k]);
+  const largest = largestComponents(context.fit).map((k) => componentNames[k]);
   const telling = new Set([...biological, ...enriched, ...technical]);
   for (const component of largest) if (telling.size < 3) telling.add(component);
 
@@ -58,7 +58,7 @@ export function findingsOf(evidence: Evidence): Finding[] {
   }));
   if (clustering) {
     const sizes = clusterSizes(clustering).map(grouped);
-    const doubt = inquiry.fit.warnings.find(({ code }) => code === "NO_CLUSTERS");
+    const doubt = context.fit.warnings.find(({ code }) => code === "NO_CLUSTERS");
     findings.unshift({
       text: doubt
         ? `The samples were cut into ${counted(sizes.length, "group")}, of ${listed(sizes)}. ${doubt.message}`
@@ -75,7 +75,7 @@ export function findingsOf(evidence: Evidence): Finding[] {
       text: `When the ${stability.resample} are split in two, ${grouped(stable.length)} of the ${counted(componentNames.length, "component")} return well (stability ${STABLE} or more), and ${grouped(unstable.length)} hardly (under ${UNSTABLE}).`,
     });
   }
-  findings.push(...fewSampleSentences(inquiry.fit, telling).map((text) => ({ text })));
+  findings.push(...fewSampleSentences(context.fit, telling).map((text) => ({ text })));
   if (associations) {
     const tallied = tally(associations.rows, ({ phenotype }) => phenotype, "phenotype");
     findings.push({ text: [tallied, ...associations.notes].join(" ") });
@@ -96,7 +96,7 @@ export function findingsOf(evidence: Evidence): Finding[] {
 
 /** Where the two components that tell most of a category nearly sort the samples into it. */
 function groupsApart(
-  { inquiry: { fit }, design }: Evidence,
+  { context: { fit }, design }: Evidence,
   ranked: readonly Association[],
 ): Finding[] {
   const { name, levels, values } =

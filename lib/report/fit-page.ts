@@ -20,7 +20,7 @@ import { dataNotes, methodsParagraph } from "./provenance.js";
 const ASSOCIATIONS_SHOWN = 100;
 
 export async function fitPage(evidence: Evidence, findings: readonly Finding[]): Promise<Page> {
-  const { fit, run } = evidence.inquiry;
+  const { fit, run } = evidence.context;
   await run.checkpoint();
   const { title, remarks } = methods[fit.method];
 
@@ -64,7 +64,7 @@ function capitalized(title: string): string {
 }
 
 function findingsList(
-  { inquiry: { fit }, associations, enrichment }: Evidence,
+  { context: { fit }, associations, enrichment }: Evidence,
   findings: readonly Finding[],
 ): Content {
   const items = findings.map(({ component, text }) =>

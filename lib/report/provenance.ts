@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import { type Warning, withoutFolder } from "../core/errors.js";
 import { version } from "../core/package.js";
 import { counted, examples, grouped, listed, percent } from "../core/words.js";
-import type { Association } from "../interpret/associations.js";
+import type { Association } from "../interpret/outcomes.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import { methods } from "../methods/registry.js";
 import type { InputReport } from "../prepare/select.js";
@@ -85,7 +85,7 @@ function lossesOf(input: InputReport): string[] {
 }
 
 export function methodsParagraph(evidence: Evidence): Content {
-  const { fit } = evidence.inquiry;
+  const { fit } = evidence.context;
   const { options, componentNames, sampleIds, convergence } = fit;
   const { title, citations } = methods[fit.method];
   const blocks = Object.entries(fit.blocks).map(

@@ -7,9 +7,9 @@ import { resolveOptions } from "../core/options.js";
 import { Run } from "../core/run.js";
 import { assertWritable, replaceFile } from "../core/staging.js";
 import { rowsText } from "../formats/write.js";
+import type { FitInput } from "../interpret/context.js";
 import type { RankedFeature } from "../interpret/features.js";
 import { topFeaturesOf } from "../interpret/features.js";
-import type { FitInput } from "../interpret/inquiry.js";
 import { significantOf } from "../interpret/significance.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import { checkDestination } from "../results/destination.js";
@@ -64,8 +64,8 @@ export async function saveResult(
   }
   await checkDestination(folder, resultFolder, settings.force);
   const { evidence, ...reported } = await interpret(result, settings, true);
-  const { associations, enrichment, gsea, inquiry } = evidence;
-  const { rows: topFeatures } = await topFeaturesOf(inquiry, { top: TOP_FEATURES });
+  const { associations, enrichment, gsea, context } = evidence;
+  const { rows: topFeatures } = await topFeaturesOf(context, { top: TOP_FEATURES });
   await run.checkpoint();
   const commentary: Commentary = {
     "top-features.tsv": rowsText(topFeatures),
@@ -110,7 +110,7 @@ export async function saveFigures(
     await fitPage(evidence, reported.findings),
     folder,
     settings.force,
-    evidence.inquiry.run,
+    evidence.context.run,
   );
   return { ...reported, files };
 }
@@ -127,7 +127,7 @@ export async function writeFigures(
   const { figures } = bodyOf(page);
   const files = figures.map(({ id }) => join(folder, `${id}.svg`));
   for (const file of files) await writing(file, () => assertFileReplaceable(file, force, []));
-  await run.stage("drawing").inTurn(figures, async (figure, part, i) => {
+  await run.stage("drawing").mapSerial(figures, async (figure, part, i) => {
     await part.checkpoint();
     await replaceFile(files[i], await svgOf(figure, page));
     part.report(1);
@@ -141,13 +141,13 @@ async function interpret(
   isForgiving: boolean,
 ): Promise<Reported & { evidence: Evidence }> {
   const evidence = await gatherEvidence(fit, settings, isForgiving);
-  await evidence.inquiry.run.checkpoint();
+  await evidence.context.run.checkpoint();
   return { evidence, findings: findingsOf(evidence), warnings: evidence.warnings };
 }
 
 async function reportText(evidence: Evidence, findings: readonly Finding[]): Promise<string> {
   const page = await fitPage(evidence, findings);
-  await evidence.inquiry.run.checkpoint();
+  await evidence.context.run.checkpoint();
   return documentOf(page);
 }
 

@@ -8,7 +8,7 @@ import { Run, type RunOptions, runOptions } from "../core/run.js";
 import { sum } from "../core/vector.js";
 import type { IdList } from "../formats/id-list.js";
 import { readMatrices } from "../formats/read.js";
-import { decodeText, fromCells, splitCells } from "../formats/text.js";
+import { decodeText, splitCells, unescapeFormula } from "../formats/text.js";
 import { Matrix } from "../linalg/matrix.js";
 import {
   type BlockFit,
@@ -76,7 +76,7 @@ async function readResult<Details>(folder: string, run: Run): Promise<Decomposit
   const scores = await readScores(join(folder, FILES.scores), manifest.samples, componentNames);
   const fits = await run
     .stage("loading")
-    .inTurn(manifest.blocks, (block, part) => readBlock(folder, block, manifest, part));
+    .mapSerial(manifest.blocks, (block, part) => readBlock(folder, block, manifest, part));
   const blocks = Object.fromEntries(manifest.blocks.map(({ name }, t) => [name, fits[t]]));
   return {
     method,
@@ -123,7 +123,7 @@ async function readScores(
       `It does not hold the ${samples} × ${componentNames.length} scores that were saved.`,
     );
   }
-  return { sampleIds: rows.map(([id]) => fromCells(id)), scores: Matrix.fromRows(values) };
+  return { sampleIds: rows.map(([id]) => unescapeFormula(id)), scores: Matrix.fromRows(values) };
 }
 
 async function readBlock(

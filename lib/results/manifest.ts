@@ -8,7 +8,7 @@ import { InputError } from "../core/errors.js";
 import { ifPresent, reading } from "../core/files.js";
 import { version } from "../core/package.js";
 import { BLOCK_NAME } from "../dataset/open.js";
-import { TRANSFORM_NAMES } from "../dataset/rewrite.js";
+import { TRANSFORM_NAMES } from "../dataset/options.js";
 import { idListPath } from "../formats/id-files.js";
 import { ORIENTATIONS } from "../formats/labeled-matrix.js";
 import type { Decomposition } from "../methods/decomposition.js";
@@ -113,7 +113,9 @@ export const manifestSchema = v.object({
     }),
   ),
   convergence: v.object({ converged: v.boolean(), iterations: count }),
-  warnings: v.array(v.object({ code: v.string(), message: v.string() })),
+  warnings: v.array(
+    v.object({ code: v.string(), message: v.string(), remedy: v.optional(v.string()) }),
+  ),
   details: v.unknown(),
 });
 

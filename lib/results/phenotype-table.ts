@@ -3,7 +3,7 @@
 import { readFile } from "node:fs/promises";
 import { reading } from "../core/files.js";
 import type { SheetColumn } from "../formats/sheet/read.js";
-import { decodeText, fromCells } from "../formats/text.js";
+import { decodeText, unescapeFormula } from "../formats/text.js";
 import { tableText } from "../formats/write.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import { damaged } from "./manifest.js";
@@ -24,7 +24,7 @@ export async function readPhenotypeTable(
   const text = decodeText(await reading(file, () => readFile(file)), { file });
   const [header = [], ...rows] = papa
     .parse<string[]>(text, { delimiter: "\t", newline: "\n", skipEmptyLines: true })
-    .data.map((cells) => cells.map(fromCells));
+    .data.map((cells) => cells.map(unescapeFormula));
   const stored = columns.filter(({ fault }) => !fault);
   const isInPlace = (row: string[], j: number): boolean =>
     row.length === header.length && row[0] === sampleIds[j];

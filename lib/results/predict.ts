@@ -51,7 +51,7 @@ export async function predict(
   const model = typeof fit === "string" ? await loadResult(fit, controlsOf(settings)) : fit;
   assertSameBlocks(model, dataset.blockNames);
 
-  const parts = await run.stage("scoring").inTurn(blocks, async ({ name }, part, t) => {
+  const parts = await run.stage("scoring").mapSerial(blocks, async ({ name }, part, t) => {
     const block = model.blocks[name];
     const { predictor } = block;
     if (!predictor) throw noPredictor();
@@ -90,7 +90,7 @@ async function scoresOf(
 ): Promise<Matrix> {
   const weights = await copied(loadings, run);
   if (noise) weights.scaleRows(noise.map((variance) => (variance > 0 ? 1 / variance : 0)));
-  const products = await run.inTurn(parts, ({ features, x }, part) =>
+  const products = await run.mapSerial(parts, ({ features, x }, part) =>
     x.transposedTimes(features.length < weights.rows ? weights.pickRows(features) : weights, part),
   );
   return Matrix.sum(products).times(Matrix.fromRows(toScores));

@@ -52,7 +52,7 @@ export async function rankColumns(
     addon().columnExtremes({ ...request, first, end: Math.min(first + step, matrix.rows) });
   }
 
-  return run.inTurn(range(matrix.columns), async (k) => {
+  return run.mapSerial(range(matrix.columns), async (k) => {
     await run.checkpoint();
     const rows = Array.from(leaders.subarray(k * places, (k + 1) * places)).filter(
       (row) => row >= 0,

@@ -126,7 +126,7 @@ async function writeBlocks(fit: Decomposition, folder: string, run: Run): Promis
     await mkdir(dirname(file), { recursive: true });
     return file;
   };
-  await run.inTurn(Object.entries(fit.blocks), async ([name, block], part) => {
+  await run.mapSerial(Object.entries(fit.blocks), async ([name, block], part) => {
     const files = blockFiles(folder, name);
     if (block.predictor) {
       const { means, squares, noise } = block.predictor;

@@ -65,7 +65,7 @@ async function widestGap(points: Matrix, run: Run): Promise<number> {
     (d): Split => ({ points: whole, sides: whole.column(d).map((x) => +(x > 0)) }),
   );
   const splits = [...ofTree, ...ofAxes].filter(({ sides }) => smallerSide(sides) >= LEAST_CLUSTER);
-  const gaps = await run.inTurn(splits, async (split) => {
+  const gaps = await run.mapSerial(splits, async (split) => {
     await run.checkpoint();
     return gapOf(split);
   });

@@ -5,7 +5,7 @@
 
 import type { Run } from "../core/run.js";
 import { dot, largestGap, range, sum } from "../core/vector.js";
-import { coreOf } from "../linalg/core-matrix.js";
+import { compressedBlockOf } from "../linalg/compressed-block.js";
 import { eigenvalues } from "../linalg/eigen.js";
 import { positiveInverse } from "../linalg/inverse.js";
 import { Matrix } from "../linalg/matrix.js";
@@ -46,15 +46,15 @@ export async function fitMixture(
   run: Run,
 ): Promise<Mixture> {
   const n = points.rows;
-  const { lift } = await coreOf(points.transposedTimes(points).scaled(1 / n), n, run);
+  const { lift } = await compressedBlockOf(points.transposedTimes(points).scaled(1 / n), n, run);
   const white = points.times(lift);
 
-  const begun = await run.inTurn(range(starts), async () => {
+  const begun = await run.mapSerial(range(starts), async () => {
     const { labels, centers } = await kmeans(white, k, 1, random, run);
     const memberships = Matrix.build(n, centers.rows, (i, c) => +(labels[i] === c));
     return improve(white, memberships, STEPS.ofStart, run);
   });
-  const finished = await run.inTurn(byLikelihood(begun).slice(0, FINISHED_STARTS), (state) =>
+  const finished = await run.mapSerial(byLikelihood(begun).slice(0, FINISHED_STARTS), (state) =>
     improve(white, state.memberships, STEPS.ofBest, run),
   );
   const [{ discriminants, logLikelihood }] = byLikelihood(finished);

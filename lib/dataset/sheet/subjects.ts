@@ -48,7 +48,7 @@ export async function pairBySheet(
   const keys = keysOf(sheet);
   const lookups = await run
     .quiet()
-    .inTurn(sides, (side, quiet) => lookUp(side, keys, subject, sheet.file, quiet));
+    .mapSerial(sides, (side, quiet) => lookUp(side, keys, subject, sheet.file, quiet));
   const unlisted = sides.filter((_, t) => !lookups[t]);
   const unfound = (): InputError => notInSheet(unlisted, keys, sheet);
   const isHopeless = unlisted.length === sides.length || splitBy !== undefined;

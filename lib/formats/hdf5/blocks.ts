@@ -76,7 +76,7 @@ export async function readParts(
   const parts = partNames(types).map((part, index) => ({ part, index }));
   const blocks: LabeledMatrix[] = [];
   try {
-    await run.inTurn(ofTypes(parts, featureTypes, file.name), async ({ part, index }, step) => {
+    await run.mapSerial(ofTypes(parts, featureTypes, file.name), async ({ part, index }, step) => {
       blocks.push({ ...(await read(index, step)), ...(parts.length > 1 && { part }) });
     });
     return blocks;

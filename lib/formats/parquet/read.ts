@@ -13,7 +13,8 @@ import {
 import type { ReadOptions } from "../read-options.js";
 import { type Append, scratchFile } from "../scratch.js";
 import { holdsIntegers } from "../table/cell-kinds.js";
-import { type Columns, planColumns } from "../table/columns.js";
+import { planColumns } from "../table/columns.js";
+import type { Columns } from "../table/measures.js";
 import { oriented } from "../table/orientation.js";
 import { type Page, ParquetFile } from "./file.js";
 

@@ -3,7 +3,7 @@ import { InputError, type Warning } from "../../core/errors.js";
 import { reading } from "../../core/files.js";
 import { resolveOptions } from "../../core/options.js";
 import { Run, type RunOptions, runOptions } from "../../core/run.js";
-import { fromCells } from "../text.js";
+import { unescapeFormula } from "../text.js";
 import { readWholeText } from "../whole-text.js";
 import { type SheetColumn, typeColumn } from "./columns.js";
 import { isSeriesMatrix, readSeriesHead, seriesTable } from "./geo.js";
@@ -50,7 +50,7 @@ export async function readSampleSheet(
   const { table, container, hasDecimalCommas = false } = found;
   const lines = table.rows.map(({ line }) => line);
   const typed = columnNames(table).map((name, c) => {
-    const cells = table.rows.map((row) => fromCells(row.cells[c]));
+    const cells = table.rows.map((row) => unescapeFormula(row.cells[c]));
     return typeColumn(name, cells, { file, lines, hasDecimalCommas });
   });
   return {

@@ -11,8 +11,8 @@ import {
   STATISTIC_NAME,
   SUMMARY_NAME,
 } from "./column-names.js";
-import type { Columns } from "./columns.js";
 import { shareOf } from "./dialect.js";
+import type { Columns } from "./measures.js";
 
 /** Up to this many columns of whole numbers may lie among the text on the left. */
 const NUMBERS_AMONG_TEXT = 3;

@@ -8,7 +8,7 @@ import { hasPlainLines, IdList } from "../id-list.js";
 import { assertWithinLimit } from "../labeled-matrix.js";
 import { parsedBatches } from "../parsed-batches.js";
 import { DELIMITERS } from "../read-options.js";
-import { bufferOver, decodeText, fromCells, trimLines } from "../text.js";
+import { bufferOver, decodeText, trimLines, unescapeFormula } from "../text.js";
 import { type DecimalMark, MISSING_MARKS } from "./dialect.js";
 import type { Header } from "./header.js";
 import type { Layout } from "./layouts.js";
@@ -101,7 +101,7 @@ export async function readBody(
 
 function tidied(text: Uint8Array, file: string): Uint8Array {
   if (hasPlainLines(text) && !bufferOver(text).includes("'")) return text;
-  return Buffer.from(fromCells(trimLines(decodeText(text, { file }))));
+  return Buffer.from(unescapeFormula(trimLines(decodeText(text, { file }))));
 }
 
 function rowError(

@@ -1,26 +1,16 @@
 /* Tells a table's IDs, data and annotation apart, from its columns' names and first cells. */
 
-import { InputError, type Place } from "../../core/errors.js";
+import { InputError } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { range } from "../../core/vector.js";
 import { examples, optionName, quoted } from "../../core/words.js";
 import type { ReadOptions } from "../read-options.js";
 import { assertAlike, withoutAnnotation } from "./annotation.js";
-import { cellsIn, countsRows, holdsIntegers, holdsText, type Preview } from "./cell-kinds.js";
+import { cellsIn, countsRows, holdsIntegers, holdsText } from "./cell-kinds.js";
 import { CODE_NAME, findColumn, ID_NAME, ROW_NUMBER_NAME } from "./column-names.js";
 import { isNumber } from "./dialect.js";
-import type { Declared, Layout } from "./layouts.js";
+import type { Columns } from "./measures.js";
 import { chooseMeasure, type DataColumns } from "./measures.js";
-
-export interface Columns extends Preview {
-  readonly names: readonly string[];
-  /** If a second header says what each measures. */
-  readonly measures?: readonly string[];
-  readonly layout?: Layout;
-  readonly declared?: Declared;
-  /** Of a column's name. */
-  readonly locate: (column: number) => Place;
-}
 
 /** Columns count from 0. */
 export interface ColumnPlan extends DataColumns {

@@ -1,8 +1,10 @@
 /* Where each sample has several columns, takes the one with its values. */
 
+import type { Place } from "../../core/errors.js";
 import { InputError } from "../../core/errors.js";
 import { examples, optionName, quoted } from "../../core/words.js";
 import type { ReadOptions } from "../read-options.js";
+import type { Preview } from "./cell-kinds.js";
 import {
   ANY_MEASURE,
   DETECTION_P,
@@ -10,7 +12,17 @@ import {
   type Measured,
   measureSplitter,
 } from "./column-names.js";
-import type { Columns } from "./columns.js";
+import type { Declared, Layout } from "./layouts.js";
+
+export interface Columns extends Preview {
+  readonly names: readonly string[];
+  /** If a second header says what each measures. */
+  readonly measures?: readonly string[];
+  readonly layout?: Layout;
+  readonly declared?: Declared;
+  /** Of a column's name. */
+  readonly locate: (column: number) => Place;
+}
 
 export interface DataColumns {
   /** Rising. */

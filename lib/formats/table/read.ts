@@ -6,7 +6,7 @@ import { type LabeledMatrix, type Labels, labelsFrom } from "../labeled-matrix.j
 import { type LineBatch, noFinalNewline } from "../line-batches.js";
 import type { ReadOptions } from "../read-options.js";
 import { scratchFile } from "../scratch.js";
-import { fromCells } from "../text.js";
+import { unescapeFormula } from "../text.js";
 import { type Body, readBody } from "./body.js";
 import { SUMMARY_NAME } from "./column-names.js";
 import { type ColumnPlan, planColumns } from "./columns.js";
@@ -121,7 +121,7 @@ async function survey(
 async function unescaped(cells: readonly string[], run: Run): Promise<string[]> {
   const texts: string[] = [];
   await run.inPieces(cells.length, 100, (first, end) => {
-    for (let j = first; j < end; j++) texts.push(fromCells(cells[j]));
+    for (let j = first; j < end; j++) texts.push(unescapeFormula(cells[j]));
   });
   return texts;
 }

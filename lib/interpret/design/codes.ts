@@ -1,6 +1,7 @@
 /* Numbers such as −9 and 999, which a sheet has in place of "unknown". */
 
 import type { Warning } from "../../core/errors.js";
+import { warningOf } from "../../core/errors.js";
 import { least } from "../../core/vector.js";
 import { counted, listed, optionName, quoted } from "../../core/words.js";
 import { namesIds, type SheetColumn } from "../../formats/sheet/columns.js";
@@ -21,12 +22,10 @@ export function withoutCodes(
   const found = numbers.filter((x) => codes.has(x));
   if (found.length === 0) return { column };
   const shown = listed([...new Set(found.toSorted())].map(String));
-  const remedy = given
-    ? ""
-    : ` If that is a true value, set ${optionName("missingCodes")} to "none".`;
-  const message = `In ${quoted(column.name)}, ${shown} was taken as a code for a missing value, in ${counted(found.length, "sample")}.${remedy}`;
+  const message = `In ${quoted(column.name)}, a missing value was taken to be coded as ${shown}, in ${counted(found.length, "sample")}.`;
+  const remedy = `If that is a true value, set ${optionName("missingCodes")} to "none".`;
   const values = column.values.map((cell, j) => (codes.has(numbers[j]) ? null : cell));
-  return { column: { ...column, values }, warning: { code: "CODE_AS_MISSING", message } };
+  return { column: { ...column, values }, warning: warningOf("CODE_AS_MISSING", message, remedy) };
 }
 
 function isBatch(column: SheetColumn): boolean {

@@ -4,7 +4,7 @@ import { InputError, type Warning } from "../../core/errors.js";
 import { range } from "../../core/vector.js";
 import { listed, optionName, quoted } from "../../core/words.js";
 import { namesIds, type SheetColumn } from "../../formats/sheet/columns.js";
-import { chosen } from "../inquiry.js";
+import { chosen } from "../context.js";
 import type { PhenotypeChoices } from "../options.js";
 import { withoutCodes } from "./codes.js";
 import { describeRelated, type Related, relatedOf } from "./related.js";

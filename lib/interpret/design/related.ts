@@ -1,6 +1,6 @@
 /* Which samples are one subject's, one family's or one pair's. */
 
-import { InputError, type Warning } from "../../core/errors.js";
+import { InputError, type Warning, warningOf } from "../../core/errors.js";
 import { groupedBy } from "../../core/grouping.js";
 import { allIndices, mean, range } from "../../core/vector.js";
 import { counted, listed, optionName, quoted } from "../../core/words.js";
@@ -66,8 +66,9 @@ export function relatedOf(
     } else if (merge(labels, candidate.repeats)) {
       used.push(candidate);
     } else {
-      const message = `The tests do not allow for ${name}, which cuts across the other groups of related samples. To choose, give ${optionName("related")}.`;
-      warnings.push({ code: "RELATED_CROSSED", message });
+      const problem = `The tests do not allow for ${name}, which cuts across the other groups of related samples.`;
+      const remedy = `To choose, give ${optionName("related")}.`;
+      warnings.push(warningOf("RELATED_CROSSED", problem, remedy));
     }
   }
   if (used.length > 0)

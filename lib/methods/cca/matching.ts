@@ -16,20 +16,21 @@ export interface Matching {
   /** Block t's weights, from their coordinates in the cross products that gave the start. */
   expand(t: number, coordinates: Matrix): Task<Matrix>;
   /** The same weights come in both forms. */
-  imageOf(t: number, dense: Matrix, sparse: SparseRows): Task<Matrix>;
+  variateOf(t: number, dense: Matrix, sparse: SparseRows): Task<Matrix>;
   /** The sum of Cₜᵤwᵤ over the other blocks. */
-  pull(t: number, images: readonly Matrix[]): Task<Matrix>;
+  gradient(t: number, variates: readonly Matrix[]): Task<Matrix>;
   /** wₜᵀCₜᵤwᵤ. */
-  product(t: number, u: number, images: readonly Matrix[]): number;
+  product(t: number, u: number, variates: readonly Matrix[]): number;
 }
 
 /** For few variables: every Cₜᵤ is at hand. */
 export function byCrossProducts(cross: CrossProducts): Matching {
   return {
     expand: (_, coordinates) => atOnce(coordinates.copy()),
-    imageOf: (_, dense) => atOnce(dense),
-    pull: (t, images) => atOnce(overOthers(t, images, (image, u) => image.times(cross[u][t]))),
-    product: (t, u, images) => dot(images[t].times(cross[t][u]).data, images[u].data),
+    variateOf: (_, dense) => atOnce(dense),
+    gradient: (t, variates) =>
+      atOnce(overOthers(t, variates, (variate, u) => variate.times(cross[u][t]))),
+    product: (t, u, variates) => dot(variates[t].times(cross[t][u]).data, variates[u].data),
   };
 }
 
@@ -47,30 +48,30 @@ export function byPasses(
   const inverses = orders.map((order) => order && inverseOrder(order));
   return {
     expand: (t, coordinates) => toFeatures(xs[t], coordinates.timesTransposed(lifts[t])),
-    async *imageOf(t, _, sparse) {
+    async *variateOf(t, _, sparse) {
       return scaled(reordered(yield* toSamples(xs[t], sparse), orders[t]), t);
     },
-    pull: (t, images) =>
+    gradient: (t, variates) =>
       toFeatures(
         xs[t],
         reordered(
           scaled(
-            overOthers(t, images, (image) => image),
+            overOthers(t, variates, (variate) => variate),
             t,
           ),
           inverses[t],
         ),
       ),
-    product: (t, u, images) => dot(images[t].data, images[u].data),
+    product: (t, u, variates) => dot(variates[t].data, variates[u].data),
   };
 }
 
 function overOthers(
   t: number,
-  images: readonly Matrix[],
-  term: (image: Matrix, u: number) => Matrix,
+  variates: readonly Matrix[],
+  term: (variate: Matrix, u: number) => Matrix,
 ): Matrix {
-  const terms = images.flatMap((image, u) => (u === t ? [] : [term(image, u)]));
+  const terms = variates.flatMap((variate, u) => (u === t ? [] : [term(variate, u)]));
   return terms.length === 1 ? terms[0] : Matrix.sum(terms);
 }
 

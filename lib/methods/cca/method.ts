@@ -6,6 +6,8 @@ import type { Dataset } from "../../dataset/dataset.js";
 import type { Preparation } from "../../dataset/options.js";
 import type { FitSize, Footprint } from "../../prepare/footprint.js";
 import { gramValues } from "../../prepare/footprint.js";
+import type { Chart } from "../chart.js";
+import { featuresKept } from "../chart.js";
 import { decompose } from "../decompose.js";
 import type { Decomposition } from "../decomposition.js";
 import { byBlock, numberRows, numbers, rankEvidence } from "../details.js";
@@ -56,6 +58,8 @@ export const ccaMethod: Method<CcaDetails, CcaSettings> = {
     ...rankEvidence,
   }),
   plan,
+  charts,
+  significant: ({ details }) => details.significance?.significant,
   remarks,
   // A half's significance is of no interest.
   refitOptions: { permutations: 0 },
@@ -125,4 +129,48 @@ function remarks({ details, componentNames, options }: Decomposition<CcaDetails>
     );
   }
   return sentences;
+}
+
+function charts({ details, componentNames: across, options }: CcaDecomposition): Chart[] {
+  const { covariances, correlations, significance, tuning, nonZero } = details;
+  const all: (Chart | undefined)[] = [
+    significance && {
+      id: "permutations",
+      title: "Covariance against permutations",
+      caption:
+        options.significanceRule === "largest"
+          ? "Each component is set against the permutations' largest. Once strong ones have passed, a lower one may pass too."
+          : "A component is significant where it stands above every permutation.",
+      kind: "permuted",
+      rows: {
+        ...Object.fromEntries(significance.permutedCovariances.slice(0, 100).entries()),
+        observed: covariances,
+      },
+      across,
+      axis: "d",
+    },
+    {
+      id: "correlations",
+      title: "Canonical correlations",
+      caption:
+        "With more features than samples, even unrelated blocks correlate strongly: go by the permutations.",
+      kind: "points",
+      rows: { correlation: correlations },
+      across,
+      axis: "Correlation",
+    },
+    tuning && {
+      id: "tuning",
+      title: "Choice of the penalty",
+      caption:
+        "How far the first correlation stands above its permutations, at each penalty. The highest was taken.",
+      kind: "points",
+      rows: { z: tuning.map(({ z }) => z) },
+      across: tuning.map(({ penalty }) => penalty.toFixed(2)),
+      axis: "z",
+      scale: "linear",
+    },
+    nonZero && featuresKept(nonZero, across),
+  ];
+  return all.filter((chart) => chart !== undefined);
 }

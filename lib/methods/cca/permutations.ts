@@ -7,7 +7,7 @@ import type { Matrix } from "../../linalg/matrix.js";
 import { sharingPasses, type Task } from "../../prepare/shared-passes.js";
 import { standardDeviation } from "../../stats/descriptive.js";
 import { longPermutation, seededRandom } from "../../stats/random.js";
-import type { Form, Orders } from "./forms.js";
+import type { CcaOrientation, Orders } from "./orientations.js";
 import { Thresholder } from "./threshold.js";
 import { canonicalVectors, type Search } from "./vectors.js";
 
@@ -34,55 +34,57 @@ export interface PenaltyTrial {
 export type Draw = () => Promise<Orders>;
 
 /** Every block but the last is shuffled. Each draw is made when it is first needed. */
-export async function mismatches(
-  form: Form,
+export async function drawPermutations(
+  orientation: CcaOrientation,
   count: number,
   seed: number,
   run: Run,
 ): Promise<Draw[]> {
-  const order = await form.idOrder();
+  const order = await orientation.idOrder();
   const seeds = seededRandom(seed);
   return range(count)
     .map(() => seeds.below(2 ** 31))
     .map((own) => () => {
       const random = seededRandom(own);
-      return run.inTurn(form.variables.slice(1), () => longPermutation(order, random, run));
+      return run.mapSerial(orientation.variables.slice(1), () =>
+        longPermutation(order, random, run),
+      );
     });
 }
 
 /** A penalty c bounds the L1 norm of p unit weights by c√p, so 1 is no bound. */
 export function searchFor(
-  form: Form,
+  orientation: CcaOrientation,
   penalties: readonly number[],
   rule: StoppingRule,
-  thresholder = new Thresholder(Math.max(...form.variables)),
+  thresholder = new Thresholder(Math.max(...orientation.variables)),
 ): Search {
   const bounds = penalties.map((penalty, t) =>
-    penalty < 1 ? penalty * Math.sqrt(form.variables[t]) : Infinity,
+    penalty < 1 ? penalty * Math.sqrt(orientation.variables[t]) : Infinity,
   );
   return {
     tolerance: rule.tolerance,
     maxIterations: rule.maxIterations,
     bounds,
     thresholder,
-    projects: form.projects,
+    projects: orientation.projects,
   };
 }
 
 /** Every fit begins from `starts`, the observed data's. */
 export async function tune(
-  form: Form,
+  orientation: CcaOrientation,
   starts: readonly Matrix[],
   draws: readonly Draw[],
   tolerance: number,
   run: Run,
 ): Promise<PenaltyTrial[]> {
   const first = starts.map((own) => own.rowRange(0, 1));
-  const thresholder = new Thresholder(Math.max(...form.variables));
+  const thresholder = new Thresholder(Math.max(...orientation.variables));
   const rule = { tolerance, maxIterations: TUNING_STEPS };
   const searches = PENALTIES.map((penalty) =>
     searchFor(
-      form,
+      orientation,
       starts.map(() => penalty),
       rule,
       thresholder,
@@ -90,7 +92,9 @@ export async function tune(
   );
   const arrangements = await run
     .part(0, 2)
-    .inTurn([async () => [], ...draws], async (draw, part) => form.arrange(await draw(), part));
+    .mapSerial([async () => [], ...draws], async (draw, part) =>
+      orientation.arrange(await draw(), part),
+    );
 
   const parts = run.part(1, 2).sideBySide(searches.length * arrangements.length);
   const tasks = searches.flatMap((search, s) =>
@@ -106,7 +110,7 @@ export async function tune(
   );
   const correlations = await sharingPasses(
     tasks,
-    batchSize(form, searches[searches.length - 1], 2),
+    batchSize(orientation, searches[searches.length - 1], 2),
     run,
   );
   return PENALTIES.map((penalty, s) => {
@@ -122,7 +126,11 @@ export async function tune(
 }
 
 /** How many fits may share their passes at once. */
-export function batchSize({ variables }: Form, { bounds }: Search, vectors: number): number {
+export function batchSize(
+  { variables }: CcaOrientation,
+  { bounds }: Search,
+  vectors: number,
+): number {
   // A bound b leaves up to about 2b² weights, each a value and an index.
   const weights = sum(variables.map((count, t) => Math.min(count, 2 * bounds[t] ** 2)));
   const bytes = 8 * Math.max(...variables) + 12 * weights * vectors;

@@ -1,6 +1,7 @@
 /* Which components covary more than mismatched blocks would. */
 
 import type { Warning } from "../../core/errors.js";
+import { warningOf } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { inverseRoot, range, sum } from "../../core/vector.js";
 import { counted, optionName } from "../../core/words.js";
@@ -8,8 +9,8 @@ import { difference } from "../../linalg/large.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import { multiply } from "../../linalg/multiply.js";
 import { sharingPasses, type Task } from "../../prepare/shared-passes.js";
-import type { Form } from "./forms.js";
 import type { CrossProducts } from "./matching.js";
+import type { CcaOrientation } from "./orientations.js";
 import { batchSize, type Draw, pValueOf } from "./permutations.js";
 import { canonicalVectors, type Search, singularValues, startsOf } from "./vectors.js";
 
@@ -26,7 +27,7 @@ export interface Significance {
 }
 
 export interface Test {
-  readonly form: Form;
+  readonly orientation: CcaOrientation;
   /** Of the blocks as they are matched. */
   readonly cross: CrossProducts;
   /** For each block, components × its variables. */
@@ -68,8 +69,9 @@ export async function testSignificance(
 export function significanceWarnings(permutations: number, rule: "largest" | "paper"): Warning[] {
   const least = Math.ceil(1 / LEVEL) - 1;
   if (rule === "paper" || permutations === 0 || permutations >= least) return [];
-  const message = `No component can be significant by ${counted(permutations, "permutation")}. Set ${optionName("permutations")} to ${least} or more.`;
-  return [{ code: "FEW_PERMUTATIONS", message }];
+  const problem = `No component can be significant by ${counted(permutations, "permutation")}.`;
+  const remedy = `Set ${optionName("permutations")} to ${least} or more.`;
+  return [warningOf("FEW_PERMUTATIONS", problem, remedy)];
 }
 
 function matchedFirst({ draws }: Test): Draw[] {
@@ -79,7 +81,7 @@ function matchedFirst({ draws }: Test): Draw[] {
 function closedForm(test: Test, run: Run): Promise<number[][]> {
   return run.map(matchedFirst(test), async (draw, part) => {
     const [[, c]] = await (
-      await test.form.arrange(await draw(), part, test.spreads)
+      await test.orientation.arrange(await draw(), part, test.spreads)
     ).crossProducts();
     return singularValues(c, test.starts[0].rows, part.quiet());
   });
@@ -87,11 +89,11 @@ function closedForm(test: Test, run: Run): Promise<number[][]> {
 
 /** Each permutation begins from a start of its own. */
 function iterated(test: Test, run: Run): Promise<number[][]> {
-  const { form, search } = test;
+  const { orientation, search } = test;
   const [all, components] = [matchedFirst(test), test.starts[0].rows];
   const brief = { ...search, maxIterations: Math.min(search.maxIterations, TEST_STEPS) };
   const tasks = run.sideBySide(all.length).map(async function* (part, a): Task<number[]> {
-    const { matching, crossProducts } = await form.arrange(
+    const { matching, crossProducts } = await orientation.arrange(
       await all[a](),
       part.quiet(),
       test.spreads,
@@ -100,12 +102,12 @@ function iterated(test: Test, run: Run): Promise<number[][]> {
     const found = yield* canonicalVectors(matching, starts, brief, part);
     return found.map(({ covariance }) => covariance);
   });
-  return sharingPasses(tasks, batchSize(form, search, components), run);
+  return sharingPasses(tasks, batchSize(orientation, search, components), run);
 }
 
 /** A strong source covaries much by chance, and would hide a weak one. So those that pass are damped, and the rest tested again. */
 async function steppedDown(
-  { form, cross, starts, draws, spreads }: Test,
+  { orientation, cross, starts, draws, spreads }: Test,
   observed: readonly number[],
   first: readonly number[],
   run: Run,
@@ -114,11 +116,11 @@ async function steppedDown(
     const passed = pValues.filter((p) => p <= LEVEL).length;
     if (passed === damped || passed === observed.length) return pValues;
     damped = passed;
-    const [left, right] = await run.inTurn(starts, (own, _, t) =>
+    const [left, right] = await run.mapSerial(starts, (own, _, t) =>
       dampingOf(own.rowRange(0, passed), cross[t][t], run),
     );
     const largest = await run.map(draws, async (draw) => {
-      const [[, c]] = await (await form.arrange(await draw(), run, spreads)).crossProducts();
+      const [[, c]] = await (await orientation.arrange(await draw(), run, spreads)).crossProducts();
       const half = await difference(
         c,
         await multiply(left.transposed(), await multiply(left, c, run), run),
@@ -131,7 +133,8 @@ async function steppedDown(
       );
       // The matched blocks have that many fewer dimensions left to covary in.
       return (
-        ((await singularValues(rest, 1, run))[0] * form.observations) / (form.observations - passed)
+        ((await singularValues(rest, 1, run))[0] * orientation.observations) /
+        (orientation.observations - passed)
       );
     });
     const least = pValues[passed - 1];

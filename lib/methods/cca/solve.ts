@@ -11,10 +11,10 @@ import { assertWithinRank, unconverged } from "../messages.js";
 import type { PreparedBlocks, Solution } from "../method.js";
 import { countOf } from "../rank/count.js";
 import type { RankEvidence } from "../rank/spectrum.js";
-import { type Form, matchedFeatures, matchedSamples } from "./forms.js";
 import type { CcaSettings } from "./options.js";
+import { type CcaOrientation, matchedFeatures, matchedSamples } from "./orientations.js";
 import {
-  mismatches,
+  drawPermutations,
   type PenaltyTrial,
   searchFor,
   TUNING_PERMUTATIONS,
@@ -52,41 +52,42 @@ export async function solveCca(
   const bySamples = settings.match === "samples";
   const { blocks } = prepared;
 
-  const form = await (bySamples
+  const orientation = await (bySamples
     ? matchedSamples(prepared, isPenalized, run)
     : matchedFeatures(prepared, run));
   const { evidence, ofBlocks } = await countOf(prepared, !settings.components, run);
   const components =
-    settings.components ?? Math.max(1, Math.min(evidence.jointRmt?.dimension ?? 0, form.rank));
-  assertWithinRank(components, form.rank);
+    settings.components ??
+    Math.max(1, Math.min(evidence.jointRmt?.dimension ?? 0, orientation.rank));
+  assertWithinRank(components, orientation.rank);
   prepared.assertFits(components);
 
   const starting = run.stage("cross products");
-  const { matching, crossProducts } = await form.arrange([], starting.part(0, 2));
+  const { matching, crossProducts } = await orientation.arrange([], starting.part(0, 2));
   const cross = await crossProducts();
   const starts = await startsOf(cross, components, run.quiet());
   starting.report(1);
   const tuning = given
     ? undefined
     : await tune(
-        form,
+        orientation,
         starts,
-        await mismatches(form, TUNING_PERMUTATIONS, seed, run),
+        await drawPermutations(orientation, TUNING_PERMUTATIONS, seed, run),
         settings.tolerance,
         run.stage("tuning"),
       );
   const penalties = given ?? blocks.map(() => bestOf(tuning ?? []));
-  const search = searchFor(form, penalties, settings);
+  const search = searchFor(orientation, penalties, settings);
   const keepsNoise = bySamples && settings.significanceRule === "largest";
   const spreads = keepsNoise
     ? ofBlocks?.map(({ sampleNoise }) => sampleNoise.map(Math.sqrt))
     : undefined;
-  const draws = await mismatches(form, permutations, seed, run);
+  const draws = await drawPermutations(orientation, permutations, seed, run);
   const significance =
     permutations === 0
       ? undefined
       : await testSignificance(
-          { form, cross, starts, search, draws, spreads },
+          { orientation, cross, starts, search, draws, spreads },
           settings.significanceRule,
           run.stage("permutations"),
         );
@@ -98,7 +99,7 @@ export async function solveCca(
 
   return {
     componentNames: componentNames("Canonical", components),
-    ...(await factorsOf(prepared, form, found, bySamples, run.stage("loadings"))),
+    ...(await factorsOf(prepared, orientation, found, bySamples, run.stage("loadings"))),
     options: {
       penalty: typeof penalty === "object" ? byName(blocks, (t) => penalties[t]) : penalties[0],
     },
@@ -130,13 +131,13 @@ function bestOf(tuning: readonly PenaltyTrial[]): number {
 /** The scores are the mean of the blocks' own, each scaled to mean square 1 so that no block dominates. */
 async function factorsOf(
   { blocks, sampleIds }: PreparedBlocks,
-  form: Form,
+  orientation: CcaOrientation,
   found: readonly Canonical[],
   canPredict: boolean,
   run: Run,
 ): Promise<Pick<Solution<CcaDetails>, "scores" | "blocks" | "varianceExplained">> {
-  const solutions = await run.inTurn(form.variables, (count, part, t) =>
-    form.solutionOf(t, inColumns(found, t, count), part),
+  const solutions = await run.mapSerial(orientation.variables, (count, part, t) =>
+    orientation.solutionOf(t, inColumns(found, t, count), part),
   );
   const factors = solutions.map(({ scores }) =>
     scores.columnSquares().map((own) => inverseRoot(own / (sampleIds.length - 1)) / blocks.length),

@@ -81,7 +81,7 @@ async function* nextCanonical(
 ): Task<Canonical> {
   const blocks = range(start.length);
   const weights: Thresholded[] = [];
-  const images: Matrix[] = [];
+  const variates: Matrix[] = [];
   /** For each block, its weights' inner products with its earlier ones. */
   const overlaps: number[][] = [];
 
@@ -96,7 +96,7 @@ async function* nextCanonical(
     );
     const moved = before ? distance(before, weights[t], direction.data) : 0;
     overlaps[t] = earlier.map((other) => sparseDot(other.weights[t], direction.data));
-    images[t] = yield* matching.imageOf(t, direction, weights[t]);
+    variates[t] = yield* matching.variateOf(t, direction, weights[t]);
     return moved;
   }
 
@@ -106,7 +106,7 @@ async function* nextCanonical(
   while (steps.goesOn) {
     const moves: number[] = [];
     for (const t of blocks) {
-      const direction = yield* matching.pull(t, images);
+      const direction = yield* matching.gradient(t, variates);
       for (const [j, other] of earlier.entries()) {
         const share = sum(
           blocks.map((u) => (u === t ? 0 : other.taken.get(t, u) * overlaps[u][j])),
@@ -121,7 +121,7 @@ async function* nextCanonical(
   }
 
   const products = Matrix.build(blocks.length, blocks.length, (t, u) =>
-    matching.product(t, u, images),
+    matching.product(t, u, variates),
   );
   const alreadyTaken = (t: number, u: number): number =>
     sum(earlier.map((other, j) => other.taken.get(t, u) * overlaps[t][j] * overlaps[u][j]));

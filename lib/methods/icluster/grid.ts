@@ -105,7 +105,7 @@ async function gridsFromData(
 ): Promise<Point[][]> {
   const { values, vectors } = principal;
   const toUnitLoadings = vectors.copy().scaleColumns(values.map(inverseRoot));
-  const peaks = await run.inTurn(blocks, async ({ x }, part) =>
+  const peaks = await run.mapSerial(blocks, async ({ x }, part) =>
     (await x.times(toUnitLoadings, part)).columnPeaks(),
   );
   const limitsFor = (factors: number): number[] => {

@@ -28,7 +28,7 @@ export interface Posterior {
   /** Factors × samples: their means. */
   readonly z: Matrix;
   /** M⁻¹: their covariance. */
-  readonly spread: Matrix;
+  readonly covariance: Matrix;
 }
 
 /**
@@ -56,7 +56,7 @@ export function startingPosterior({ values, vectors }: Eigen, factors: number): 
       vectors.rows,
       (j, s) => vectors.get(s, j) * Math.sqrt(1 - sigma / values[j]),
     ),
-    spread: Matrix.identity(factors).map((one, j) => (one * sigma) / values[j]),
+    covariance: Matrix.identity(factors).map((one, j) => (one * sigma) / values[j]),
   };
 }
 
@@ -89,13 +89,13 @@ export async function* fitLatent(
 }
 
 /** M⁻¹ = (I + WᵀΨ⁻¹W)⁻¹. */
-export async function spreadOf(
+export async function posteriorCovariance(
   weights: readonly Weights[],
   run: Run,
   known?: readonly Matrix[],
 ): Promise<Matrix> {
-  const precise = known ?? (await run.inTurn(weights, overNoise));
-  const information = await run.inTurn(weights, ({ values }, _, t) =>
+  const precise = known ?? (await run.mapSerial(weights, overNoise));
+  const information = await run.mapSerial(weights, ({ values }, _, t) =>
     multiply(values, precise[t], run, { transposeA: true }),
   );
   return symmetricInverse(Matrix.sum([Matrix.identity(precise[0].columns), ...information]), run);
@@ -107,37 +107,37 @@ async function* expectation(
   weights: readonly Weights[],
   run: Run,
 ): Task<Posterior> {
-  const precise = await run.inTurn(weights, overNoise);
+  const precise = await run.mapSerial(weights, overNoise);
   const evidence: Matrix[] = [];
   for (const [t, { x }] of blocks.entries()) {
     evidence.push(yield* toSamples(x, { rows: weights[t].rows, values: precise[t] }));
   }
-  const spread = await spreadOf(weights, run, precise);
-  return { z: spread.times(Matrix.sum(evidence)), spread };
+  const covariance = await posteriorCovariance(weights, run, precise);
+  return { z: covariance.times(Matrix.sum(evidence)), covariance };
 }
 
 /** With B = XZᵀ: W = soft(B·bracket⁻¹, λ) in unit columns, and ψ = (‖x‖² − w·b)/n. */
 export async function* maximization(
   blocks: readonly CentredBlock[],
-  { z, spread }: Posterior,
+  { z, covariance }: Posterior,
   lambdas: readonly number[],
   isFloored: boolean,
   run: Run,
 ): Task<Weights[]> {
   // As published. The EM algorithm proper has n·M⁻¹ + ZZᵀ.
-  const bracket = spread.plus(z.timesTransposed(z)).plus(Matrix.identity(z.rows), z.rows - 1);
+  const bracket = covariance.plus(z.timesTransposed(z)).plus(Matrix.identity(z.rows), z.rows - 1);
   const regression = (await symmetricInverse(bracket, run)).times(z);
   const kept: SparseRows[] = [];
   for (const [t, { x }] of blocks.entries()) {
     kept.push(await featuresAbove(yield* toFeatures(x, regression), lambdas[t], run));
   }
-  const shrunk = await run.inTurn(kept, ({ values }, _, t) =>
+  const shrunk = await run.mapSerial(kept, ({ values }, _, t) =>
     byBands(values, run, (rowsOf) => softened(rowsOf(values), lambdas[t])),
   );
   const squares = shrunk.map((w) => w.columnSquares());
   const toUnit = squares[0].map((_, j) => inverseRoot(sum(squares.map((own) => own[j]))));
   const leastSquares = positiveInverse(z.timesTransposed(z));
-  return run.inTurn(kept, async ({ rows, values }, _, t) => {
+  return run.mapSerial(kept, async ({ rows, values }, _, t) => {
     const noise = gather(blocks[t].squares, rows);
     await inBands(values, run, (rowsOf, first, count) => {
       const w = rowsOf(shrunk[t]).scaleColumns(toUnit);

@@ -1,10 +1,13 @@
 import * as v from "valibot";
 import { InputError } from "../../core/errors.js";
-import { sum } from "../../core/vector.js";
-import { counted, grouped, optionName } from "../../core/words.js";
+import { groupedBy } from "../../core/grouping.js";
+import { range, sum } from "../../core/vector.js";
+import { brief, counted, grouped, optionName } from "../../core/words.js";
 import type { Dataset } from "../../dataset/dataset.js";
 import type { Footprint } from "../../prepare/footprint.js";
 import { gramValues } from "../../prepare/footprint.js";
+import type { Chart } from "../chart.js";
+import { featuresKept } from "../chart.js";
 import type { Clustering } from "../clustering.js";
 import { clusterEvidence, clusterSizes } from "../clustering.js";
 import { decompose } from "../decompose.js";
@@ -17,6 +20,7 @@ import type { IclusterOptions, IclusterSettings } from "./options.js";
 import { countsGiven, iclusterOptions, lambdasGiven } from "./options.js";
 import type { IclusterDetails } from "./solve.js";
 import { solveIcluster } from "./solve.js";
+import type { IclusterTrial } from "./trial.js";
 
 export type IclusterDecomposition = Decomposition<IclusterDetails> & {
   readonly clustering: Clustering;
@@ -48,6 +52,10 @@ export const iclusterMethod: Method<IclusterDetails, IclusterSettings> = {
     ...rankEvidence,
   }),
   plan,
+  charts: ({ details: { grid, nonZero }, componentNames }) => [
+    ...(grid.length > 0 ? [gridChart(grid)] : []),
+    featuresKept(nonZero, componentNames),
+  ],
   remarks,
 };
 
@@ -104,4 +112,30 @@ function remarks({ details, clustering }: Decomposition<IclusterDetails>): strin
         `In ${name}, λ = ${lambda[name].toPrecision(3)} leaves the factors ${counts.map(grouped).join(" / ")} features.`,
     ),
   ];
+}
+
+function gridChart(grid: readonly IclusterTrial[]): Chart {
+  const byCount = [...groupedBy(grid, ({ clusters }) => clusters).values()];
+  const penaltyOf = ({ lambda }: IclusterTrial): string =>
+    `λ = ${Object.values(lambda).map(brief).join(", ")}`;
+  const depth = Math.max(...byCount.map(({ length }) => length));
+  const isShared = byCount.every((trials) =>
+    trials.every((trial, i) => byCount[0][i] && penaltyOf(trial) === penaltyOf(byCount[0][i])),
+  );
+  const isMixture = grid[0].criterion !== undefined;
+  const rows = range(depth).map((i) => [
+    isShared ? penaltyOf(byCount[0][i]) : `λ, step ${i + 1} of ${depth}`,
+    byCount.map((trials) => trials[i]?.criterion ?? trials[i]?.pod ?? null),
+  ]);
+  return {
+    id: "cluster-grid",
+    title: "The fits that were tried",
+    caption: isMixture
+      ? "The criterion weighs a mixture's fit against its number of clusters. The lowest was taken."
+      : "The proportion of deviance (POD) is 0 where clusters lie wholly apart, and about 0.2 where samples vary only by degrees.",
+    kind: "points",
+    rows: Object.fromEntries(rows),
+    across: byCount.map(([{ clusters }]) => `${clusters} clusters`),
+    ...(isMixture ? { axis: "Criterion", scale: "free" } : { axis: "POD" }),
+  };
 }

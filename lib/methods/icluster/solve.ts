@@ -1,6 +1,6 @@
 /* iCluster: the sparse factors of the best point of a grid, and the clusters in them. */
 
-import { InputError, type Warning } from "../../core/errors.js";
+import { InputError, type Warning, warningOf } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { dot, inverseRoot, mean, range, sum } from "../../core/vector.js";
 import { counted, optionName } from "../../core/words.js";
@@ -20,7 +20,7 @@ import type { BlockSolution, PreparedBlocks, Solution } from "../method.js";
 import { countOf } from "../rank/count.js";
 import { largestDimension, onlyNoise, type RankEvidence } from "../rank/spectrum.js";
 import { mixturePlan, papersPlan, searchGrid } from "./grid.js";
-import { type CentredBlock, maximization, spreadOf, type Weights } from "./latent.js";
+import { type CentredBlock, maximization, posteriorCovariance, type Weights } from "./latent.js";
 import type { countsGiven, IclusterSettings, lambdasGiven } from "./options.js";
 import { factorsUnder, type IclusterTrial } from "./trial.js";
 
@@ -54,7 +54,7 @@ export async function solveIcluster(
       ? 1
       : inverseRoot(mean(gram.diagonal()) / blocks[t].featureIds.length),
   );
-  const grams = await run.inTurn(unscaled, (gram, _, t) => scaled(gram, factors[t] ** 2, run));
+  const grams = await run.mapSerial(unscaled, (gram, _, t) => scaled(gram, factors[t] ** 2, run));
   const principal = await gramEigen(
     await summed(grams, run),
     sum(blocks.map(({ featureIds }) => featureIds.length)),
@@ -66,7 +66,7 @@ export async function solveIcluster(
 
   const centred = await run
     .quiet()
-    .inTurn(blocks, (block, quiet, t) => centredBlock(block, factors[t], quiet));
+    .mapSerial(blocks, (block, quiet, t) => centredBlock(block, factors[t], quiet));
   const problem = {
     prepared,
     blocks: centred,
@@ -93,9 +93,9 @@ export async function solveIcluster(
     run,
   );
   const totals = grams.map((gram) => sum(gram.diagonal()));
-  const spread = await spreadOf(weights, run.quiet());
-  const blockFits = await run.inTurn(blocks, (_block, _, t) =>
-    fitOf(centred[t], weights[t], scores, spread.scaled(factors[t]), grams[t], run),
+  const covariance = await posteriorCovariance(weights, run.quiet());
+  const blockFits = await run.mapSerial(blocks, (_block, _, t) =>
+    fitOf(centred[t], weights[t], scores, covariance.scaled(factors[t]), grams[t], run),
   );
   const inIdOrder = scores.pickRows(idOrder(sampleIds));
   const pValue = isMixture
@@ -190,6 +190,7 @@ function allEmpty(): InputError {
 }
 
 function someEmpty(empty: number, factors: number): Warning {
-  const message = `The lasso leaves no feature in ${empty} of the ${factors} factors, whose scores and loadings are 0. ${LAMBDA_HINT}`;
-  return { code: "EMPTY_FACTORS", message };
+  const problem = `The lasso leaves no feature in ${empty} of the ${factors} factors, whose scores and loadings are 0.`;
+  const remedy = LAMBDA_HINT;
+  return warningOf("EMPTY_FACTORS", problem, remedy);
 }

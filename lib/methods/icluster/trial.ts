@@ -73,15 +73,24 @@ export async function* tryPoint(
   const { prepared, blocks, principal } = problem;
   const { factors, counts, lambdas } = point;
   const start = startingPosterior(principal, factors);
-  const { z, spread, converged, iterations } = yield* fitLatent(blocks, start, lambdas, rule, run);
+  const { z, covariance, converged, iterations } = yield* fitLatent(
+    blocks,
+    start,
+    lambdas,
+    rule,
+    run,
+  );
   const signs = signsOf(z.transposed());
-  const posterior = { z: z.scaleRows(signs), spread: spread.scaleRows(signs).scaleColumns(signs) };
+  const posterior = {
+    z: z.scaleRows(signs),
+    covariance: covariance.scaleRows(signs).scaleColumns(signs),
+  };
   const nonZero = (yield* maximization(blocks, posterior, lambdas, true, run.quiet())).map(
     ({ values }) => nonZeroCounts(values),
   );
 
   const scores = posterior.z.transposed();
-  return run.quiet().inTurn(counts, async (clusters, quiet) => {
+  return run.quiet().mapSerial(counts, async (clusters, quiet) => {
     const { clustering, criterion } = await clustersIn(scores, clusters, problem, quiet);
     const trial = {
       clusters,

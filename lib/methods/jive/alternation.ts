@@ -8,7 +8,7 @@ import { Matrix } from "../../linalg/matrix.js";
 import { multiply } from "../../linalg/multiply.js";
 import { SubspaceTracker } from "../../linalg/subspace-tracker.js";
 import { scoreSpace } from "./angles.js";
-import { Pace } from "./pace.js";
+import { MomentumSchedule } from "./momentum-schedule.js";
 
 export interface Ranks {
   readonly joint: number;
@@ -54,7 +54,7 @@ export async function alternate(
   const newTrackers = (): SubspaceTracker[] =>
     [ranks.joint, ...ranks.individual].map((rank) => new SubspaceTracker(rank));
   const trackers = newTrackers();
-  const pace = accelerate ? new Pace(orthogonal, cores.length) : undefined;
+  const schedule = accelerate ? new MomentumSchedule(orthogonal, cores.length) : undefined;
   const steps = new StepCounter({ tolerance, maxIterations }, run);
 
   let state: State = {
@@ -73,21 +73,21 @@ export async function alternate(
     await steps.step(change);
 
     const projectors = orthogonal
-      ? await quiet.inTurn(individual.slice(1), ({ basis }) =>
+      ? await quiet.mapSerial(individual.slice(1), ({ basis }) =>
           multiply(basis, basis, quiet, { transposeB: true }),
         )
       : [];
     const latest = [...individual.map(({ part }) => part), ...projectors];
     const residual = async (): Promise<number> =>
       mean(
-        await quiet.inTurn(cores, (core, _, t) =>
+        await quiet.mapSerial(cores, (core, _, t) =>
           squaredNorm(core, quiet, (rowsOf) =>
             outside(jointBasis, rowsOf(core).minus(rowsOf(individual[t].part))),
           ),
         ),
       );
     await quiet.checkpoint();
-    const next = (await pace?.ahead(latest, change, residual)) ?? latest;
+    const next = (await schedule?.ahead(latest, change, residual)) ?? latest;
     state = {
       parts: next.slice(0, cores.length),
       ...(orthogonal && { projectors: next.slice(cores.length) }),
@@ -96,7 +96,7 @@ export async function alternate(
 
   // New trackers, so that the bases come out as singular vectors.
   const { jointBasis, individual } = await round(cores, state, newTrackers(), quiet);
-  const joint = await quiet.inTurn(cores, async (core, _, t) =>
+  const joint = await quiet.mapSerial(cores, async (core, _, t) =>
     within(jointBasis, await difference(core, state.parts[t], quiet), quiet),
   );
   return { joint, individual, ...steps.convergence };
@@ -123,7 +123,7 @@ async function round(
   run: Run,
 ): Promise<{ jointBasis: Matrix; individual: Structure[] }> {
   const jointBasis = await ofJoint.basisOf(
-    await run.inTurn(cores, (core, _, t) => difference(core, parts[t], run)),
+    await run.mapSerial(cores, (core, _, t) => difference(core, parts[t], run)),
     run,
   );
   const individual: Structure[] = [];

@@ -28,7 +28,7 @@ export async function sharedRank(
 ): Promise<number> {
   if (others.some(({ columns }) => columns === 0)) return 0;
   let shared = first;
-  await run.inTurn(others, async (space, part, t) => {
+  await run.mapSerial(others, async (space, part, t) => {
     if (shared.columns === 0) return;
     const [inShared, inSpace] = await meeting(shared, space, order, random, part.quiet());
     part.report(1);
@@ -56,7 +56,7 @@ async function meeting(
   // What is found leaves smaller spaces, in which chance reaches less far.
   let found = 0;
   while (found < candidates) {
-    const [restOfA, restOfB] = await run.inTurn(
+    const [restOfA, restOfB] = await run.mapSerial(
       [
         [a, inA],
         [b, inB],

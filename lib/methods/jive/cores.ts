@@ -2,7 +2,7 @@
 
 import type { Run } from "../../core/run.js";
 import { sum } from "../../core/vector.js";
-import { type Core, coreOf } from "../../linalg/core-matrix.js";
+import { type CompressedBlock, compressedBlockOf } from "../../linalg/compressed-block.js";
 import { numericalRank } from "../../linalg/eigen.js";
 import { gramEigen } from "../../linalg/gram-eigen.js";
 import { scaled, summed } from "../../linalg/large.js";
@@ -12,7 +12,7 @@ import type { SampleWeights } from "../rank/sample-weights.js";
 
 interface Compressed {
   readonly prepared: PreparedBlocks;
-  readonly cores: readonly Core[];
+  readonly cores: readonly CompressedBlock[];
   /** What each block was divided by. */
   readonly norms: readonly number[];
   /** Of the blocks stacked. */
@@ -28,13 +28,13 @@ export async function compress(
   const rescaled = await weights?.restandardized(given.blocks, quiet);
   const prepared = { ...given, blocks: rescaled ?? given.blocks };
   const plain = await gramsOf(prepared, run);
-  const grams = weights ? await quiet.inTurn(plain, (gram) => weights.gram(gram, quiet)) : plain;
+  const grams = weights ? await quiet.mapSerial(plain, (gram) => weights.gram(gram, quiet)) : plain;
 
   const features = prepared.blocks.map(({ featureIds }) => featureIds.length);
   const norms = grams.map((gram) => Math.sqrt(sum(gram.diagonal())));
-  const unitGrams = await run.inTurn(grams, (gram, _, t) => scaled(gram, norms[t] ** -2, run));
+  const unitGrams = await run.mapSerial(grams, (gram, _, t) => scaled(gram, norms[t] ** -2, run));
   const cores = await quiet.map(unitGrams, async (gram, _, t) => {
-    const { matrix, lift } = await coreOf(gram, features[t], quiet);
+    const { matrix, lift } = await compressedBlockOf(gram, features[t], quiet);
     return { matrix, lift: await scaled(weights?.coefficients(lift) ?? lift, 1 / norms[t], run) };
   });
   const pooled = await gramEigen(await summed(unitGrams, run), sum(features), quiet, 0);

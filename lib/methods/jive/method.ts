@@ -5,6 +5,7 @@ import { counted, percent } from "../../core/words.js";
 import type { Dataset } from "../../dataset/dataset.js";
 import type { Footprint } from "../../prepare/footprint.js";
 import { gramValues } from "../../prepare/footprint.js";
+import type { Chart } from "../chart.js";
 import { decompose } from "../decompose.js";
 import type { Decomposition } from "../decomposition.js";
 import { byBlock, numbers, rankEvidence } from "../details.js";
@@ -43,6 +44,11 @@ export const jiveMethod: Method<JiveDetails, GivenSettings> = {
     ...rankEvidence,
   }),
   plan,
+  charts,
+  jointComponent: ({ details }) => ({
+    index: details.owners.indexOf(null),
+    scales: details.blockScales,
+  }),
   remarks,
 };
 
@@ -86,5 +92,24 @@ function remarks({ details, sampleIds }: Decomposition<JiveDetails>): string[] {
       : []),
     ...splits,
     ...weightRemarks(sampleIds, details.sampleWeights),
+  ];
+}
+
+function charts({ details: { varianceSplit } }: JiveDecomposition): Chart[] {
+  const shares = (["joint", "individual", "residual"] as const).map((part) => [
+    part,
+    Object.values(varianceSplit).map((split) => 100 * split[part]),
+  ]);
+  return [
+    {
+      id: "variance-split",
+      title: "Joint and individual",
+      caption:
+        "Of each block: what all blocks share, what it has alone, and what the model leaves.",
+      kind: "shares",
+      rows: Object.fromEntries(shares),
+      across: Object.keys(varianceSplit),
+      axis: "% of the block",
+    },
   ];
 }

@@ -2,7 +2,7 @@
 
 import type { Run } from "../../core/run.js";
 import { range, sum } from "../../core/vector.js";
-import type { Core } from "../../linalg/core-matrix.js";
+import type { CompressedBlock } from "../../linalg/compressed-block.js";
 import { eigenvalues } from "../../linalg/eigen.js";
 import { pickedRows, summed, transposed } from "../../linalg/large.js";
 import type { Matrix } from "../../linalg/matrix.js";
@@ -24,10 +24,10 @@ export async function jointRank(
   random: Random,
   run: Run,
 ): Promise<number> {
-  const grams = await run.quiet().inTurn(blocks, gram);
+  const grams = await run.quiet().mapSerial(blocks, gram);
   const draws = range(permutations).map(() => grams.map(() => permutation(order, random)));
   const nulls = await run.map(draws, async (shuffles, part) => {
-    const shuffled = await run.inTurn(grams, async (own, _, t) =>
+    const shuffled = await run.mapSerial(grams, async (own, _, t) =>
       pickedRows(await transposed(await pickedRows(own, shuffles[t], run), run), shuffles[t], run),
     );
     return eigenvalues(await summed(shuffled, run), part);
@@ -42,7 +42,7 @@ export async function jointRank(
  */
 export async function individualRank(
   x: DataMatrix,
-  { lift }: Core,
+  { lift }: CompressedBlock,
   residual: Matrix,
   jointBasis: Matrix,
   permutations: number,
@@ -55,7 +55,7 @@ export async function individualRank(
   const batches = range(Math.ceil(permutations / size)).map((b) =>
     Math.min(size, permutations - b * size),
   );
-  const nulls = await run.inTurn(batches, async (count, part) => {
+  const nulls = await run.mapSerial(batches, async (count, part) => {
     const grams = await x.shuffledGrams(toResidual, count, random.below(2 ** 31), part);
     return quiet.map(grams, async (own) => {
       const halfway = await transposed(await without(jointBasis, own, quiet), quiet);

@@ -1,10 +1,10 @@
 /* JIVE's ranks: given, from the blocks' dimensions, or by permutation as in Lock et al. 2013. */
 
-import { InputError, type Warning } from "../../core/errors.js";
+import { InputError, type Warning, warningOf } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { sum } from "../../core/vector.js";
 import { counted, optionName, quoted } from "../../core/words.js";
-import type { Core } from "../../linalg/core-matrix.js";
+import type { CompressedBlock } from "../../linalg/compressed-block.js";
 import { difference } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { idOrder, seededRandom } from "../../stats/random.js";
@@ -27,7 +27,7 @@ export function isAllGiven({ joint, individual }: GivenRanks): boolean {
 }
 
 /** How many dimensions there are to share out. */
-export interface Room {
+export interface RankLimits {
   readonly pooled: number;
   readonly ofBlocks: readonly number[];
   readonly orthogonal: boolean;
@@ -42,14 +42,14 @@ interface RankSettings extends Alternation {
 /** Estimates the ranks that are not given, and lowers them until the blocks have room for all. */
 export async function chooseRanks(
   prepared: PreparedBlocks,
-  cores: readonly Core[],
+  cores: readonly CompressedBlock[],
   evidence: RankEvidence,
   given: GivenRanks,
-  room: Room,
+  limits: RankLimits,
   settings: RankSettings,
   run: Run,
 ): Promise<{ ranks: Ranks; isTested: boolean; warnings: Warning[] }> {
-  assertRoom(given, room, prepared.names);
+  assertWithinLimits(given, limits, prepared.names);
   const byRmt = settings.ranksBy === "rmt";
   const { estimated, isStable } =
     isAllGiven(given) || byRmt
@@ -57,8 +57,8 @@ export async function chooseRanks(
           estimated: await fromDimensions(prepared, cores, evidence, given, settings, run),
           isStable: true,
         }
-      : await ranksByPermutation(prepared, cores, given, room, settings, run);
-  const ranks = withinRoom(given, estimated, room);
+      : await ranksByPermutation(prepared, cores, given, limits, settings, run);
+  const ranks = withinRoom(given, estimated, limits);
   if (ranks.joint + sum(ranks.individual) === 0) {
     const isOnlyNoise = byRmt ? largestDimension(evidence) === 0 : given.joint === undefined;
     if (isOnlyNoise && !isAllGiven(given)) throw onlyNoise(byRmt ? "RMT" : "The permutation test");
@@ -80,7 +80,7 @@ export async function chooseRanks(
 /** A block's dimensions are joint where every block has them, and else its own. The paper takes the counts as they are. */
 async function fromDimensions(
   { names, sampleIds, rankRule }: PreparedBlocks,
-  cores: readonly Core[],
+  cores: readonly CompressedBlock[],
   { rmt, jointRmt }: RankEvidence,
   given: GivenRanks,
   { seed }: RankSettings,
@@ -102,30 +102,30 @@ async function fromDimensions(
 }
 
 /** The given ranks, and as much of the estimated ones as fits beside them. */
-function withinRoom(given: GivenRanks, estimated: Ranks, room: Room): Ranks {
+function withinRoom(given: GivenRanks, estimated: Ranks, limits: RankLimits): Ranks {
   const joint =
-    given.joint ?? Math.min(estimated.joint, room.pooled - demand(onlyGiven(given), room));
+    given.joint ?? Math.min(estimated.joint, limits.pooled - demand(onlyGiven(given), limits));
   const individual = estimated.individual.map(
-    (rank, t) => given.individual[t] ?? Math.max(0, Math.min(rank, room.ofBlocks[t] - joint)),
+    (rank, t) => given.individual[t] ?? Math.max(0, Math.min(rank, limits.ofBlocks[t] - joint)),
   );
   const ranks = { joint, individual };
-  while (demand(ranks, room) > room.pooled) {
+  while (demand(ranks, limits) > limits.pooled) {
     const estimates = individual.map((rank, t) => (given.individual[t] === undefined ? rank : 0));
     individual[estimates.lastIndexOf(Math.max(...estimates))]--;
   }
   return ranks;
 }
 
-function assertRoom(given: GivenRanks, room: Room, names: readonly string[]): void {
+function assertWithinLimits(given: GivenRanks, limits: RankLimits, names: readonly string[]): void {
   const ranks = onlyGiven(given);
   const remedy = `Lower ${optionName("components")} or ${optionName("individual")}.`;
-  const tooSmall = ranks.individual.findIndex((rank, t) => rank > room.ofBlocks[t]);
+  const tooSmall = ranks.individual.findIndex((rank, t) => rank > limits.ofBlocks[t]);
   if (tooSmall >= 0) {
-    const problem = `${quoted(names[tooSmall])} has rank ${room.ofBlocks[tooSmall]}, too low for ${ranks.individual[tooSmall]} individual components.`;
+    const problem = `${quoted(names[tooSmall])} has rank ${limits.ofBlocks[tooSmall]}, too low for ${ranks.individual[tooSmall]} individual components.`;
     throw new InputError("RANK_EXCEEDED", problem, remedy);
   }
-  if (demand(ranks, room) <= room.pooled) return;
-  const problem = `These ranks need ${demand(ranks, room)} dimensions, and the blocks have ${room.pooled}.`;
+  if (demand(ranks, limits) <= limits.pooled) return;
+  const problem = `These ranks need ${demand(ranks, limits)} dimensions, and the blocks have ${limits.pooled}.`;
   throw new InputError("RANK_EXCEEDED", problem, remedy);
 }
 
@@ -142,24 +142,25 @@ function reductionWarnings(given: GivenRanks, estimated: Ranks, ranks: Ranks): W
 function crowdingWarnings(names: readonly string[], estimated: Ranks, ranks: Ranks): Warning[] {
   const t = ranks.individual.findIndex((rank, u) => rank < estimated.individual[u]);
   if (t < 0) return [];
-  const message = `${quoted(names[t])} has ${counted(estimated.individual[t], "source")} of its own, and room for ${ranks.individual[t]}. A joint component may take up one of the rest, though it is not shared. Raise ${optionName("individual")}, or leave it out.`;
-  return [{ code: "INDIVIDUAL_RANK_LOW", message }];
+  const problem = `${quoted(names[t])} has ${counted(estimated.individual[t], "source")} of its own, and room for ${ranks.individual[t]}. A joint component may take up one of the rest, though it is not shared.`;
+  const remedy = `Raise ${optionName("individual")}, or leave it out.`;
+  return [warningOf("INDIVIDUAL_RANK_LOW", problem, remedy)];
 }
 
 function onlyGiven({ joint = 0, individual }: GivenRanks): Ranks {
   return { joint, individual: individual.map((rank) => rank ?? 0) };
 }
 
-function demand({ joint, individual }: Ranks, { orthogonal }: Room): number {
+function demand({ joint, individual }: Ranks, { orthogonal }: RankLimits): number {
   return joint + (orthogonal ? sum(individual) : Math.max(...individual));
 }
 
 /** Tests the joint rank on X − A and the individual ranks on X − J, and refits, until they stand. */
 async function ranksByPermutation(
   { blocks, sampleIds }: PreparedBlocks,
-  cores: readonly Core[],
+  cores: readonly CompressedBlock[],
   given: GivenRanks,
-  room: Room,
+  limits: RankLimits,
   settings: RankSettings,
   run: Run,
 ): Promise<{ estimated: Ranks; isStable: boolean }> {
@@ -177,21 +178,21 @@ async function ranksByPermutation(
     const joint =
       given.joint ??
       (await jointRank(lessIndividual, order, permutations, random, stage.part(0, 2)));
-    const individual = await stage.part(1, 2).inTurn(blocks, async ({ x }, part, t) => {
+    const individual = await stage.part(1, 2).mapSerial(blocks, async ({ x }, part, t) => {
       return (
         given.individual[t] ??
         (await individualRank(x, cores[t], lessJoint[t], jointBasis, permutations, random, part))
       );
     });
     estimated = { joint: Math.max(joint, estimated.joint), individual };
-    const ranks = withinRoom(given, estimated, room);
+    const ranks = withinRoom(given, estimated, limits);
     if (JSON.stringify(ranks) === fitted) return { estimated, isStable: true };
     fitted = JSON.stringify(ranks);
     const split = await alternate(matrices, ranks, settings, run.quiet());
-    lessIndividual = await run.inTurn(matrices, (core, _, t) =>
+    lessIndividual = await run.mapSerial(matrices, (core, _, t) =>
       difference(core, split.individual[t].part, run),
     );
-    lessJoint = await run.inTurn(matrices, (core, _, t) =>
+    lessJoint = await run.mapSerial(matrices, (core, _, t) =>
       difference(core, split.joint[t].part, run),
     );
     jointBasis = split.joint[0].basis;
@@ -199,7 +200,8 @@ async function ranksByPermutation(
   return { estimated, isStable: false };
 }
 
-const UNSTABLE_RANKS: Warning = {
-  code: "RANKS_UNSTABLE",
-  message: `The permutation tests gave other ranks in every round, and the last round's were used. Raise ${optionName("permutations")}, or give the ranks.`,
-};
+const UNSTABLE_RANKS: Warning = warningOf(
+  "RANKS_UNSTABLE",
+  `The permutation tests gave other ranks in every round, and the last round's were used.`,
+  `Raise ${optionName("permutations")}, or give the ranks.`,
+);

@@ -4,7 +4,7 @@ import { InputError } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { inverseRoot, mean, range, sum } from "../../core/vector.js";
 import { counted, optionName } from "../../core/words.js";
-import { pseudoInverse } from "../../linalg/core-matrix.js";
+import { pseudoInverse } from "../../linalg/compressed-block.js";
 import { squaredNorm } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { multiply } from "../../linalg/multiply.js";
@@ -54,7 +54,7 @@ export async function solveJive(
   const weights = canWeigh(settings) ? SampleWeights.of(joint) : undefined;
   const { prepared, cores, norms, rank } = await compress(data, weights, run);
   const { blocks, names, sampleIds } = prepared;
-  const room = {
+  const limits = {
     pooled: rank,
     ofBlocks: cores.map(({ matrix }) => matrix.rows),
     orthogonal: settings.orthogonal,
@@ -64,7 +64,7 @@ export async function solveJive(
     cores,
     evidence,
     given,
-    room,
+    limits,
     settings,
     run,
   );
@@ -88,7 +88,7 @@ export async function solveJive(
   if (Math.min(...explained) < RESOLUTION) throw nothingLeft();
 
   const toScores = await scoringMap(matrices, coreLoadings, scores, run.quiet());
-  const fits = await run.stage("loadings").inTurn(blocks, async ({ x, statistics }, part, t) => {
+  const fits = await run.stage("loadings").mapSerial(blocks, async ({ x, statistics }, part, t) => {
     const coefficients = await multiply(cores[t].lift, coreLoadings[t], part.quiet());
     return {
       loadings: await x.times(coefficients.scaled(norms[t]), part),
@@ -97,7 +97,7 @@ export async function solveJive(
       statistics,
     };
   });
-  const splits = await run.inTurn(matrices, (core, _, t) =>
+  const splits = await run.mapSerial(matrices, (core, _, t) =>
     varianceSplit(core, split.joint[t].part, split.individual[t].part, run),
   );
   const values = sampleIds.length * sum(blocks.map(({ featureIds }) => featureIds.length));
@@ -141,7 +141,7 @@ async function factorsOf(
   const [shared, ...own] = [joint[0], ...individual].map(({ basis }) =>
     withSigns(basis, signsOf(unweighted(basis))),
   );
-  const coreLoadings = await run.inTurn(individual, async ({ part }, _, t) => {
+  const coreLoadings = await run.mapSerial(individual, async ({ part }, _, t) => {
     const loadings = await multiply(part, own[t], run);
     const ofIndividual = own.map(({ columns }, u) =>
       u === t ? loadings : new Matrix(part.rows, columns),
@@ -162,7 +162,9 @@ async function scoringMap(
   run: Run,
 ): Promise<Matrix> {
   const products = Matrix.sum(
-    await run.inTurn(cores, (core, _, t) => multiply(core, loadings[t], run, { transposeA: true })),
+    await run.mapSerial(cores, (core, _, t) =>
+      multiply(core, loadings[t], run, { transposeA: true }),
+    ),
   );
   const toUnit = products.columnSquares().map(inverseRoot);
   return (await pseudoInverse(products.scaleColumns(toUnit), run)).times(scores).scaleRows(toUnit);

@@ -3,7 +3,7 @@
 import type { Run } from "../../core/run.js";
 import { dot, sum } from "../../core/vector.js";
 import { denseSolver } from "../../linalg/dense-solver.js";
-import type { Foresight } from "../../linalg/krylov.js";
+import type { ProjectedSolver } from "../../linalg/krylov.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { type Eigenpair, OperatorSum, type Solver } from "../../linalg/operator-sum.js";
 import { signsOf } from "../decomposition.js";
@@ -71,7 +71,10 @@ export async function extractComponents(
 }
 
 /** The same steps, solved exactly on the small problem that a Krylov basis sees. */
-export function foresight(whole: OperatorSum, deflation: "block" | "global"): Foresight {
+export function projectedSolver(
+  whole: OperatorSum,
+  deflation: "block" | "global",
+): ProjectedSolver {
   return async (projected, count, run) => {
     const operator = new OperatorSum(projected[0].rows, whole.liveTraces, async (vectors) =>
       projected.map((part) => vectors.times(part)),

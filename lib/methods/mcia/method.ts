@@ -3,6 +3,7 @@ import type { Dataset } from "../../dataset/dataset.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import type { FitSize, Footprint } from "../../prepare/footprint.js";
 import { gramValues } from "../../prepare/footprint.js";
+import type { Chart } from "../chart.js";
 import { decompose } from "../decompose.js";
 import type { Decomposition } from "../decomposition.js";
 import { byBlock, numberRows, numbers, rankEvidence } from "../details.js";
@@ -37,6 +38,8 @@ export const mciaMethod: Method<MciaDetails, MciaSettings> = {
     rmt: v.optional(rankEvidence.rmt),
   }),
   plan,
+  charts,
+  blockWeights: ({ details }) => details.blockWeights,
   whyNoSpectrum:
     "With this many samples, only the leading eigenvalues are computed, so there is no spectrum to set against noise.",
 };
@@ -79,4 +82,28 @@ function footprintOf(explicit: boolean): Footprint {
     shape.features * shape.components +
     shape.samples * (shape.blocks + 1) * (10 * shape.components + 100);
   return { name: "MCIA", values, side: ({ samples }) => (explicit ? samples : 0) };
+}
+
+function charts({ details, componentNames: across }: MciaDecomposition): Chart[] {
+  return [
+    {
+      id: "eigenvalues",
+      title: "Eigenvalues",
+      caption: "The variance of each global score.",
+      kind: "points",
+      rows: { eigenvalue: details.eigenvalues },
+      across,
+      axis: "Eigenvalue",
+    },
+    {
+      id: "convergence",
+      title: "Convergence",
+      caption: "How far one more NIPALS step would turn each score, when the solver stopped.",
+      kind: "points",
+      rows: { residual: details.history.map((steps) => Math.max(steps.at(-1) ?? 0, 1e-16)) },
+      across,
+      axis: "Radians",
+      scale: "log",
+    },
+  ];
 }

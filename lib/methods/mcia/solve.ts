@@ -1,6 +1,6 @@
 /* MCIA: each component is the leading eigenvector of the blocks' scaled Gram matrices, which are then deflated. */
 
-import { InputError, type Warning } from "../../core/errors.js";
+import { InputError, type Warning, warningOf } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { dot, sum } from "../../core/vector.js";
 import { counted, optionName, quoted } from "../../core/words.js";
@@ -17,7 +17,7 @@ import type { Spectrum } from "../rank/spectrum.js";
 import {
   type Component,
   extractComponents,
-  foresight,
+  projectedSolver,
   RESOLUTION,
   withoutEarlierShares,
 } from "./components.js";
@@ -51,14 +51,14 @@ export async function solveMcia(
   const samples = data.sampleIds.length;
   const grams = await run
     .stage("covariance")
-    .inTurn(blocks, (block, part) => blockGram(block, explicit, part));
+    .mapSerial(blocks, (block, part) => blockGram(block, explicit, part));
 
   const random = startingValues(settings.seed);
   const solverFor = (operator: OperatorSum): Solver =>
     settings.solver === "nipals"
       ? powerIteration(operator, settings, random)
-      : krylov(operator, settings, random, foresight(operator, settings.deflation));
-  const sizes = await run.inTurn(grams, (gram, _, k) =>
+      : krylov(operator, settings, random, projectedSolver(operator, settings.deflation));
+  const sizes = await run.mapSerial(grams, (gram, _, k) =>
     blockSize(settings.blockScaling, gram, blocks[k], solverFor, run),
   );
   const factors = sizes.map(({ size }) => 1 / size);
@@ -75,7 +75,7 @@ export async function solveMcia(
   const unmixing = withoutEarlierShares(components, settings.deflation);
   const fits = await run
     .stage("loadings")
-    .inTurn(blocks, (block, part, k) =>
+    .mapSerial(blocks, (block, part, k) =>
       fitOf(block, k, components, unmixing, factors[k], operator.traces[k], part),
     );
   const count = explicit ? await spectraOf(data, run) : undefined;
@@ -140,10 +140,11 @@ export function pastRank(components: number, rank: number): InputError {
 }
 
 function rankReached(rank: number): Warning {
-  return {
-    code: "RANK_REACHED",
-    message: `The blocks have only ${counted(rank, "component")}. ${SCALE_HINT}`,
-  };
+  return warningOf(
+    "RANK_REACHED",
+    `The blocks have only ${counted(rank, "component")}.`,
+    SCALE_HINT,
+  );
 }
 
 function exhaustion(
@@ -159,8 +160,9 @@ function exhaustion(
 function unconverged(components: readonly Component[], { maxIterations }: MciaSettings): Warning {
   const first = components.findIndex(({ converged }) => !converged);
   const what = first < 0 ? "A block's largest singular value" : `Component ${first + 1}`;
-  return {
-    code: "NOT_CONVERGED",
-    message: `${what} did not converge within ${counted(maxIterations, "step")}, and all that follows rests on it. Raise ${optionName("maxIterations")} or ${optionName("tolerance")}, or leave ${optionName("solver")} at "auto".`,
-  };
+  return warningOf(
+    "NOT_CONVERGED",
+    `${what} did not converge within ${counted(maxIterations, "step")}, and all that follows rests on it.`,
+    `Raise ${optionName("maxIterations")} or ${optionName("tolerance")}, or leave ${optionName("solver")} at "auto".`,
+  );
 }

@@ -52,7 +52,7 @@ export class Gaps {
     const { blocks, normalize, sampleIds } = prepared;
     const count = sum(blocks.map(({ report }) => report.imputedValues));
     if (count === 0) return undefined;
-    const moments = await run.inTurn(blocks, ({ x }) =>
+    const moments = await run.mapSerial(blocks, ({ x }) =>
       x.mapped({}).filled(undefined).moments(run),
     );
     const rows = indicesWhere(blocks[0].featureIds.length, (i) =>
@@ -142,7 +142,7 @@ async function* bandsOf(
 ): AsyncGenerator<Band> {
   const height = Math.ceil(BAND_VALUES / (blocks.length * sampleIds.length));
   for (const first of range(Math.ceil(rows.length / height)).map((band) => band * height)) {
-    const parts = await run.inTurn(blocks, ({ x }) =>
+    const parts = await run.mapSerial(blocks, ({ x }) =>
       x
         .filled(undefined)
         .pickRows(rows.subarray(first, first + height))

@@ -3,6 +3,7 @@ import { counted, percent } from "../../core/words.js";
 import type { Dataset } from "../../dataset/dataset.js";
 import type { Footprint } from "../../prepare/footprint.js";
 import { gramValues } from "../../prepare/footprint.js";
+import type { Chart } from "../chart.js";
 import { decompose } from "../decompose.js";
 import type { Decomposition } from "../decomposition.js";
 import { byBlock, numbers, rankEvidence } from "../details.js";
@@ -48,6 +49,8 @@ export const parafacMethod: Method<ParafacDetails, ParafacSettings> = {
     };
   },
   remarks,
+  charts,
+  blockWeights: ({ details }) => details.blockWeights,
   hasProportionalLoadings: true,
 };
 
@@ -83,5 +86,31 @@ function remarks({ details, blocks, scores, options }: Decomposition<ParafacDeta
     ...(isInformative
       ? [`Its core consistency is ${details.coreConsistency.toFixed(0)}, of at most 100.`]
       : []),
+  ];
+}
+
+function charts({ details, componentNames }: ParafacDecomposition): Chart[] {
+  const starts = details.rSquaredOfStarts.map((share) => 100 * share);
+  return [
+    {
+      id: "block-factors",
+      title: "Block factors",
+      caption:
+        "Each block's weight in each component. Opposite colours move in opposite directions.",
+      kind: "cells",
+      rows: details.blockWeights,
+      across: componentNames,
+      axis: "Weight",
+    },
+    {
+      id: "starts",
+      title: "Fit of each random start",
+      caption: "Where they differ much, more starts may find a better fit.",
+      kind: "points",
+      rows: { start: starts },
+      across: starts.map((_, i) => `${i + 1}`),
+      axis: "% explained",
+      scale: "free",
+    },
   ];
 }

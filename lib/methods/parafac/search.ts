@@ -148,7 +148,7 @@ function fromRandomStarts(
     tolerance: Math.max(SCREENING.tolerance, settings.tolerance),
     maxIterations: Math.min(SCREENING.maxIterations, settings.maxIterations),
   };
-  return run.inTurn(range(settings.starts), async (_, part) => {
+  return run.mapSerial(range(settings.starts), async (_, part) => {
     const start = { a: draw(blockPlaces), b: draw(samplePlaces) };
     const { a, b, explained, converged, iterations } = await (minGain === undefined
       ? descend(g, start, rule, part)

@@ -1,10 +1,11 @@
 /* PARAFAC, on the Gram matrix of the unfolded tensor. One pass then gives the loadings. */
 
 import type { Warning } from "../../core/errors.js";
+import { warningOf } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { dot, range, sum } from "../../core/vector.js";
 import { counted, optionName } from "../../core/words.js";
-import { pseudoInverse } from "../../linalg/core-matrix.js";
+import { pseudoInverse } from "../../linalg/compressed-block.js";
 import { eigenvalues, numericalRank } from "../../linalg/eigen.js";
 import { positiveInverse } from "../../linalg/inverse.js";
 import { fromBlocks } from "../../linalg/large.js";
@@ -72,7 +73,7 @@ export async function solveParafac(
   const squares = s.diagonal().map((own) => own * b.rows);
   const toScores = positiveInverse(a.transposedTimes(a).hadamard(s));
   const loadings = await loadingsOf(prepared, model, run.stage("loadings"));
-  const statistics = await run.inTurn(blocks, async (block, _, t) =>
+  const statistics = await run.mapSerial(blocks, async (block, _, t) =>
     gaps && filling ? gaps.amend(t, loadings[t], filling, a.row(t), run) : block.statistics,
   );
   return {
@@ -123,7 +124,7 @@ async function loadingsOf(
   { a, b, f }: Model,
   run: Run,
 ): Promise<Matrix[]> {
-  const parts = await run.inTurn(blocks, ({ x }, part, t) =>
+  const parts = await run.mapSerial(blocks, ({ x }, part, t) =>
     x.times(f.rowRange(t * b.rows, b.rows), part),
   );
   const height = Math.ceil(2 ** 16 / a.columns);
@@ -150,8 +151,9 @@ async function coreConsistency({ a, b, y, s }: Model, run: Run): Promise<number>
 }
 
 function degeneracy(names: readonly string[]): Warning {
-  return {
-    code: "DEGENERATE_COMPONENTS",
-    message: `These components mostly cancel each other, so their sizes and loadings mean nothing on their own: ${names.join(", ")}. The data may have no best fit of this rank; lower ${optionName("components")}.`,
-  };
+  return warningOf(
+    "DEGENERATE_COMPONENTS",
+    `These components mostly cancel each other, so their sizes and loadings mean nothing on their own: ${names.join(", ")}. The data may have no best fit of this rank.`,
+    `Lower ${optionName("components")}.`,
+  );
 }

@@ -107,7 +107,7 @@ function sampled(x: DataMatrix): DataMatrix {
 /** The blocks stacked, each scaled to the same noise in a feature. */
 async function jointFit(fits: readonly BulkFit[], run: Run): Promise<BulkFit> {
   const factors = fits.map(({ features, sampleNoise }) => features / quantile(sampleNoise, 0.5));
-  const grams = await run.inTurn(fits, ({ gram }, _, t) => scaled(gram, factors[t], run));
+  const grams = await run.mapSerial(fits, ({ gram }, _, t) => scaled(gram, factors[t], run));
   const noise = fits[0].sampleNoise.map((_, j) =>
     sum(fits.map(({ sampleNoise }, t) => factors[t] * sampleNoise[j])),
   );

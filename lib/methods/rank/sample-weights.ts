@@ -73,7 +73,7 @@ export class SampleWeights {
   ): Promise<PreparedBlock[] | undefined> {
     const { noise } = this;
     if (!fewSetTheScales(noise)) return undefined;
-    return run.inTurn(blocks, async (block, part) => {
+    return run.mapSerial(blocks, async (block, part) => {
       const { x, statistics } = block;
       const unscaled = x.mapped({ center: statistics.means });
       const squares = await varianceOverSamples(unscaled, noise, meanDirection(noise.length), part);

@@ -53,3 +53,8 @@ export function onlyNoise(test: string): InputError {
     `To decompose the data all the same, set ${optionName("components")}.`,
   );
 }
+
+/** Every method that counts keeps its spectra under these names. */
+export function rankEvidenceOf({ details }: { readonly details: unknown }): Partial<RankEvidence> {
+  return details as Partial<RankEvidence>;
+}

@@ -1,22 +1,19 @@
 /* The step that tensor PCA and ICA share. The features are the observations. */
 
-import { InputError, type Warning } from "../../core/errors.js";
+import { InputError, type Warning, warningOf } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { range, sum } from "../../core/vector.js";
 import { counted, optionName, percent, quoted } from "../../core/words.js";
-import type { Dataset } from "../../dataset/dataset.js";
 import { sameBlockTwice } from "../../dataset/open.js";
 import { eigen } from "../../linalg/eigen.js";
 import type { Matrix } from "../../linalg/matrix.js";
-import { type Footprint, gramValues } from "../../prepare/footprint.js";
 import { project } from "../../prepare/projection.js";
 import type { Scatter } from "../../prepare/scatter.js";
 import { scatterOf } from "../../prepare/scatter.js";
 import type { SelectedBlock } from "../../prepare/select.js";
-import type { Plan, PreparedBlocks, Solution } from "../method.js";
-import { type Axis, blocksOf, gridOf, ranksOf, scatterAlong } from "./grid.js";
+import type { PreparedBlocks } from "../method.js";
+import { type Axis, scatterAlong } from "./grid.js";
 import type { TensorSettings } from "./options.js";
-import type { TensorDetails } from "./result.js";
 import { leadingOf, type ReducedMode, reduceSamples, type SampleReduction } from "./sample-mode.js";
 
 /** Its blocks are in the grid's order. */
@@ -28,33 +25,8 @@ export interface Reduction extends Omit<SampleReduction, "mode"> {
 
 const DOMINANT_SHARE = 0.95;
 
-export const tensorFootprint: Footprint = {
-  name: "A tensor method",
-  values: (shape) => gramValues(shape) + shape.features * shape.components,
-};
-
-/** The blocks come in the order of their grid. */
-export function tensorPlan(
-  settings: TensorSettings,
-  { blockNames }: Dataset,
-  solve: (reduction: Reduction, run: Run) => Promise<Solution<TensorDetails>>,
-  footprint: Footprint = tensorFootprint,
-): Plan<TensorDetails> {
-  const axes = gridOf(blockNames, settings.modes);
-  const ranks = ranksOf(axes, settings.ranks);
-  return {
-    settings,
-    footprint,
-    components: settings.components,
-    sharesFeatures: true,
-    order: [...blocksOf(axes)],
-    startsWithScatter: true,
-    solve: async (data, run) => solve(await reduce(data, axes, ranks, settings, run), run),
-  };
-}
-
 /** Every mode's covariance and leading eigenvectors, from one pass. */
-async function reduce(
+export async function reduce(
   data: PreparedBlocks,
   axes: readonly Axis[],
   ranks: readonly number[],
@@ -123,16 +95,22 @@ function warningsFor(
   const share = largest / sum(variances);
   if (blocks.length > 1 && share > DOMINANT_SHARE) {
     const { name } = blocks[variances.indexOf(largest)].source;
-    warnings.push({
-      code: "UNEQUAL_SCALES",
-      message: `${quoted(name)} holds ${percent(share)} of the variance, so it sets the components. To weigh the blocks equally, set ${optionName("normalize")} to "standardize".`,
-    });
+    warnings.push(
+      warningOf(
+        "UNEQUAL_SCALES",
+        `${quoted(name)} holds ${percent(share)} of the variance, so it sets the components.`,
+        `To weigh the blocks equally, set ${optionName("normalize")} to "standardize".`,
+      ),
+    );
   }
   if (features < within[0].rows && blocks.every(({ report }) => report.deselectedFeatures === 0)) {
-    warnings.push({
-      code: "FEWER_FEATURES_THAN_SAMPLES",
-      message: `Rows were read as ${counted(features, "feature")} and columns as ${counted(within[0].rows, "sample")}. If your samples are in rows, transpose the input.`,
-    });
+    warnings.push(
+      warningOf(
+        "FEWER_FEATURES_THAN_SAMPLES",
+        `Rows were read as ${counted(features, "feature")} and columns as ${counted(within[0].rows, "sample")}.`,
+        `If your samples are in rows, transpose the input.`,
+      ),
+    );
   }
   return warnings;
 }

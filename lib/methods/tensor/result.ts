@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { dot, range, sum } from "../../core/vector.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { acrossBlocks } from "../../linalg/mode-moments.js";
+import type { Chart } from "../chart.js";
 import type { Decomposition } from "../decomposition.js";
 import { numberRows, numbers, rankEvidence } from "../details.js";
 import type { Method, Solution } from "../method.js";
@@ -51,6 +52,7 @@ export const tensorTraits = {
   }),
   countsByRmt: true,
   remarks,
+  charts,
   sourceTensor: tensorSources,
   // Where the rank cuts between two sources of like size, two halves could otherwise keep different ones.
   spareComponents: 2,
@@ -145,4 +147,19 @@ export function tensorSources({ blocks, details: { modes } }: TensorDecompositio
 
 function remarks({ sampleIds, details }: TensorDecomposition): string[] {
   return [...dimensionRemarks(details), ...weightRemarks(sampleIds, details.sampleWeights)];
+}
+
+function charts({ details }: TensorDecomposition): Chart[] {
+  return details.modes
+    .filter(({ levels }) => levels.length > 1)
+    .map(({ name, levels, mixing }) => ({
+      id: `mixing-${name}`,
+      title: `Patterns across ${name === "block" ? "the blocks" : name}`,
+      caption:
+        "The mixing matrix. A column of one colour is variation that its rows share. A column of both colours is a contrast between them.",
+      kind: "cells",
+      rows: Object.fromEntries(levels.map((level, i) => [level, mixing[i]])),
+      across: mixing[0].map((_, c) => `pattern ${c + 1}`),
+      axis: "Weight",
+    }));
 }

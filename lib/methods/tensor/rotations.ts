@@ -18,7 +18,7 @@ import {
   unfoldedWidth,
 } from "../../linalg/mode-moments.js";
 import type { FitSize, Footprint } from "../../prepare/footprint.js";
-import { tensorFootprint } from "./reduction.js";
+import { tensorFootprint } from "./plan.js";
 
 interface Rotations extends Convergence {
   readonly rotations: readonly Matrix[];

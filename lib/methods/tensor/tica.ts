@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { InputError, type Warning } from "../../core/errors.js";
+import { InputError, type Warning, warningOf } from "../../core/errors.js";
 import { anyOf, described, fraction, oneOf, toggle, wholeNumber } from "../../core/options.js";
 import type { Run } from "../../core/run.js";
 import { counted, optionName } from "../../core/words.js";
@@ -12,8 +12,9 @@ import { componentNames, signsOf, withSigns } from "../decomposition.js";
 import type { Plan, Solution } from "../method.js";
 import { type Method, TESCHENDORFF } from "../method.js";
 import { tensorOptions } from "./options.js";
+import { tensorPlan } from "./plan.js";
 import type { Reduction } from "./reduction.js";
-import { projectSamples, tensorPlan } from "./reduction.js";
+import { projectSamples } from "./reduction.js";
 import {
   assemble,
   type Separation,
@@ -151,8 +152,9 @@ function assertOptionsSuitAlgorithm({ algorithm = "jade", normed, band }: TicaOp
 }
 
 function unconverged({ maxIterations }: { maxIterations: number }): Warning {
-  return {
-    code: "NOT_CONVERGED",
-    message: `JADE had not converged after ${counted(maxIterations, "sweep")}. Raise ${optionName("maxIterations")}, or lower ${optionName("components")}.`,
-  };
+  return warningOf(
+    "NOT_CONVERGED",
+    `JADE had not converged after ${counted(maxIterations, "sweep")}.`,
+    `Raise ${optionName("maxIterations")}, or lower ${optionName("components")}.`,
+  );
 }

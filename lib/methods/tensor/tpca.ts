@@ -7,8 +7,9 @@ import type { Solution } from "../method.js";
 import { type Method, TESCHENDORFF } from "../method.js";
 import type { TensorSettings } from "./options.js";
 import { tensorOptions } from "./options.js";
+import { tensorPlan } from "./plan.js";
 import type { Reduction } from "./reduction.js";
-import { projectSamples, tensorPlan } from "./reduction.js";
+import { projectSamples } from "./reduction.js";
 import { assemble, type TensorDecomposition, type TensorDetails, tensorTraits } from "./result.js";
 
 export type TpcaOptions = v.InferInput<typeof tensorOptions>;

@@ -6,7 +6,7 @@ import type { Run } from "../../core/run.js";
 import { range } from "../../core/vector.js";
 import { grouped } from "../../core/words.js";
 import { joinById } from "../../dataset/join.js";
-import { mayShareFeatures, type Profile } from "../../interpret/inquiry.js";
+import { type ComponentLoadings, mayShareFeatures } from "../../interpret/context.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import {
   columns,
@@ -28,7 +28,7 @@ const NAMED_POINTS = 25;
 const ROWS_AT_ONCE = 16_384;
 
 /** One component in two blocks. */
-export type Pair = readonly [Profile, Profile];
+export type Pair = readonly [ComponentLoadings, ComponentLoadings];
 
 /** The rows that two blocks share, in each of them. Undefined means all, in order. */
 interface Shared {
@@ -65,7 +65,7 @@ async function sharedRows(
   return join && isEnough ? { count, rows: join.indices } : undefined;
 }
 
-function boundOf({ ranking }: Profile): number {
+function boundOf({ ranking }: ComponentLoadings): number {
   return 1.0001 * Math.abs(ranking.loadings[0]);
 }
 

@@ -22,7 +22,7 @@ const MOST_LABELS = 70;
 const STRIPS = 2;
 
 export async function scoreHeatMap(
-  { inquiry: { fit, run } }: Evidence,
+  { context: { fit, run } }: Evidence,
   drawn: Drawn,
 ): Promise<Figure> {
   const { componentNames, sampleIds } = fit;

@@ -2,7 +2,8 @@
 
 import { sum } from "../../core/vector.js";
 import { brief, grouped, printable } from "../../core/words.js";
-import type { Profile, Weights } from "../../interpret/inquiry.js";
+import type { BlockLoadings } from "../../interpret/block-loadings.js";
+import type { ComponentLoadings } from "../../interpret/context.js";
 import {
   BLUE,
   COLORS,
@@ -19,12 +20,12 @@ import {
 
 const BARS = 15;
 
-export function labelOf({ ids, loci }: Weights, row: number): string {
+export function labelOf({ ids, loci }: BlockLoadings, row: number): string {
   const genes = loci?.at(row).genes.slice(0, 2) ?? [];
   return printable(genes.length > 0 ? `${ids.at(row)} (${genes.join(", ")})` : ids.at(row));
 }
 
-export function leadingBars({ component, block, ranking }: Profile): Figure | undefined {
+export function leadingBars({ component, block, ranking }: ComponentLoadings): Figure | undefined {
   const labels = ranking.rows.slice(0, BARS).map((row) => labelOf(block, row));
   if (labels.length === 0) return undefined;
   const [kurtosis] = ranking.kurtoses;
@@ -52,7 +53,7 @@ export function leadingBars({ component, block, ranking }: Profile): Figure | un
 
 /** The leading `points` features at their positions. The rest lie within a band. */
 export function genomePlot(
-  { component, block, ranking }: Profile,
+  { component, block, ranking }: ComponentLoadings,
   points: number,
 ): Figure | undefined {
   const chromosomes = block.loci?.chromosomes().filter(({ length }) => length > 0) ?? [];

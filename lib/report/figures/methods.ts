@@ -1,6 +1,6 @@
 /* Figures in which each line or row is a method. */
 
-import { ALL_METHODS } from "../../evaluate/options.js";
+import { ALL_METHODS } from "../../methods/presets.js";
 import { COLORS, category, type Spec, shapeAt } from "../figure.js";
 
 const METHOD_COLORS = [...COLORS.slice(0, 7), "#888888", "#882255"];

@@ -3,7 +3,9 @@
 import { range, sum } from "../../core/vector.js";
 import { brief, counted, grouped } from "../../core/words.js";
 import type { Decomposition } from "../../methods/decomposition.js";
-import type { RankEvidence, Spectrum } from "../../methods/rank/spectrum.js";
+import type { Spectrum } from "../../methods/rank/spectrum.js";
+import { rankEvidenceOf } from "../../methods/rank/spectrum.js";
+import { methods } from "../../methods/registry.js";
 import { expectedEigenvalues, type NoiseLaw } from "../../stats/marchenko-pastur.js";
 import { STABLE, UNSTABLE } from "../claims.js";
 import {
@@ -25,8 +27,9 @@ import { labelsAcross, pointGrid, stackedGrid } from "./grid.js";
 
 const MOST_EIGENVALUES = 400;
 
-export function spectra({ blocks, details }: Decomposition): Figure[] {
-  const { rmt = {}, jointRmt } = details as Partial<RankEvidence>;
+export function spectra(fit: Decomposition): Figure[] {
+  const { blocks } = fit;
+  const { rmt = {}, jointRmt } = rankEvidenceOf(fit);
   const featuresOf = (name: string): number => blocks[name].loadings.rows;
   const own = Object.entries(rmt).map(([name, found]) =>
     spectrum(slug("spectrum", name), name, found, featuresOf(name)),
@@ -120,14 +123,11 @@ export function variancePlot({ blocks, componentNames }: Decomposition): Figure 
 }
 
 /** The method's own weights where it has them; otherwise each block's share of what the component explains. */
-export function blockWeightPlot({
-  blocks,
-  details,
-  componentNames,
-}: Decomposition): Figure | undefined {
+export function blockWeightPlot(fit: Decomposition): Figure | undefined {
+  const { blocks, componentNames } = fit;
   const names = Object.keys(blocks);
   if (names.length < 2) return undefined;
-  const { blockWeights } = details as { blockWeights?: Record<string, number[]> };
+  const blockWeights = methods[fit.method].blockWeights?.(fit);
   const sizes = names.map(
     (name) => blockWeights?.[name].map((weight) => weight ** 2) ?? blocks[name].varianceExplained,
   );

@@ -1,7 +1,7 @@
 /* Components against phenotypes. */
 
 import { brief, counted, grouped, percent, printable } from "../../core/words.js";
-import type { Association } from "../../interpret/associations.js";
+import type { Association } from "../../interpret/outcomes.js";
 import { isSignificant, SIGNIFICANT } from "../../interpret/significance.js";
 import { rankedAssociations } from "../claims.js";
 import type { Evidence } from "../evidence.js";
@@ -39,7 +39,7 @@ const TEST_NAMES = {
 export function associationHeatMap(evidence: Evidence): Figure | undefined {
   const { rows = [] } = evidence.associations ?? {};
   if (rows.length === 0) return undefined;
-  const { componentNames } = evidence.inquiry.fit;
+  const { componentNames } = evidence.context.fit;
   const all = [
     ...new Set([...rankedAssociations(evidence), ...rows].map(({ phenotype }) => phenotype)),
   ];
@@ -111,7 +111,7 @@ export function phenotypePlot(
   drawn: Drawn,
   row: Association,
 ): Figure | undefined {
-  const { componentNames, sampleIds } = evidence.inquiry.fit;
+  const { componentNames, sampleIds } = evidence.context.fit;
   const trait = drawn.traits.find(({ name }) => name === printable(row.phenotype));
   if (!trait) return undefined;
   const score = `c${componentNames.indexOf(row.component)}`;

@@ -37,7 +37,7 @@ export interface Drawn {
 }
 
 export function drawnSamples(evidence: Evidence): Drawn {
-  const { sampleIds, scores } = evidence.inquiry.fit;
+  const { sampleIds, scores } = evidence.context.fit;
   const traits = phenotypesToDraw(evidence).map(traitOf);
   const bytesOf = (j: number): number =>
     JSON.stringify([sampleIds[j], traits.map(({ valueAt }) => valueAt(j))]).length +
@@ -66,7 +66,7 @@ export function drawnSamples(evidence: Evidence): Drawn {
 
 /** The most telling first. */
 function phenotypesToDraw(evidence: Evidence): Variable[] {
-  const { design, associations, settings, inquiry } = evidence;
+  const { design, associations, settings, context } = evidence;
   const all = variablesOf(design);
   const ranked = [...rankedAssociations(evidence), ...(associations?.rows ?? [])].map(
     ({ phenotype }) => phenotype,
@@ -76,7 +76,7 @@ function phenotypesToDraw(evidence: Evidence): Variable[] {
   const kept = [...names]
     .flatMap((name) => all.find((own) => own.name === name) ?? [])
     .slice(0, MOST_PHENOTYPES);
-  const { clustering, method, options } = inquiry.fit;
+  const { clustering, method, options } = context.fit;
   if (!clustering) return kept;
   const levels = clustering.centers.map((_, c) => `${c + 1}`);
   return [

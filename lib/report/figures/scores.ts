@@ -2,7 +2,7 @@
 
 import { mean, range } from "../../core/vector.js";
 import { brief } from "../../core/words.js";
-import { componentsNamed } from "../../interpret/inquiry.js";
+import { componentsNamed } from "../../interpret/context.js";
 import { standardDeviation } from "../../stats/descriptive.js";
 import { rankedAssociations } from "../claims.js";
 import type { Evidence } from "../evidence.js";
@@ -24,7 +24,7 @@ const SIZE = { width: 660, height: 440 };
 const MOST_TIED = 200;
 
 export function scorePlot(evidence: Evidence, drawn: Drawn): Figure {
-  const { sampleIds } = evidence.inquiry.fit;
+  const { sampleIds } = evidence.context.fit;
   const hasGaps = drawn.traits.some(({ field }) => drawn.table[field].includes(null));
   return {
     id: "scores",
@@ -42,7 +42,7 @@ export function scorePlot(evidence: Evidence, drawn: Drawn): Figure {
 
 /** For a method in which each block scores the samples itself. */
 export function blockScorePlot(evidence: Evidence, drawn: Drawn): Figure | undefined {
-  const { blocks, scores, sampleIds } = evidence.inquiry.fit;
+  const { blocks, scores, sampleIds } = evidence.context.fit;
   const scored = Object.entries(blocks).flatMap(([name, block]) =>
     block.scores ? { name, own: block.scores } : [],
   );
@@ -113,7 +113,7 @@ function onScaleOf(target: Float64Array, values: Float64Array): Float64Array {
 }
 
 function menusOf(evidence: Evidence, { traits }: Drawn, hasShapes: boolean): Menu[] {
-  const { componentNames, varianceExplained, clustering } = evidence.inquiry.fit;
+  const { componentNames, varianceExplained, clustering } = evidence.context.fit;
   const axes = firstAxes(evidence);
   const axis = (channel: string, label: string, initial: number): Menu => ({
     label,
@@ -164,14 +164,14 @@ function menusOf(evidence: Evidence, { traits }: Drawn, hasShapes: boolean): Men
 
 /** Those that tell the most of the phenotype that colours the plot, and otherwise the largest. */
 function firstAxes(evidence: Evidence): number[] {
-  const { componentNames, clustering } = evidence.inquiry.fit;
+  const { componentNames, clustering } = evidence.context.fit;
   const { axes, color } = evidence.settings;
-  if (axes) return axes.flatMap((name) => componentsNamed("axes", [name], evidence.inquiry.fit));
+  if (axes) return axes.flatMap((name) => componentsNamed("axes", [name], evidence.context.fit));
   const ranked = clustering && !color ? [] : rankedAssociations(evidence);
   const lead = (color ?? ranked[0]?.phenotype)?.toLowerCase();
   const telling = ranked
     .filter(({ phenotype }) => phenotype.toLowerCase() === lead)
     .map(({ component }) => componentNames.indexOf(component));
-  const [first, second = first] = new Set([...telling, ...largestComponents(evidence.inquiry.fit)]);
+  const [first, second = first] = new Set([...telling, ...largestComponents(evidence.context.fit)]);
   return [first, second];
 }

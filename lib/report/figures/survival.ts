@@ -2,7 +2,7 @@
 
 import { gather, indicesWhere, sum } from "../../core/vector.js";
 import { brief, counted, printable } from "../../core/words.js";
-import type { Association } from "../../interpret/associations.js";
+import type { Association } from "../../interpret/outcomes.js";
 import { quantile } from "../../stats/descriptive.js";
 import { kaplanMeier, momentsOf } from "../../stats/survival.js";
 import type { Evidence } from "../evidence.js";
@@ -13,7 +13,7 @@ import { testCaption } from "./phenotypes.js";
 const MOST_POINTS = 150;
 
 export function survivalPlot(
-  { design, inquiry: { fit } }: Evidence,
+  { design, context: { fit } }: Evidence,
   row: Association,
 ): Figure | undefined {
   const place = design?.survivals.findIndex(({ name }) => name === row.phenotype) ?? -1;
