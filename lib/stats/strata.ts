@@ -1,11 +1,13 @@
 /* Features or genes in groups that are alike in a nuisance, so that each is compared only with its like. */
 
 import { gather } from "../core/vector.js";
+import { kruskalWallisTest } from "./rank-tests.js";
 import { increasingOrder } from "./ranks.js";
 
 const LEAST_SIZE = 20;
 const MOST_BINS = 512;
 const MOST_SWEEPS = 100;
+const ALIKE = 0.005;
 /** In units. */
 const TOLERANCE = 0.01;
 
@@ -75,8 +77,13 @@ export function sumOver(units: Int32Array, chances: Float64Array): number {
   return total;
 }
 
-/** The same values, dealt out again by each one's quantile within its stratum. A 0 stays 0. */
+/**
+ * The same values, dealt out again by each one's quantile within its stratum. A 0 stays 0. Where the
+ * strata differ neither in level nor in size, that would only cost power, and nothing is moved.
+ */
 export function evened(values: Float64Array, { labels, sizes }: Strata): Float64Array {
+  const differ = (own: Float64Array): boolean => kruskalWallisTest(own, labels).pValue < ALIKE;
+  if (!differ(values.map(Math.abs)) && !differ(values)) return values;
   const order = increasingOrder(values);
   const seen = new Int32Array(sizes.length);
   const quantiles = Float64Array.from(
