@@ -1,6 +1,6 @@
 import type { Warning } from "../core/errors.js";
-import { groupedBy } from "../core/grouping.js";
 import { benjaminiHochberg } from "../stats/adjust.js";
+import { increasingOrder } from "../stats/ranks.js";
 import type { FitContext, Table } from "./context.js";
 
 /** A q-value at or below this counts as a finding. */
@@ -38,13 +38,10 @@ export function testsOf<Row extends Tested & { readonly component: string }>(
 function adjusted<Row extends Tested>(rows: readonly Row[], maxQ = 1): Row[] {
   const qValues = benjaminiHochberg(rows.map(({ pValue }) => pValue));
   for (let i = 0; i < rows.length; i++) (rows[i] as { qValue: number }).qValue = qValues[i];
-  // Tests of counts share few p-values, so it is these that are sorted.
-  const tied = groupedBy(
-    rows.filter(({ qValue }) => qValue <= maxQ),
-    ({ pValue }) => pValue,
-  );
-  return Array.from(Float64Array.from(tied.keys()).sort()).flatMap(
-    (pValue) => tied.get(pValue) ?? [],
+  const kept = rows.filter(({ qValue }) => qValue <= maxQ);
+  return Array.from(
+    increasingOrder(new Float64Array(kept.map(({ pValue }) => pValue))),
+    (i) => kept[i],
   );
 }
 

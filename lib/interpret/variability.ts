@@ -1,17 +1,16 @@
 /* What makes a feature or a gene likely to lead any component: its variance, and a gene's number of features. */
 
-import { dot, sum } from "../core/vector.js";
+import { dot } from "../core/vector.js";
 import { Matrix } from "../linalg/matrix.js";
 import type { BlockFit, Decomposition } from "../methods/decomposition.js";
 import { normalizingMap } from "../prepare/normalize.js";
-import { centred, quantile } from "../stats/descriptive.js";
-import { type Strata, strataBy } from "../stats/strata.js";
+import { centred } from "../stats/descriptive.js";
+import { roughQuantiles, type Strata, strataBy } from "../stats/strata.js";
 import type { ComponentLoadings } from "./context.js";
 import type { Universe } from "./universe.js";
 
-/** Of the bins, in logs: variances a fifth apart, and counts of features two fifths. */
-const VARIANCE_WIDTH = 0.2;
-const COUNT_WIDTH = 0.35;
+/** Four bins for each doubling of the variance, and two for that of a gene's features. */
+const [VARIANCE_BITS, COUNT_BITS] = [2, 1];
 /** A component's share of a feature is only estimated, and too low a one would hide its true features. */
 const MARGIN = 1.02;
 /** Variances that differ by no more than this many times what sampling gives are taken as equal. */
@@ -27,17 +26,17 @@ export function strataOf(
 ): Strata[] {
   const each = block.origins.map((origin) => variancesOf(fit, origin, k));
   const variances = each.length > 1 ? Matrix.sum(each.map(asRow)).data : each[0];
-  const meanOf = (rows: readonly number[]): number =>
-    rows.reduce((total, row) => total + variances[row], 0) / rows.length;
+  const meanOf = (rows: readonly number[]): number => {
+    let total = 0;
+    for (let i = 0; i < rows.length; i++) total += variances[rows[i]];
+    return total / rows.length;
+  };
   const all = rowsOf
     ? [
-        strataBy(Float64Array.from(rowsOf, meanOf), VARIANCE_WIDTH),
-        strataBy(
-          Float64Array.from(rowsOf, ({ length }) => length),
-          COUNT_WIDTH,
-        ),
+        strataBy(new Float64Array(rowsOf.map(meanOf)), VARIANCE_BITS),
+        strataBy(new Float64Array(rowsOf.map(({ length }) => length)), COUNT_BITS),
       ]
-    : [strataBy(variances, VARIANCE_WIDTH)];
+    : [strataBy(variances, VARIANCE_BITS)];
   return all.filter(({ sizes }) => sizes.length > 1);
 }
 
@@ -48,9 +47,8 @@ export function strataOf(
 function variancesOf(fit: Decomposition, block: BlockFit, k: number): Float64Array {
   const squares = block.predictor?.squares;
   if (!squares) return fromOtherComponents(fit, block, k);
-  const left = sharesOf(fit, block, squares, k);
-  for (let i = 0; i < left.length; i++) left[i] = Math.max(0, 1 - MARGIN * left[i]) * squares[i];
-  const [low, typical] = quantilesOfPositive(left, [0.16, 0.5]);
+  const left = unexplained(fit, block, squares, k);
+  const [low, typical] = roughQuantiles(left, [0.16, 0.5]);
 
   // Both are standard deviations of the logs.
   const sampling = SLACK * Math.sqrt(2 / Math.max(1, fit.scores.rows - 2));
@@ -68,28 +66,29 @@ function variancesOf(fit: Decomposition, block: BlockFit, k: number): Float64Arr
   return left;
 }
 
-function quantilesOfPositive(values: Float64Array, shares: readonly number[]): number[] {
-  const positive = values.includes(0) ? values.filter((own) => own > 0) : values;
-  return shares.map((share) => (positive.length > 0 ? quantile(positive, share) : 1));
-}
-
-/** The share of each feature's variance that the component explains. */
-function sharesOf(
+/** What the component leaves of each feature's squares. */
+function unexplained(
   { scores }: Decomposition,
   { loadings, predictor, varianceExplained }: BlockFit,
   squares: Float64Array,
   k: number,
 ): Float64Array {
   const { scale } = predictor ? normalizingMap(predictor) : {};
-  const normalized = scale ? squares.map((own, i) => own * scale[i] ** 2) : squares;
-  const own = loadings.column(k);
+  const left = loadings.column(k);
+  let total = 0;
+  for (let i = 0; i < left.length; i++)
+    total += scale ? squares[i] * scale[i] * scale[i] : squares[i];
   // Without centring, the share explained is of the mean profile too.
   const factor =
     predictor?.normalize === "none"
       ? centred(scores.pickColumns([k])).columnSquares()[0]
-      : (varianceExplained[k] * sum(normalized)) / dot(own, own);
-  for (let i = 0; i < own.length; i++) own[i] = (factor * own[i] * own[i]) / normalized[i] || 0;
-  return own;
+      : (varianceExplained[k] * total) / dot(left, left);
+  for (let i = 0; i < left.length; i++) {
+    const loading = scale ? left[i] / scale[i] : left[i];
+    const rest = squares[i] - (MARGIN * factor * loading * loading || 0);
+    left[i] = Math.max(rest, 0);
+  }
+  return left;
 }
 
 /** For a result that does not hold the variances. */

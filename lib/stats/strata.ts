@@ -5,7 +5,8 @@ import { kruskalWallisTest } from "./rank-tests.js";
 import { increasingOrder } from "./ranks.js";
 
 const LEAST_SIZE = 20;
-const MOST_BINS = 512;
+/** The bits of 1 as a float32. */
+const ONE = 0x3f800000;
 const MOST_SWEEPS = 100;
 const ALIKE = 0.005;
 /** In units. */
@@ -17,16 +18,41 @@ export interface Strata {
   readonly sizes: readonly number[];
 }
 
-/** Bins of this width in the log of the values. Neighbours are joined, from the top, until they are large enough. */
-export function strataBy(values: Float64Array, width: number): Strata {
-  let top = 0;
+/**
+ * Bins of the values' logs, from the top, with 2^`bits` for each doubling. A float's leading bits
+ * are nearly its log, and several times as quick.
+ */
+function logBins(
+  values: Float64Array,
+  bits: number,
+): { top: number; labels: Int32Array; counts: Int32Array } {
+  let top = Number.MIN_VALUE;
   for (let i = 0; i < values.length; i++) if (values[i] > top) top = values[i];
-  const [labels, counts] = [new Int32Array(values.length), new Int32Array(MOST_BINS)];
-  for (let i = 0; i < values.length; i++) {
-    if (values[i] < top) labels[i] = Math.min(MOST_BINS - 1, Math.log(top / values[i]) / width);
+  const ratios = new Float32Array(values.length);
+  for (let i = 0; i < values.length; i++) ratios[i] = values[i] / top;
+  const [labels, counts] = [new Int32Array(ratios.buffer), new Int32Array(128 << bits)];
+  for (let i = 0; i < labels.length; i++) {
+    labels[i] = (ONE - labels[i]) >> (23 - bits);
     counts[labels[i]]++;
   }
-  const [sizes, stratumOf] = [[0], new Int32Array(MOST_BINS)];
+  return { top, labels, counts };
+}
+
+/** Of the values above 0, to within about 1%. */
+export function roughQuantiles(values: Float64Array, shares: readonly number[]): number[] {
+  const { top, counts } = logBins(values, 6);
+  const zeros = ONE >> 17;
+  return shares.map((share) => {
+    let [bin, above] = [0, (1 - share) * (values.length - counts[zeros])];
+    while (above > counts[bin]) above -= counts[bin++];
+    return top * new Float32Array(Int32Array.of(ONE - (bin << 17)).buffer)[0];
+  });
+}
+
+/** Bins of the values, 2^`bits` for each doubling. Neighbours are joined, from the top, until they are large enough. */
+export function strataBy(values: Float64Array, bits: number): Strata {
+  const { labels, counts } = logBins(values, bits);
+  const [sizes, stratumOf] = [[0], new Int32Array(counts.length)];
   for (let bin = 0, left = values.length; left > 0; left -= counts[bin++]) {
     if (sizes[sizes.length - 1] >= LEAST_SIZE && left >= LEAST_SIZE) sizes.push(0);
     stratumOf[bin] = sizes.length - 1;

@@ -8,7 +8,7 @@ import {
   saveResult,
   tpca,
 } from "../../lib/index.js";
-import { chancesOf, evened, strataBy } from "../../lib/stats/strata.js";
+import { chancesOf, evened, roughQuantiles, strataBy } from "../../lib/stats/strata.js";
 import { scratch, tableText, write } from "../support/files.js";
 import {
   analyze,
@@ -157,7 +157,7 @@ describe("strata", () => {
   const [a, b] = randomRows(2, 2000, 9).map((row) =>
     strataBy(
       Float64Array.from(row, (x, i) => Math.exp(x + noise[i])),
-      0.3,
+      2,
     ),
   );
 
@@ -171,6 +171,13 @@ describe("strata", () => {
         expect(expected).toBeCloseTo(chosen.filter((i) => labels[i] === s).length, 1);
       }
     }
+  });
+
+  test("rough quantiles leave out zeros, at any scale", () => {
+    const values = Float64Array.from(range(2000), (i) => 1e-200 * Math.max(0, i - 999));
+    expect(roughQuantiles(values, [0.16, 0.5]).map((x) => Math.log(x * 1e200))).toEqual(
+      [160, 500].map((x) => expect.closeTo(Math.log(x), 1)),
+    );
   });
 
   test("are evened with the same values", () => {

@@ -39,7 +39,7 @@ describe("Fisher's test of the leading features", () => {
   test("is less selective where two components share their sets", async () => {
     const twins = fitOf({ a: [columns[0], columns[0]] });
     const sets = [first, { ...first, name: "again" }];
-    expect((await enrich(twins, { sets, top: 30 })).selectivity).toBe((2 + 2) / (2 * 4));
+    expect((await enrich(twins, { sets, top: 30, ...PLAIN })).selectivity).toBe((2 + 2) / (2 * 4));
   });
 
   test("takes a tenth of a small block, either sign, and a bound on q", async () => {
