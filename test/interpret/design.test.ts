@@ -314,6 +314,7 @@ describe("codes and labels", () => {
   test.each([
     [-9, age],
     [-999, age],
+    ["−999", age],
     [999, age],
     ["-99.0", age],
     [-1, age],
