@@ -96,7 +96,9 @@ export function typeColumn(
   cells: readonly string[],
   { file, lines, hasDecimalCommas }: ColumnSource,
 ): { column: SheetColumn; warning?: Warning } {
-  const values = cells.map((cell) => (isMissing(cell) ? null : cell.replace(/^−(?=[\d.,]+$)/, "-")));
+  const values = cells.map((cell) =>
+    isMissing(cell) ? null : cell.replace(/^−(?=[\d.,]+$)/, "-"),
+  );
   const present = values.filter((value) => value !== null);
   const column: SheetColumn = { name, values, kind: "category" };
   const cite = (value: string): string =>
