@@ -1,6 +1,15 @@
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { expect, test } from "vitest";
-import * as tensomics from "../../lib/index.js";
+import {
+  cca,
+  icluster,
+  jive,
+  mcia,
+  openDataset,
+  parafac,
+  saveResult,
+  tica,
+} from "../../lib/index.js";
 import { scratch } from "../support/files.js";
 import { isSanitized } from "../support/host.js";
 import { planted } from "../support/matrices.js";
@@ -18,17 +27,17 @@ const { inputs } = planted({ features: 4000, samples: 300 });
 const limit = limitInMilliseconds();
 
 test.skipIf(isSanitized).each([
-  ["tica", {}],
-  ["mcia", {}],
-  ["jive", {}],
-  ["parafac", { components: 3 }],
-  ["icluster", { clusters: 3, lambda: 0.05, maxIterations: 20 }],
-  ["cca", { components: 2, penalty: 0.5, permutations: 0 }],
-])("%s and its report never hold the event loop for long", async (method, options) => {
-  const dataset = await tensomics.openDataset(inputs);
+  [tica, {}],
+  [mcia, {}],
+  [jive, {}],
+  [parafac, { components: 3 }],
+  [icluster, { clusters: 3, lambda: 0.05, maxIterations: 20 }],
+  [cca, { components: 2, penalty: 0.5, permutations: 0 }],
+])("%o and its report never hold the event loop for long", async (method, options) => {
+  const dataset = await openDataset(inputs);
   const delays = monitorEventLoopDelay();
   delays.enable();
-  await tensomics.saveResult(await tensomics[method](dataset, options), scratch()("out"));
+  await saveResult(await method(dataset, options), scratch()("out"));
   delays.disable();
   dataset.close();
   expect(delays.count).toBeGreaterThan(0);
