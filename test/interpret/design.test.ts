@@ -63,6 +63,7 @@ describe("related samples", () => {
     ["family_history", who],
     ["patient", (j) => (j % 2 ? "yes" : "no")],
     ["patient", (j) => (j % 2 ? "treated" : "naive")],
+    ["sex_donor", (j) => 1 + (j % 2)],
     ["age_of_donor", (j) => 30 + (j % 9)],
     ["twin", (j) => (j % 2 ? "MZ" : "DZ")],
     ["donor_age", (j) => 30 + (j % 9)],

@@ -24,8 +24,10 @@ const KIN =
   "(subj(ect)?|patient|individual|indiv|donor|participant|volunteer|person|family|fam|pedigree|sibship|household|litter|twin ?(pair|set)|sib ?pair)";
 /** These may also name a kind, such as "MZ" or a strain, which then has few values. */
 const LOOSE = "(twins?|pair|mouse|rat|animal)";
+/** Before "donor", these speak of the donor and do not name one. */
+const ATTRIBUTE = "(of|in|out|per|age|sex|gender|race|bmi|weight|height|status|type|group)";
 const KIN_NAME = new RegExp(
-  `^(?!.*\\b(of|in|out|per) ).*\\b${KIN}$|\\b(${KIN}( study)?|${LOOSE}|case|pat|pt|ind)${ID}$|^(fid|iid|pid|rid|usubjid)$`,
+  `^(?!.*\\b${ATTRIBUTE} ).*\\b${KIN}$|\\b(${KIN}( study)?|${LOOSE}|case|pat|pt|ind)${ID}$|^(fid|iid|pid|rid|usubjid)$`,
 );
 const LOOSE_NAME = new RegExp(`^(${LOOSE}|id|orig ident)$`);
 /** With fewer values than this, they must look like IDs, and not like "treated" and "naive". */
