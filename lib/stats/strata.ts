@@ -1,14 +1,12 @@
 /* Features or genes in groups that are alike in a nuisance, so that each is compared only with its like. */
 
 import { gather } from "../core/vector.js";
-import { kruskalWallisTest } from "./rank-tests.js";
 import { increasingOrder } from "./ranks.js";
 
 const LEAST_SIZE = 20;
 /** The bits of 1 as a float32. */
 const ONE = 0x3f800000;
 const MOST_SWEEPS = 100;
-const ALIKE = 0.005;
 /** In units. */
 const TOLERANCE = 0.01;
 
@@ -104,20 +102,20 @@ export function sumOver(units: Int32Array, chances: Float64Array): number {
 }
 
 /**
- * The same values, dealt out again by each one's quantile within its stratum. A 0 stays 0. Where the
- * strata differ neither in level nor in size, that would only cost power, and nothing is moved.
+ * Gives every stratum one distribution, by each value's quantile within its own: that of a stratum
+ * that holds most of the units, which then stays as it is, or else that of all. A 0 stays 0.
  */
 export function evened(values: Float64Array, { labels, sizes }: Strata): Float64Array {
-  const differ = (own: Float64Array): boolean => kruskalWallisTest(own, labels).pValue < ALIKE;
-  if (!differ(values.map(Math.abs)) && !differ(values)) return values;
   const order = increasingOrder(values);
-  const seen = new Int32Array(sizes.length);
-  const quantiles = Float64Array.from(
-    order,
-    (unit) => (seen[labels[unit]]++ + 0.5) / sizes[labels[unit]],
+  const main = sizes.findIndex((size) => 2 * size > values.length);
+  const reference = gather(
+    values,
+    main < 0 ? order : order.filter((unit) => labels[unit] === main),
   );
-  const [rising, result] = [gather(values, order), new Float64Array(values.length)];
-  for (const [rank, place] of increasingOrder(quantiles).entries())
-    if (rising[place] !== 0) result[order[place]] = rising[rank];
+  const [seen, result] = [new Int32Array(sizes.length), new Float64Array(values.length)];
+  for (const unit of order) {
+    const quantile = (seen[labels[unit]]++ + 0.5) / sizes[labels[unit]];
+    if (values[unit] !== 0) result[unit] = reference[Math.floor(quantile * reference.length)];
+  }
   return result;
 }

@@ -180,10 +180,14 @@ describe("strata", () => {
     );
   });
 
-  test("are evened with the same values", () => {
+  test("are evened to one distribution, in the same order", () => {
     const values = Float64Array.from(noise);
     const result = evened(values, a);
-    expect(result.toSorted()).toEqual(values.toSorted());
+    const rising = range(2000)
+      .filter((i) => a.labels[i] === 1)
+      .sort((i, j) => values[i] - values[j])
+      .map((i) => result[i]);
+    expect(rising).toEqual(rising.toSorted((x, y) => x - y));
     const inTop = (own) =>
       total(range(2000).map((i) => (a.labels[i] === 0 ? own[i] : 0))) / a.sizes[0];
     expect([inTop(values) > 1, Math.abs(inTop(result)) < 0.1]).toEqual([true, true]);
