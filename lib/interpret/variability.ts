@@ -14,7 +14,7 @@ const [VARIANCE_BITS, COUNT_BITS] = [2, 1];
 /** A component's share of a feature is only estimated, and too low a one would hide its true features. */
 const MARGIN = 1.02;
 /** Variances that differ by no more than this many times what sampling gives are taken as equal. */
-const SLACK = 1.2;
+const SLACK = 1.4;
 /** From this spread of the log variances on, as in real data, a component may add as much as the spread. */
 const WIDE_SPREAD = 2;
 
