@@ -138,7 +138,7 @@ describe("GSEA of a fit", () => {
   const sets = [first, second, { name: "tiny", members: ["f1", "f2"] }];
 
   test("finds each component's set with its sign, far below 1/permutations", async () => {
-    const { rows, warnings } = await gsea(fit, { sets, permutations: 1000 });
+    const { rows, warnings } = await gsea(fit, { sets, permutations: 1000, ...PLAIN });
     const [a, b] = ["first", "second"].map((name) => rows.find(({ set }) => set === name));
     expect(a).toMatchObject({ component: "C1", size: 40 });
     expect(a.leadingEdge).toEqual(expect.arrayContaining(featureIds.slice(10, 30)));
@@ -150,6 +150,13 @@ describe("GSEA of a fit", () => {
       true,
     ]);
     expect(warnings).toMatchObject([{ code: "SETS_SKIPPED", message: /1 set with fewer than 15/ }]);
+  });
+
+  test("finds the same two within strata", async () => {
+    expect((await gsea(fit, { sets, maxQ: 1e-5 })).rows).toMatchObject([
+      { component: "C2", set: "second" },
+      { component: "C1", set: "first" },
+    ]);
   });
 
   test("does not depend on the order of the features", async () => {
