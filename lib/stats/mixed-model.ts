@@ -54,11 +54,9 @@ export function weightedTest(
   subjects: Subjects,
   ratio: number,
 ): TermTest | undefined {
-  const ones = Matrix.build(response.rows, 1, () => 1);
-  const [y, z, x, intercept] = [response, covariates, term, ones].map((own) =>
-    subjects.whitened(own, ratio),
-  );
-  return termTests(y, z, x, intercept.data)?.[0];
+  const [y, z, x] = [response, covariates, term].map((own) => subjects.whitened(own, ratio));
+  const intercept = subjects.whitenedIntercept(ratio);
+  return termTests(y, z, x, intercept)?.[0];
 }
 
 /**

@@ -29,12 +29,10 @@ export function sandwichTests(
   subjects: Subjects,
   ratio: number,
 ): (RobustTest | undefined)[] {
-  const ones = Matrix.build(response.rows, 1, () => 1);
-  const [y, z, x, intercept] = [response, covariates, terms, ones].map((own) =>
-    subjects.whitened(own, ratio),
-  );
+  const [y, z, x] = [response, covariates, terms].map((own) => subjects.whitened(own, ratio));
+  const intercept = subjects.whitenedIntercept(ratio);
   return range(terms.columns).map((l) => {
-    const basis = new Basis(y.rows, z.columns + 1, intercept.data);
+    const basis = new Basis(y.rows, z.columns + 1, intercept);
     basis.extend(z);
     if (basis.extend(x.pickColumns([l])).length === 0) return undefined;
     const split = basis.split(y.transposed());

@@ -43,4 +43,10 @@ export class Subjects {
     }
     return result;
   }
+
+  /** V^(−1/2)·1, which stands for the intercept among whitened variables. */
+  whitenedIntercept(ratio: number): Float64Array {
+    const ones = Matrix.build(this.members.flat().length, 1, () => 1);
+    return this.whitened(ones, ratio).data;
+  }
 }

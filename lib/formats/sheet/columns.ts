@@ -1,6 +1,5 @@
 import type { Warning } from "../../core/errors.js";
-import { groupedBy } from "../../core/grouping.js";
-import { range } from "../../core/vector.js";
+import { repeatsOf } from "../../core/grouping.js";
 import { quoted } from "../../core/words.js";
 import { MISSING_MARKS } from "../table/dialect.js";
 
@@ -64,10 +63,7 @@ export function withoutIdentifiers(column: SheetColumn): SheetColumn {
   // Twins and other pairs have half as many levels as samples, and are worth a test.
   if (4 * new Set(present).size <= 3 * present.length || present.length === 0) return column;
   const reason = "It tells the samples apart, as a name or an ID does.";
-  const known = range(values.length).filter((row) => values[row] !== null);
-  const repeats = [...groupedBy(known, (row) => values[row]).values()].filter(
-    (rows) => rows.length > 1,
-  );
+  const repeats = repeatsOf(values);
   const emptied = { name, kind, values: values.map(() => null), fault: reason };
   return repeats.length > 0 ? { ...emptied, repeats } : emptied;
 }

@@ -1,8 +1,8 @@
 /* Which samples are one subject's, one family's or one pair's. */
 
 import { InputError, type Warning, warningOf } from "../../core/errors.js";
-import { groupedBy } from "../../core/grouping.js";
-import { allIndices, mean, range } from "../../core/vector.js";
+import { repeatsOf } from "../../core/grouping.js";
+import { allIndices, mean } from "../../core/vector.js";
 import { counted, listed, optionName, quoted } from "../../core/words.js";
 import { tcgaPatientOf } from "../../dataset/id-rules.js";
 import { type SheetColumn, wordsOf } from "../../formats/sheet/columns.js";
@@ -109,11 +109,6 @@ function repeatsIn(column: SheetColumn): Repeats {
   const others = all.filter(([j]) => levels[values[j]] !== "0");
   const isAlike = others.some(({ length }) => all.every((own) => own.length <= 2 * length));
   return isAlike ? all : others;
-}
-
-function repeatsOf(values: readonly unknown[]): Repeats {
-  const known = range(values.length).filter((j) => values[j] !== undefined);
-  return [...groupedBy(known, (j) => values[j]).values()].filter(({ length }) => length > 1);
 }
 
 /**
