@@ -166,14 +166,16 @@ export class Run {
     return results;
   }
 
-  /** Runs one step for each item, one after the other, each as a part of this stage. */
+  /** Runs one step for each item, between checkpoints, each as a part of this stage. */
   async mapSerial<Item, Result>(
     items: readonly Item[],
-    step: (item: Item, run: Run, index: number) => Promise<Result>,
+    step: (item: Item, run: Run, index: number) => Result | Promise<Result>,
   ): Promise<Result[]> {
     const results: Result[] = [];
-    for (const [index, item] of items.entries())
+    for (const [index, item] of items.entries()) {
+      await this.checkpoint();
       results.push(await step(item, this.part(index, items.length), index));
+    }
     return results;
   }
 

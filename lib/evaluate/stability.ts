@@ -11,7 +11,7 @@ import { contentsOf, type Dataset } from "../dataset/dataset.js";
 import { matchIds } from "../dataset/match-ids.js";
 import { withFeatures, withSamples } from "../dataset/subset.js";
 import { ABSENT } from "../formats/id-list.js";
-import { copied } from "../linalg/large.js";
+import { copied } from "../linalg/copy.js";
 import { decompose } from "../methods/decompose.js";
 import { blockFit, type Decomposition, featureIdsOf } from "../methods/decomposition.js";
 import { methods } from "../methods/registry.js";

@@ -3,7 +3,7 @@ import { InputError } from "../core/errors.js";
 import { resolveOptions } from "../core/options.js";
 import { Run, type RunOptions, runOptions } from "../core/run.js";
 import { examples, quoted } from "../core/words.js";
-import { LIST_HEADER } from "./table/column-names.js";
+import { LIST_HEADER } from "./id-names.js";
 import type { Line } from "./table/opening.js";
 import { splitCells, unescapeFormula } from "./text.js";
 import { readWholeText } from "./whole-text.js";

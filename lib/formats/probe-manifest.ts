@@ -4,11 +4,13 @@ import { InputError } from "../core/errors.js";
 import { resolveOptions } from "../core/options.js";
 import { Run, type RunOptions, runOptions } from "../core/run.js";
 import { quoted } from "../core/words.js";
+import { delimiterOf } from "./delimiter.js";
 import type { IdList } from "./id-list.js";
+import { MANIFEST_ID_NAMES } from "./id-names.js";
 import { withLineBatches } from "./line-batches.js";
 import { type Above, readBody } from "./table/body.js";
-import { findColumn, MANIFEST_ID_NAMES } from "./table/column-names.js";
-import { delimiterOfHeader, isMissing } from "./table/dialect.js";
+import { findColumn } from "./table/column-names.js";
+import { isMissing } from "./table/dialect.js";
 import { Opening } from "./table/opening.js";
 import { toRow } from "./table/rows.js";
 
@@ -141,9 +143,9 @@ async function findHeader(
     found;
     found = await opening.find(HEADER, found.line + 1)
   ) {
-    const delimiter = delimiterOfHeader(found.text);
-    const { cells, width, line } = toRow(found, delimiter);
-    const [, next] = (await opening.preview(line)).slice(0, 2).map((own) => toRow(own, delimiter));
+    const lines = (await opening.preview(found.line)).slice(0, 2);
+    const delimiter = delimiterOf(lines.map(({ text }) => text));
+    const [{ cells, width, line }, next] = lines.map((own) => toRow(own, delimiter));
     // R's write.table puts no name above the IDs.
     const names = [...(next?.width === cells.length + 1 ? [""] : []), ...cells.slice(0, width)];
     const find = (patterns: readonly RegExp[]): number => findColumn(names, patterns);

@@ -8,10 +8,9 @@ import {
   text,
   wholeNumber,
 } from "../core/options.js";
+import { DELIMITERS } from "./delimiter.js";
 import { ORIENTATIONS } from "./labeled-matrix.js";
 import { LAYOUT_NAMES } from "./table/layouts.js";
-
-export const DELIMITERS = { tab: "\t", semicolon: ";", comma: ",", bar: "|", space: " " } as const;
 
 const names = (what: string): v.GenericSchema<readonly string[]> => v.array(v.string(what), what);
 

@@ -1,11 +1,11 @@
 /* Each component against each phenotype. */
 
 import { indicesWhere } from "../core/vector.js";
+import { howTaken, restricted, type Variable } from "../dataset/sheet/variables.js";
 import { Cohort } from "./cohort.js";
 import type { FitContext } from "./context.js";
 import { type Design, describeDesign, designOf, type Untested } from "./design/design.js";
 import type { Survival } from "./design/survival.js";
-import { howTaken, restricted, type Variable } from "./design/variables.js";
 import { testSurvival } from "./hazards.js";
 import type { PhenotypeChoices, SheetInput } from "./options.js";
 import type { Association } from "./outcomes.js";

@@ -1,13 +1,13 @@
 /* The samples that a test can use, with what every test of them shares. */
 
 import { gather, range } from "../core/vector.js";
+import { predictorsOf, restricted, type Variable } from "../dataset/sheet/variables.js";
 import { Matrix } from "../linalg/matrix.js";
 import { alignedScores } from "../stats/aligned-ranks.js";
 import { varianceRatios } from "../stats/mixed-model.js";
 import { normalScores } from "../stats/ranks.js";
 import { Subjects } from "../stats/subjects.js";
 import type { Design } from "./design/design.js";
-import { predictorsOf, restricted, type Variable } from "./design/variables.js";
 
 export class Cohort {
   /** Samples × components. */

@@ -2,6 +2,7 @@
 
 import type { Run } from "../core/run.js";
 import { mean, range } from "../core/vector.js";
+import { predictorsOf, unitOf, type Variable } from "../dataset/sheet/variables.js";
 import { Matrix } from "../linalg/matrix.js";
 import { type TermTest, termTests } from "../stats/linear-model.js";
 import { betweenSubjects, varianceRatios, weightedTest } from "../stats/mixed-model.js";
@@ -10,7 +11,6 @@ import { normalScores } from "../stats/ranks.js";
 import { sandwichTests } from "../stats/sandwich.js";
 import type { Subjects } from "../stats/subjects.js";
 import type { Cohort } from "./cohort.js";
-import { predictorsOf, unitOf, type Variable } from "./design/variables.js";
 import type { Tested } from "./significance.js";
 
 export interface Association extends Tested {

@@ -5,12 +5,8 @@ import type { Run } from "../core/run.js";
 import { quoted } from "../core/words.js";
 import { pairBySheet } from "../dataset/sheet/subjects.js";
 import { IdList } from "../formats/id-list.js";
-import {
-  namesIds,
-  type SheetColumn,
-  typeColumn,
-  withoutIdentifiers,
-} from "../formats/sheet/columns.js";
+import { namesIds } from "../formats/id-names.js";
+import { type SheetColumn, typeColumn, withoutIdentifiers } from "../formats/sheet/columns.js";
 import { readSampleSheet, type SampleSheet } from "../formats/sheet/read.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import type { SheetInput } from "./options.js";

@@ -2,8 +2,8 @@ import * as v from "valibot";
 import { resolveOptions, toggle } from "../core/options.js";
 import { Run, type RunOptions, runOptions } from "../core/run.js";
 import type { Dense } from "../native/addon.js";
+import { copied } from "./copy.js";
 import { type Eigen, eigen } from "./eigen.js";
-import { copied } from "./large.js";
 import { Matrix, shapeError } from "./matrix.js";
 import { multiply } from "./multiply.js";
 

@@ -1,8 +1,7 @@
 import type { Run } from "../core/run.js";
-import { range } from "../core/vector.js";
+import { inverseRoot, range } from "../core/vector.js";
 import { numericalRank } from "./eigen.js";
 import { gramEigen } from "./gram-eigen.js";
-import { byBands, transposed } from "./large.js";
 import type { Matrix } from "./matrix.js";
 
 /** A matrix X of many rows, compressed without loss: X = Q·matrix, for some orthonormal Q. */
@@ -20,15 +19,11 @@ export async function compressedBlockOf(
   run: Run,
 ): Promise<CompressedBlock> {
   const { values, vectors } = await gramEigen(gram, rows, run, Math.min(rows, gram.rows));
-  const kept = range(Math.min(numericalRank(values), vectors.columns));
-  const basisTimes = (factors: Float64Array): Promise<Matrix> =>
-    byBands({ rows: vectors.rows, columns: kept.length }, run, (rowsOf) =>
-      rowsOf(vectors).pickColumns(kept).scaleColumns(factors),
-    );
-  const lengths = values.map(Math.sqrt);
+  const basis = vectors.pickColumns(range(Math.min(numericalRank(values), vectors.columns)));
+  await run.checkpoint();
   return {
-    matrix: await transposed(await basisTimes(lengths), run),
-    lift: await basisTimes(lengths.map((length) => 1 / length)),
+    matrix: basis.transposed().scaleRows(values.map(Math.sqrt)),
+    lift: basis.scaleColumns(values.map(inverseRoot)),
   };
 }
 

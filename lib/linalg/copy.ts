@@ -1,6 +1,7 @@
 import { types } from "node:util";
 import { InputError, type Place } from "../core/errors.js";
 import type { Run } from "../core/run.js";
+import { Matrix } from "./matrix.js";
 
 export type Numbers = ArrayLike<number> | ArrayLike<bigint>;
 
@@ -33,4 +34,11 @@ export function detached(place: Place): InputError {
     "Transfer it only once the call has ended.",
     place,
   );
+}
+
+/** Of a matrix that a caller owns. */
+export async function copied({ rows, columns, data }: Matrix, run: Run): Promise<Matrix> {
+  const copy = new Matrix(rows, columns);
+  await copyInto(copy.data, data, {}, run);
+  return copy;
 }

@@ -1,6 +1,5 @@
 import type { Run } from "../core/run.js";
 import { runJob } from "../native/jobs.js";
-import { built, copied } from "./large.js";
 import { Matrix } from "./matrix.js";
 
 /** An eigenvalue below this share of the largest is lost in the rounding of a Gram matrix. */
@@ -17,8 +16,8 @@ export interface Eigen {
 export async function eigen(matrix: Matrix, run: Run, leading = matrix.rows): Promise<Eigen> {
   const size = matrix.rows;
   const [values, found] = [new Float64Array(size), new Matrix(leading, size).data];
-  await runJob("eigen", { matrix: (await copied(matrix, run)).data, values, vectors: found }, run);
-  const vectors = await built(size, leading, run, (i, k) => found[(leading - 1 - k) * size + i]);
+  await runJob("eigen", { matrix: matrix.copy().data, values, vectors: found }, run);
+  const vectors = Matrix.build(size, leading, (i, k) => found[(leading - 1 - k) * size + i]);
   return { values: values.reverse(), vectors };
 }
 

@@ -1,6 +1,6 @@
 import { types } from "node:util";
 import { InputError } from "../core/errors.js";
-import { sum } from "../core/vector.js";
+import { dot, sum } from "../core/vector.js";
 import type { Dense } from "../native/addon.js";
 import { addon } from "../native/load.js";
 import { allocate } from "../native/storage.js";
@@ -8,7 +8,7 @@ import { allocate } from "../native/storage.js";
 /** From here on, a loop that is not yet compiled takes longer than a call to BLAS. */
 const MANY_ENTRIES = 4096;
 
-/** A dense, row-major float64 matrix. Its methods are synchronous, and meant for small algebra. */
+/** A dense, row-major float64 matrix. Its methods are synchronous; work that is cubic in its side is `multiply` and `eigen`. */
 export class Matrix implements Dense {
   readonly data: Float64Array;
 
@@ -104,7 +104,7 @@ export class Matrix implements Dense {
   }
 
   scaled(factor: number): Matrix {
-    const data = this.data.slice();
+    const { data } = this.copy();
     for (let at = 0; at < data.length; at++) data[at] *= factor;
     return new Matrix(this.rows, this.columns, data);
   }
@@ -112,8 +112,13 @@ export class Matrix implements Dense {
   transposed(): Matrix {
     const { rows, columns, data } = this;
     const result = new Matrix(columns, rows);
-    for (let i = 0; i < rows; i++) {
-      for (let j = 0; j < columns; j++) result.data[j * rows + i] = data[i * columns + j];
+    const out = result.data;
+    // A band of rows at a time stays in the cache.
+    for (let first = 0; first < rows; first += 32) {
+      const end = Math.min(first + 32, rows);
+      for (let j = 0; j < columns; j++) {
+        for (let i = first; i < end; i++) out[j * rows + i] = data[i * columns + j];
+      }
     }
     return result;
   }
@@ -153,7 +158,7 @@ export class Matrix implements Dense {
   /** this + factor·other. */
   plus(other: Matrix, factor = 1): Matrix {
     assertSameShape(this, other);
-    const data = this.data.slice();
+    const { data } = this.copy();
     if (data.length < MANY_ENTRIES) {
       for (let at = 0; at < data.length; at++) data[at] += factor * other.data[at];
     } else {
@@ -170,7 +175,7 @@ export class Matrix implements Dense {
   /** The product entry by entry. */
   hadamard(other: Matrix): Matrix {
     assertSameShape(this, other);
-    const data = this.data.slice();
+    const { data } = this.copy();
     for (let at = 0; at < data.length; at++) data[at] *= other.data[at];
     return new Matrix(this.rows, this.columns, data);
   }
@@ -225,7 +230,9 @@ export class Matrix implements Dense {
   }
 
   copy(): Matrix {
-    return new Matrix(this.rows, this.columns, this.data.slice());
+    const copy = new Matrix(this.rows, this.columns);
+    copy.data.set(this.data);
+    return copy;
   }
 
   times(other: Matrix): Matrix {
@@ -245,6 +252,24 @@ export class Matrix implements Dense {
   /** Adds factor·a·b, in place. */
   addProduct(a: Matrix, b: Matrix, factor = 1): this {
     return this.accumulate(a, b, false, false, factor);
+  }
+
+  /** Adds factor·AᵀA, in place. */
+  addGram(a: Matrix, factor: number): this {
+    return this.accumulate(a, a, true, false, factor);
+  }
+
+  /** this·(I − BBᵀ): for an orthonormal B, the rows less their share in its span. */
+  without(basis: Matrix): Matrix {
+    return this.copy().accumulate(this.times(basis), basis, false, true, -1);
+  }
+
+  trace(): number {
+    return sum(this.diagonal());
+  }
+
+  sumOfSquares(): number {
+    return dot(this.data, this.data);
   }
 
   private accumulate(

@@ -10,7 +10,6 @@ import type { Moment } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
 import { viewOf } from "../native/storage.js";
 import { upperEntries } from "./joint-diagonalization.js";
-import { scaled } from "./large.js";
 import { Matrix } from "./matrix.js";
 
 export interface Tensor {
@@ -95,8 +94,5 @@ async function modeMeans(
   };
   const bytes = outputs.reduce((total, { sum }) => total + sum.data.byteLength, 0);
   await runJob("modeMoments", request, run.limitThreadsByMemory(bytes));
-  return run.mapSerial(outputs, ({ sum }, part, m) => {
-    const factor = 1 / (blocks[0].rows * unfoldedWidth(tensor, m));
-    return scaled(sum, factor, part);
-  });
+  return outputs.map(({ sum }, m) => sum.scaled(1 / (blocks[0].rows * unfoldedWidth(tensor, m))));
 }

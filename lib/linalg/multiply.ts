@@ -1,7 +1,6 @@
 import type { Run } from "../core/run.js";
 import { pairsOf } from "../core/vector.js";
 import { runJob } from "../native/jobs.js";
-import { transposed } from "./large.js";
 import { type Matrix, productOf, transposedShape } from "./matrix.js";
 
 /** About a millisecond's work. Less is not worth handing to the pool. */
@@ -46,7 +45,7 @@ export async function pairProducts(
   const table = diagonal.map(() => [...diagonal]);
   await run.mapSerial(pairsOf(diagonal.length), async ([t, u], part) => {
     table[t][u] = await product(t, u, part);
-    table[u][t] = await transposed(table[t][u], run);
+    table[u][t] = table[t][u].transposed();
   });
   return table;
 }

@@ -13,7 +13,7 @@ export function powerIteration(
     const history: number[] = [];
     let next = Matrix.build(1, operator.size, random);
     for (;;) {
-      const unit = next.scaled(1 / Math.sqrt(dot(next.data, next.data)));
+      const unit = next.scaled(1 / Math.sqrt(next.sumOfSquares()));
       const images = await operator.apply(unit, run);
       next = Matrix.sum(images);
       const residual = operator.relativeResidual(unit, images, dot(unit.data, next.data));

@@ -1,7 +1,6 @@
 import type { Run } from "../core/run.js";
-import { dot, largestGap, range } from "../core/vector.js";
+import { largestGap, range } from "../core/vector.js";
 import { eigen } from "./eigen.js";
-import { summed } from "./large.js";
 import { Matrix } from "./matrix.js";
 import { gram, multiply } from "./multiply.js";
 
@@ -29,7 +28,7 @@ export class SubspaceTracker {
     const grams = await run.mapSerial(matrices, async (own) =>
       gram(known ? await multiply(own, known.axes, run) : own, run),
     );
-    const s = grams.length > 1 ? await summed(grams, run) : grams[0];
+    const s = grams.length > 1 ? Matrix.sum(grams) : grams[0];
 
     const tilt = known && (await invariantTilt(s, known.guess, run));
     if (known && tilt) {
@@ -66,7 +65,7 @@ async function invariantTilt(s: Matrix, start: Matrix, run: Run): Promise<Matrix
       }
     }
     const moved = Math.sqrt(squares);
-    if (moved <= TOLERANCE) return dot(tilt.data, tilt.data) < rank + 0.25 ? tilt : undefined;
+    if (moved <= TOLERANCE) return tilt.sumOfSquares() < rank + 0.25 ? tilt : undefined;
     if (!(moved < SLOWEST_RATE * before)) return undefined;
     before = moved;
   }

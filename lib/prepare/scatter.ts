@@ -3,7 +3,6 @@
 import { InputError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { dot } from "../core/vector.js";
-import { addGram, plusGram } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
 import { runJob } from "../native/jobs.js";
 import { transposedLayout, viewOf } from "../native/storage.js";
@@ -62,12 +61,12 @@ export function scatterOf(xs: readonly DataMatrix[], run: Run): Promise<Scatter>
 
 /** XᵀX. */
 export async function gramOf(x: DataMatrix, run: Run): Promise<Matrix> {
-  return uncentred(await scatterOf([x], run), run);
+  return uncentred(await scatterOf([x], run));
 }
 
 /** The same from its scatter, with the columns' means put back. */
-export function uncentred({ features, means, within }: BlockScatter, run: Run): Promise<Matrix> {
-  return plusGram(within[0], Matrix.fromRows([wholeMeans(means[0])]), features, run);
+export function uncentred({ features, means, within }: BlockScatter): Matrix {
+  return within[0].copy().addGram(Matrix.fromRows([wholeMeans(means[0])]), features);
 }
 
 async function scatterPass(xs: readonly DataMatrix[], run: Run): Promise<Scatter> {
@@ -89,7 +88,7 @@ async function scatterPass(xs: readonly DataMatrix[], run: Run): Promise<Scatter
 
   const gaps = sums.map(({ columnSums }) => columnSums.map((total) => total / features));
   const within = await run.mapSerial(sums, ({ gram }, _, t) =>
-    addGram(new Matrix(samples, samples, gram), new Matrix(1, samples, gaps[t]), -features, run),
+    new Matrix(samples, samples, gram).addGram(new Matrix(1, samples, gaps[t]), -features),
   );
   return {
     features,

@@ -5,7 +5,6 @@
 
 import type { Run } from "../core/run.js";
 import { indicesWhere, sum } from "../core/vector.js";
-import { inBands } from "../linalg/large.js";
 import { Matrix } from "../linalg/matrix.js";
 import { runJob } from "../native/jobs.js";
 import { allocate } from "../native/storage.js";
@@ -118,13 +117,13 @@ async function sideBySide(
   const out = whole.data;
   // A band of the whole stays in the cache while every part is written into it.
   const taken = new Int32Array(parts.length);
-  await inBands(whole, run, (rowsOf, first, count) => {
-    rowsOf(whole).data.fill(0);
+  await run.inPieces(union.length, 8 * width, (first, end) => {
+    out.fill(0, first * width, end * width);
     let offset = 0;
     for (const [p, { rows, values }] of parts.entries()) {
       const { columns, data } = values;
       let i = taken[p];
-      for (; i < rows.length && places[rows[i]] < first + count; i++) {
+      for (; i < rows.length && places[rows[i]] < end; i++) {
         const at = places[rows[i]] * width + offset;
         for (let j = 0; j < columns; j++) out[at + j] = data[i * columns + j];
       }

@@ -1,7 +1,7 @@
 /* What the evidence says of one component, in plain words. */
 
 import { brief, grouped, listed } from "../core/words.js";
-import { soundsTechnical } from "../interpret/design/variables.js";
+import { soundsTechnical } from "../dataset/sheet/variables.js";
 import type { Association } from "../interpret/outcomes.js";
 import { significantOf, type Tested } from "../interpret/significance.js";
 import { type Decomposition, isMeanProfile } from "../methods/decomposition.js";

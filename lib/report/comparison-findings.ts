@@ -3,10 +3,10 @@
 import type { Warning } from "../core/errors.js";
 import { mean } from "../core/vector.js";
 import { brief, counted, grouped, listed, percent, printable } from "../core/words.js";
+import { soundsTechnical } from "../dataset/sheet/variables.js";
 import { AGREES } from "../evaluate/agreement.js";
 import type { ComparedFit, Comparison } from "../evaluate/compare.js";
 import type { Sensitivity } from "../evaluate/sensitivity.js";
-import { soundsTechnical } from "../interpret/design/variables.js";
 import type { Association } from "../interpret/outcomes.js";
 import { significantOf } from "../interpret/significance.js";
 

@@ -4,6 +4,7 @@ import { codeOf, InputError, type Warning, withoutFolder } from "../core/errors.
 import { resolveOptions } from "../core/options.js";
 import { optionName } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
+import type { Variable } from "../dataset/sheet/variables.js";
 import { withoutIdentifiers } from "../formats/sheet/columns.js";
 import type { Associations } from "../interpret/associations.js";
 import { associationsOf, designFor } from "../interpret/associations.js";
@@ -16,7 +17,6 @@ import {
   type Table,
 } from "../interpret/context.js";
 import { type Design, designOf } from "../interpret/design/design.js";
-import type { Variable } from "../interpret/design/variables.js";
 import { type Enrichment, enrichmentOf } from "../interpret/enrichment.js";
 import type { SetEnrichment } from "../interpret/gsea.js";
 import { gseaOf } from "../interpret/gsea.js";

@@ -3,7 +3,7 @@
 import { groupedBy } from "../core/grouping.js";
 import { decreasingOrder, indicesWhere, mean, sum } from "../core/vector.js";
 import { counted, grouped, listed, percent, printable } from "../core/words.js";
-import { soundsTechnical } from "../interpret/design/variables.js";
+import { soundsTechnical } from "../dataset/sheet/variables.js";
 import type { Association } from "../interpret/outcomes.js";
 import { SIGNIFICANT, significantOf, type Tested } from "../interpret/significance.js";
 import { Matrix } from "../linalg/matrix.js";

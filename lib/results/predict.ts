@@ -7,7 +7,7 @@ import { controlsOf, Run, runOptions } from "../core/run.js";
 import { examples, optionName } from "../core/words.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
 import { preparationOptions } from "../dataset/options.js";
-import { copied } from "../linalg/large.js";
+import { copied } from "../linalg/copy.js";
 import { Matrix } from "../linalg/matrix.js";
 import { assigned, type Clustering } from "../methods/clustering.js";
 import type { Predictor } from "../methods/decomposition.js";

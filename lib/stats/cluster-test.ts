@@ -85,7 +85,7 @@ function gapOf({ points, sides: start }: Split): number {
     const line = new Matrix(1, n, sides).times(points).scaled(1 / (n * share * (1 - share)));
     const within = total.plus(line.transposedTimes(line), -share * (1 - share));
     // With few points in many dimensions, some direction would part any two sides.
-    const ridge = (2 * sum(within.diagonal())) / n + 1e-9 * sum(total.diagonal());
+    const ridge = (2 * within.trace()) / n + 1e-9 * total.trace();
     const direction = line.times(positiveInverse(within.plus(Matrix.identity(columns), ridge)));
     const places = points.timesTransposed(direction).data;
     const [distance] = direction.rowProducts(line);

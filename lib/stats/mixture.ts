@@ -107,7 +107,7 @@ async function improve(white: Matrix, start: Matrix, steps: number, run: Run): P
     memberships = next;
     if (!isSettled) continue;
     const logDeterminant = sum((await eigenvalues(covariance, run)).map(Math.log));
-    const logLikelihood = logSums - (n / 2) * (logDeterminant + sum(precision.diagonal()));
+    const logLikelihood = logSums - (n / 2) * (logDeterminant + precision.trace());
     return { memberships, discriminants, logLikelihood };
   }
 }

@@ -1,6 +1,5 @@
 import type { Run } from "../core/run.js";
 import { allIndices } from "../core/vector.js";
-import { transposed } from "../linalg/large.js";
 import type { Matrix } from "../linalg/matrix.js";
 import { runJob } from "../native/jobs.js";
 import { allocate } from "../native/storage.js";
@@ -33,7 +32,7 @@ export class PairDistances {
   /** Between points in rows. Squaring the root rounds as R does, and rounding decides between ties. */
   static async of(points: Matrix, squared: boolean, run: Run): Promise<PairDistances> {
     const distances = new PairDistances(points.rows);
-    const request = { points: await transposed(points, run), squared, out: distances.values };
+    const request = { points: points.transposed(), squared, out: distances.values };
     await runJob("pairDistances", request, run.quiet());
     await run.inPieces(points.rows, points.rows, (first, end) => {
       for (let i = first; i < end; i++) distances.survey(i);

@@ -117,7 +117,7 @@ describe("JIVE", () => {
     const at = (x) => [Matrix.fromRows([[x]])];
     const points = [];
     for (const x of [1, 2, 3, 4, 5, 6, 7, 8])
-      points.push((await pace.ahead(at(x), 0.5, async () => (x === 7 ? 0.9 : 0.3)))[0].data[0]);
+      points.push(pace.ahead(at(x), 0.5, () => (x === 7 ? 0.9 : 0.3))[0].data[0]);
     expect(points).toEqual([1, 2, 3, 4, 5, 6.25, 5, 8]);
   });
 

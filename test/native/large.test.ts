@@ -2,49 +2,10 @@ import { expect, test } from "vitest";
 import { Run } from "../../lib/core/run.js";
 import { IdList } from "../../lib/formats/id-list.js";
 import { cca, icluster, jive, parafac, tpca } from "../../lib/index.js";
-import * as large from "../../lib/linalg/large.js";
-import { Matrix } from "../../lib/linalg/matrix.js";
 import { longPermutation, permutation, seededRandom } from "../../lib/stats/random.js";
 import { analyze, expectClose, mapBlocks, pick, planted, range } from "../support/matrices.js";
 
 const run = Run.start({});
-
-test("work in bands gives what one step does", async () => {
-  const [a, b] = [Math.atan2, Math.hypot].map((entry) => Matrix.build(701, 433, entry));
-  const [thin, order] = [b.rowRange(5, 2), Int32Array.from(range(701), (i) => (i * 3) % 701)];
-  const square = a.transposedTimes(a);
-  const pairs = [
-    [await large.built(701, 433, run, Math.atan2), a],
-    [await large.transposed(a, run), a.transposed()],
-    [await large.summed([a, b, a], run), a.plus(b).plus(a)],
-    [await large.difference(a, b, run), a.minus(b)],
-    [await large.scaled(a, 3, run), a.scaled(3)],
-    [await large.pickedRows(a, order, run), a.pickRows(order)],
-    [
-      await large.fromBlocks(
-        [
-          [a, b],
-          [b, a],
-        ],
-        run,
-      ),
-      Matrix.fromBlocks([
-        [a, b],
-        [b, a],
-      ]),
-    ],
-    [await large.plusGram(square, thin, -2, run), square.plus(thin.transposedTimes(thin), -2)],
-  ];
-  for (const [found, expected] of pairs) {
-    expect([found.rows, found.columns]).toEqual([expected.rows, expected.columns]);
-    expectClose(found.data, expected.data, 1e-14);
-  }
-  expectClose(
-    [await large.squaredNorm(a, run, (rowsOf) => rowsOf(a))],
-    [square.diagonal().reduce((x, y) => x + y)],
-    1e-12,
-  );
-});
 
 test("many IDs are sorted and shuffled as a few are", async () => {
   const names = range(50_000).map((i) => `é${(i * 7919) % 50_000}`);

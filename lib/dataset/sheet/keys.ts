@@ -2,7 +2,7 @@ import { InputError, type Warning } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { optionName, quoted } from "../../core/words.js";
 import { IdList } from "../../formats/id-list.js";
-import { wordsOf } from "../../formats/sheet/columns.js";
+import { wordsOf } from "../../formats/id-names.js";
 import type { SampleSheet, SheetColumn } from "../../formats/sheet/read.js";
 import { asTcgaPatient, isTcgaSample, tcgaSampleOf } from "../id-rules.js";
 import { matchIds, type Side } from "../match-ids.js";

@@ -1,6 +1,6 @@
 import { InputError } from "../../core/errors.js";
 import { examples, optionName, quoted } from "../../core/words.js";
-import { namesSubjects } from "../../formats/sheet/columns.js";
+import { namesSubjects } from "../../formats/id-names.js";
 import type { SampleSheet, SheetColumn } from "../../formats/sheet/read.js";
 import { asTcgaPatient } from "../id-rules.js";
 import { type Part, type Sample, soleValue } from "./parts.js";

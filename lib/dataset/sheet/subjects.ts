@@ -2,7 +2,7 @@ import { codeOf, InputError, type Warning } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { counted, examples, optionName, quoted } from "../../core/words.js";
 import { IdList } from "../../formats/id-list.js";
-import { namesIds } from "../../formats/sheet/columns.js";
+import { namesIds } from "../../formats/id-names.js";
 import type { SampleSheet, SheetColumn } from "../../formats/sheet/read.js";
 import { isTcgaSample } from "../id-rules.js";
 import { describeSide, type Join, joinById, type Side } from "../join.js";

@@ -1,6 +1,7 @@
 import type { Warning } from "../../core/errors.js";
 import { repeatsOf } from "../../core/grouping.js";
 import { quoted } from "../../core/words.js";
+import { namesIds } from "../id-names.js";
 import { MISSING_MARKS } from "../table/dialect.js";
 
 export interface SheetColumn {
@@ -24,31 +25,6 @@ const FORMULA_ERROR = /^#(DIV\/0|VALUE|REF|NUM|NULL|NAME)[!?]$/;
 const NUMBER = /^[+-]?((0|[1-9]\d*)([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?$/i;
 const THOUSANDS = /^[+-]?[1-9]\d{0,2}(,\d{3})+$/;
 const EXPONENTIAL = /^\d(?:[.,](\d+))?e\+?(\d\d)(_R\d\dC\d\d)?$/i;
-
-const ID_SUFFIX = "(id|identifier|no|nr|num|number|name|code|barcode)";
-const SUBJECT = "(subject|patient|individual|donor|participant)";
-const SUBJECT_NAME = new RegExp(`^${SUBJECT}$|\\b${SUBJECT} ?${ID_SUFFIX}$`);
-/** Unlike a matrix, a sheet has many columns of codes, for its plates and batches too. */
-const CODE_WORDS = new RegExp(
-  `\\b(id|identifier|barcode|accession|basename|mrn|ssn)$|^(sample|array|chip|slide|sentrix|(sample )?plate|batch)( ?${ID_SUFFIX})?$`,
-);
-
-/** What GEO and ArrayExpress put around a name. */
-const WRAPPING = /^(characteristics|factor value) | ch[12]$/g;
-
-/** "Sentrix_ID" and "sentrixId" as "sentrix id". */
-export function wordsOf(name: string): string {
-  const spaced = name.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").replace(/[^\p{L}\p{N}]+/gu, " ");
-  return spaced.trim().toLowerCase().replace(WRAPPING, "");
-}
-
-export function namesSubjects(name: string): boolean {
-  return SUBJECT_NAME.test(wordsOf(name));
-}
-
-export function namesIds(name: string): boolean {
-  return CODE_WORDS.test(wordsOf(name)) || namesSubjects(name);
-}
 
 /**
  * Empties a column in which most samples have a text of their own, such as names or dates of birth.

@@ -72,9 +72,15 @@ async function findSheet(file: string, run: Run): Promise<Found | undefined> {
     const table = seriesTable(text, file);
     return table && { table };
   }
-  const { dialect, rows } = await splitRows(text, file);
-  const table = findTable(rows, file, dialect.delimiter === " ");
-  return table && { table, container: dialect.name, hasDecimalCommas: dialect.delimiter === ";" };
+  const { delimiter, rows } = await splitRows(text, file);
+  const table = findTable(rows, file, delimiter === "space");
+  return (
+    table && {
+      table,
+      container: `${delimiter}-separated`,
+      hasDecimalCommas: delimiter === "semicolon",
+    }
+  );
 }
 
 async function isZip(file: string): Promise<boolean> {

@@ -1,4 +1,6 @@
 import { InputError } from "../../core/errors.js";
+import type { DelimiterName } from "../delimiter.js";
+import { DELIMITERS, delimiterOf, evennessOf } from "../delimiter.js";
 import { trimLines } from "../text.js";
 
 /** A row of a sheet that is not empty. Its cells are trimmed. */
@@ -7,64 +9,23 @@ export interface SheetRow {
   readonly cells: readonly string[];
 }
 
-export interface Dialect {
-  readonly name: string;
-  readonly delimiter: string;
-  /** A run of blanks is one delimiter. */
-  readonly joinsBlanks?: boolean;
-}
-
-/** In order of preference. */
-const MARKED: readonly Dialect[] = [
-  { name: "tab-separated", delimiter: "\t" },
-  { name: "semicolon-separated", delimiter: ";" },
-  { name: "comma-separated", delimiter: "," },
-  { name: "bar-separated", delimiter: "|" },
-];
-
-/** pandas writes a missing value between single spaces as nothing. */
-const SPACED: readonly Dialect[] = [
-  { name: "space-separated", delimiter: " ", joinsBlanks: true },
-  { name: "space-separated", delimiter: " " },
-];
-
-interface SplitText {
-  readonly dialect: Dialect;
-  readonly rows: readonly SheetRow[];
-}
-
-interface Attempt extends SplitText {
-  /** The first line whose quotes swallow other cells. */
-  readonly badLine?: number;
-}
-
-/** Splits by the dialect that makes the most rows alike. */
-export async function splitRows(text: string, file: string): Promise<SplitText> {
-  const bestOf = async (dialects: readonly Dialect[]): Promise<Attempt> => {
-    const attempts = await Promise.all(dialects.map((dialect) => attempt(text, dialect)));
-    return attempts.reduce((best, next) => (evenness(next) > evenness(best) ? next : best));
-  };
-  let best = await bestOf(MARKED);
-  // Blanks also stand between words, so they delimit only where nothing else does.
-  const rows = best.rows.filter((row) => !startsWithHash(row));
-  const unsplit = rows.filter(({ cells }) => cells.length < 2).length;
-  if (2 * unsplit >= rows.length) best = await bestOf([best.dialect, ...SPACED]);
-  if (best.badLine === undefined) return best;
-  throw new InputError(
-    "RAGGED_ROW",
-    "A quote is opened and not closed at the end of its cell.",
-    'Close the quote, and write a quote within a cell as "".',
-    { file, line: best.badLine },
-  );
-}
-
-async function attempt(text: string, dialect: Dialect): Promise<Attempt> {
+export async function splitRows(
+  text: string,
+  file: string,
+): Promise<{ delimiter: DelimiterName; rows: SheetRow[] }> {
   const { default: papa } = await import("papaparse");
-  const { delimiter } = dialect;
-  const { data, errors } = papa.parse<string[]>(tidied(text, dialect), {
-    delimiter,
-    newline: "\n",
+  const name = delimiterOf(text.split("\n", 1000));
+  const delimiter = DELIMITERS[name];
+  // A run of blanks is one delimiter, unless pandas has written a missing value there as nothing.
+  const readings = (name === "space" ? [true, false] : [false]).map((joinsBlanks) => {
+    const { data, errors } = papa.parse<string[]>(tidied(text, delimiter, joinsBlanks), {
+      delimiter,
+      newline: "\n",
+    });
+    const widths = data.filter(([first]) => !first.startsWith("#")).map(({ length }) => length);
+    return { data, errors, evenness: evennessOf(widths) };
   });
+  const { data, errors } = readings.reduce((a, b) => (b.evenness > a.evenness ? b : a));
   let next = 1;
   const rows = data.map((cells) => {
     const line = next;
@@ -75,11 +36,17 @@ async function attempt(text: string, dialect: Dialect): Promise<Attempt> {
   const bad = errors.find(
     ({ code, row = 0 }) => code === "MissingQuotes" || !data[row].join("").includes('\\"'),
   );
-  return { dialect, rows: rows.filter(filled), badLine: bad && rows[bad.row ?? 0].line };
+  if (!bad) return { delimiter: name, rows: rows.filter(filled) };
+  throw new InputError(
+    "RAGGED_ROW",
+    "A quote is opened and not closed at the end of its cell.",
+    'Close the quote, and write a quote within a cell as "".',
+    { file, line: rows[bad.row ?? 0].line },
+  );
 }
 
 /** A quote opens a cell only if it follows the delimiter directly. */
-function tidied(text: string, { delimiter, joinsBlanks }: Dialect): string {
+function tidied(text: string, delimiter: string, joinsBlanks: boolean): string {
   const plain = text.replace(/^#[^\n]*/gm, (comment) => comment.replaceAll('"', ""));
   if (joinsBlanks)
     return trimLines(plain).replace(
@@ -89,21 +56,6 @@ function tidied(text: string, { delimiter, joinsBlanks }: Dialect): string {
   return delimiter === " "
     ? plain
     : plain.replace(new RegExp(`(^|[${delimiter}]) +"`, "gm"), '$1"');
-}
-
-/** How many rows have the usual number of cells. R's short header counts as half. */
-function evenness({ rows }: SplitText): number {
-  const widths = rows.filter((row) => !startsWithHash(row)).map(({ cells }) => cells.length);
-  const usual = commonest(widths.filter((width) => width > 1));
-  const hasShortHeader = widths[widths.indexOf(usual) - 1] === usual - 1;
-  return widths.filter((width) => width === usual).length + (hasShortHeader ? 0.5 : 0);
-}
-
-/** The larger one, in a tie; 0 if there are none. */
-export function commonest(counts: readonly number[]): number {
-  const tally = new Map<number, number>();
-  for (const count of counts) tally.set(count, (tally.get(count) ?? 0) + 1);
-  return [...tally].sort(([a, timesA], [b, timesB]) => timesB - timesA || b - a)[0]?.[0] ?? 0;
 }
 
 /** How many of its cells hold something. */

@@ -1,8 +1,10 @@
 import { InputError, type Warning } from "../../core/errors.js";
 import { counted } from "../../core/words.js";
+import { commonest } from "../delimiter.js";
+import { namesIds } from "../id-names.js";
 import { SUMMARY_NAME } from "../table/column-names.js";
-import { isMissing, isNumber, namesIds } from "./columns.js";
-import { commonest, filled, type SheetRow, startsWithHash } from "./rows.js";
+import { isMissing, isNumber } from "./columns.js";
+import { filled, type SheetRow, startsWithHash } from "./rows.js";
 
 /** A sheet's cells, before their types are known. Each row has a cell for each name. */
 export interface SheetTable {

@@ -3,14 +3,9 @@
 import { InputError } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { examples, optionName } from "../../core/words.js";
+import { ID_NAME } from "../id-names.js";
 import { cellsIn, countsRows, holdsIntegers, holdsText, isFraction } from "./cell-kinds.js";
-import {
-  CHROMOSOME_NAME,
-  CODE_NAME,
-  ID_NAME,
-  STATISTIC_NAME,
-  SUMMARY_NAME,
-} from "./column-names.js";
+import { CHROMOSOME_NAME, CODE_NAME, STATISTIC_NAME, SUMMARY_NAME } from "./column-names.js";
 import { shareOf } from "./dialect.js";
 import type { Columns } from "./measures.js";
 

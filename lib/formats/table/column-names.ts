@@ -5,23 +5,6 @@ const anyOf = (...patterns: readonly RegExp[]): string =>
 const whole = (...patterns: readonly RegExp[]): RegExp =>
   new RegExp(`^#?(?:${anyOf(...patterns)})$`, "i");
 
-// A column of IDs has three lists of names, because a wrong match costs something else in each place.
-
-/** In a matrix. It is broad, since the column's place and cells are weighed too. */
-export const ID_NAME: RegExp =
-  /^$|^unnamed: \d+$|^(\D*[^a-z\d]|gene|probe|feature|sample|patient|subject|target|ilmn|row|entrez)?(id|id.ref|mz|m\/z|index|name|feature|probe|gene|entrez|cpg|symbol|sample|protein)s?$/i;
-
-/** Above a list of IDs. It is narrow and minds case, as a match drops what could be a gene. */
-export const LIST_HEADER: RegExp =
-  /^(x|V1|[Ii][Dd]s?|ID_REF|IlmnID|TargetID|[Nn]ame)$|^([Pp]robe|CpG|cpg|[Gg]ene|[Ff]eature|[Ss]ample)s?([ _.]?(ID|[Ii]d|[Nn]ame|[Ss]ymbol)s?)?$/;
-
-/** In a probe manifest, best first, so that a probe's ID wins over its gene's. */
-export const MANIFEST_ID_NAMES: readonly RegExp[] = [
-  /^ilmnid$/i,
-  /^#?(probe.?id|id|targetid|id.ref|cpg|probe)$/i,
-  /^(name|feature|gene.stable.id|ensembl.gene.id|gene.id)$/i,
-];
-
 /** Where R, readr and pandas put the rows' numbers. */
 export const ROW_NUMBER_NAME: RegExp =
   /^(|x|x\.\d|\.\.\.1|unnamed: [\d.]+|index|level_0|row|no\.?|#)$/i;

@@ -3,8 +3,9 @@
 import { InputError, type Place } from "../../core/errors.js";
 import { range } from "../../core/vector.js";
 import { optionName, quoted } from "../../core/words.js";
-import { ID_NAME } from "./column-names.js";
-import { type DelimiterName, isNumber, isValue, shareOf } from "./dialect.js";
+import type { DelimiterName } from "../delimiter.js";
+import { ID_NAME } from "../id-names.js";
+import { isNumber, isValue, shareOf } from "./dialect.js";
 import type { Row } from "./rows.js";
 
 /** Of a wider table, only this many columns are looked at to tell rows of numbers. */

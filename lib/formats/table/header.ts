@@ -3,8 +3,10 @@
 import { InputError } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { optionName } from "../../core/words.js";
+import type { DelimiterName } from "../delimiter.js";
+import { delimiterOf } from "../delimiter.js";
 import type { ReadOptions } from "../read-options.js";
-import { type DelimiterName, delimiterOfHeader, delimiterOfRows, isNumber } from "./dialect.js";
+import { isNumber } from "./dialect.js";
 import { assertOneHeader, dataRowTest, findHeader, lacksCornerCell } from "./header-rules.js";
 import { type Declared, LAYOUTS, type Layout } from "./layouts.js";
 import type { Line, Opening } from "./opening.js";
@@ -55,9 +57,7 @@ export async function readHeader(
       : layout && markerLine(layout)?.line);
 
   const lines = known === undefined || known === 1 ? start : await opening.preview(known);
-  const delimiter =
-    options.delimiter ??
-    (known && lines.length > 0 ? delimiterOfHeader(lines[0].text) : delimiterOfRows(lines));
+  const delimiter = options.delimiter ?? delimiterOf(lines.map(({ text }) => text));
   const rows = upToEnd(await toRows(lines, delimiter, run), layout).filter((row) => row.width > 0);
   const isData = dataRowTest(rows);
   const header =

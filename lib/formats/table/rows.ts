@@ -1,7 +1,7 @@
 import type { Run } from "../../core/run.js";
-import { DELIMITERS } from "../read-options.js";
+import type { DelimiterName } from "../delimiter.js";
+import { DELIMITERS } from "../delimiter.js";
 import { splitCells } from "../text.js";
-import type { DelimiterName } from "./dialect.js";
 import type { Line } from "./opening.js";
 
 export interface Row extends Line {

@@ -3,10 +3,20 @@
 import { InputError, type Warning } from "../../core/errors.js";
 import { range } from "../../core/vector.js";
 import { listed, optionName, quoted } from "../../core/words.js";
-import { namesIds, type SheetColumn } from "../../formats/sheet/columns.js";
+import { withoutCodes } from "../../dataset/sheet/codes.js";
+import {
+  asCategory,
+  howTaken,
+  numbersIn,
+  obstacleTo,
+  suitsGroups,
+  textWarnings,
+  type Variable,
+} from "../../dataset/sheet/variables.js";
+import { namesIds } from "../../formats/id-names.js";
+import type { SheetColumn } from "../../formats/sheet/columns.js";
 import { chosen } from "../context.js";
 import type { PhenotypeChoices } from "../options.js";
-import { withoutCodes } from "./codes.js";
 import { describeRelated, type Related, relatedOf } from "./related.js";
 import {
   columnsOf,
@@ -16,15 +26,6 @@ import {
   type Survival,
   survivalOf,
 } from "./survival.js";
-import {
-  asCategory,
-  howTaken,
-  numbersIn,
-  obstacleTo,
-  suitsGroups,
-  textWarnings,
-  type Variable,
-} from "./variables.js";
 
 export interface Untested {
   readonly phenotype: string;

@@ -5,9 +5,10 @@ import { repeatsOf } from "../../core/grouping.js";
 import { allIndices, mean } from "../../core/vector.js";
 import { counted, listed, optionName, quoted } from "../../core/words.js";
 import { tcgaPatientOf } from "../../dataset/id-rules.js";
-import { type SheetColumn, wordsOf } from "../../formats/sheet/columns.js";
+import { asCategory } from "../../dataset/sheet/variables.js";
+import { mayNameKin, namesKin } from "../../formats/id-names.js";
+import type { SheetColumn } from "../../formats/sheet/columns.js";
 import { Subjects } from "../../stats/subjects.js";
-import { asCategory } from "./variables.js";
 
 export interface Related {
   /** Those that tell it. There is none where the samples' own barcodes do. */
@@ -19,17 +20,6 @@ export interface Related {
 /** Each list of the samples that have the same value. */
 type Repeats = readonly (readonly number[])[];
 
-const ID = "( ?(submitter |unique )?(id|identifier|no|nr|num|number|name|code|barcode|uuid))";
-const KIN =
-  "(subj(ect)?|patient|individual|indiv|donor|participant|volunteer|person|family|fam|pedigree|sibship|household|litter|twin ?(pair|set)|sib ?pair)";
-/** These may also name a kind, such as "MZ" or a strain, which then has few values. */
-const LOOSE = "(twins?|pair|mouse|rat|animal)";
-/** Before "donor", these speak of the donor and do not name one. */
-const ATTRIBUTE = "(of|in|out|per|age|sex|gender|race|bmi|weight|height|status|type|group)";
-const KIN_NAME = new RegExp(
-  `^(?!.*\\b${ATTRIBUTE} ).*\\b${KIN}$|\\b(${KIN}( study)?|${LOOSE}|case|pat|pt|ind)${ID}$|^(fid|iid|pid|rid|usubjid)$`,
-);
-const LOOSE_NAME = new RegExp(`^(${LOOSE}|id|orig ident)$`);
 /** With fewer values than this, they must look like IDs, and not like "treated" and "naive". */
 const FEW_LEVELS = 4;
 const LIKE_ID = /\d|^[a-e]$/i;
@@ -86,9 +76,8 @@ export function describeRelated({ columns, labels }: Related): string {
 }
 
 function namesRelatives(column: SheetColumn): boolean {
-  const words = wordsOf(column.name);
-  const isLoose = LOOSE_NAME.test(words);
-  if (!isLoose && !KIN_NAME.test(words)) return false;
+  const isLoose = mayNameKin(column.name);
+  if (!isLoose && !namesKin(column.name)) return false;
   const { levels } = asCategory(column);
   if (column.fault || levels.length >= FEW_LEVELS) return true;
   const named = levels.filter((level) => !NOBODY.test(level));

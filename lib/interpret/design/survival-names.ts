@@ -1,7 +1,8 @@
 /* The names that sheets give to censored times and their events. */
 
-import { type SheetColumn, wordsOf } from "../../formats/sheet/columns.js";
-import { numbersIn } from "./variables.js";
+import { numbersIn } from "../../dataset/sheet/variables.js";
+import { wordsOf } from "../../formats/id-names.js";
+import type { SheetColumn } from "../../formats/sheet/columns.js";
 
 export interface Role {
   readonly part: "time" | "event" | "follow-up" | "death";

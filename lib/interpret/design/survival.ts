@@ -3,10 +3,10 @@
 import { InputError } from "../../core/errors.js";
 import { range, sum } from "../../core/vector.js";
 import { counted, examples, listed, optionName, quoted } from "../../core/words.js";
+import { asCategory, numbersIn, type Variable } from "../../dataset/sheet/variables.js";
 import type { SheetColumn } from "../../formats/sheet/columns.js";
 import { chosen } from "../context.js";
 import { hasCompetingEvents, isGeneral, namesCensoring, roleOf } from "./survival-names.js";
-import { asCategory, numbersIn, type Variable } from "./variables.js";
 
 /** Its values are the times. */
 export interface Survival extends Variable {

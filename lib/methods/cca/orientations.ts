@@ -1,10 +1,9 @@
 /* CCA's two orientations. Matched samples are the usual one; Teschendorff et al. 2018 match the features. */
 
 import type { Run } from "../../core/run.js";
-import { inverseRoot, sum } from "../../core/vector.js";
+import { inverseRoot } from "../../core/vector.js";
 import { compressedBlockOf } from "../../linalg/compressed-block.js";
 import { eigenvalues, numericalRank } from "../../linalg/eigen.js";
-import { byBands, pickedRows, transposed } from "../../linalg/large.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import { multiply, pairProducts } from "../../linalg/multiply.js";
 import { gramsOf, scattersOf } from "../../prepare/pipeline.js";
@@ -58,7 +57,7 @@ export async function matchedSamples(
     compressedBlockOf(gram, prepared.blocks[t].x.rows, own),
   );
   const lifts = cores.map(({ lift }) => lift);
-  const profiles = await quiet.mapSerial(cores, ({ matrix }) => transposed(matrix, quiet));
+  const profiles = cores.map(({ matrix }) => matrix.transposed());
   const within = await quiet.mapSerial(profiles, (own) =>
     multiply(own, own, quiet, { transposeA: true }),
   );
@@ -77,7 +76,7 @@ export async function matchedSamples(
         (order, t) => order && spreads?.[t].map((own, i) => own / spreads[t][order[i]]),
       );
       const moved = async (own: Matrix, order: Int32Array, t: number): Promise<Matrix> => {
-        const picked = await pickedRows(own, order, quiet);
+        const picked = own.pickRows(order);
         return factors[t] ? picked.scaleRows(factors[t]) : picked;
       };
       const compute = async (): Promise<CrossProducts> => {
@@ -99,7 +98,7 @@ export async function matchedSamples(
         ? await xs[t].transposedTimes(weights, part)
         : profiles[t].times(weights);
       const loadings = isPenalized ? weights : await xs[t].times(lifts[t].times(weights), part);
-      const total = sum(grams[t].diagonal());
+      const total = grams[t].trace();
       return { scores, loadings, shares: scores.columnSquares().map((own) => own / total) };
     },
   };
@@ -116,11 +115,9 @@ export async function matchedFeatures(prepared: PreparedBlocks, run: Run): Promi
   const xs = await quiet.mapSerial(prepared.blocks, ({ x }, _, t) =>
     x.lessSampleLevels(wholeMeans(scatters[t].means[0])).heldIfSmall(quiet),
   );
-  const standardized = (product: Matrix, t: number, u: number): Promise<Matrix> =>
-    byBands(product, quiet, (rowsOf, first) =>
-      rowsOf(product).copy().scaleRows(scales[t].subarray(first)).scaleColumns(scales[u]),
-    );
-  const within = await quiet.mapSerial(grams, (gram, _, t) => standardized(gram, t, t));
+  const standardized = (product: Matrix, t: number, u: number): Matrix =>
+    product.copy().scaleRows(scales[t]).scaleColumns(scales[u]);
+  const within = grams.map((gram, t) => standardized(gram, t, t));
   const ranks = await quiet.map(within, async (own) =>
     numericalRank(await eigenvalues(own, quiet)),
   );
@@ -140,7 +137,7 @@ export async function matchedFeatures(prepared: PreparedBlocks, run: Run): Promi
     },
     async solutionOf(t, weights, part) {
       const loadings = await xs[t].times(weights.copy().scaleRows(scales[t]), part);
-      const total = sum(within[t].diagonal());
+      const total = within[t].trace();
       return {
         scores: weights,
         loadings,

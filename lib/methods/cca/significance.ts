@@ -3,9 +3,8 @@
 import type { Warning } from "../../core/errors.js";
 import { warningOf } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
-import { inverseRoot, range, sum } from "../../core/vector.js";
+import { inverseRoot, sum } from "../../core/vector.js";
 import { counted, optionName } from "../../core/words.js";
-import { difference } from "../../linalg/large.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import { multiply } from "../../linalg/multiply.js";
 import { sharingPasses, type Task } from "../../prepare/shared-passes.js";
@@ -121,16 +120,7 @@ async function steppedDown(
     );
     const largest = await run.map(draws, async (draw) => {
       const [[, c]] = await (await orientation.arrange(await draw(), run, spreads)).crossProducts();
-      const half = await difference(
-        c,
-        await multiply(left.transposed(), await multiply(left, c, run), run),
-        run,
-      );
-      const rest = await difference(
-        half,
-        await multiply(await multiply(half, right.transposed(), run), right, run),
-        run,
-      );
+      const rest = c.without(left).transposed().without(right).transposed();
       // The matched blocks have that many fewer dimensions left to covary in.
       return (
         ((await singularValues(rest, 1, run))[0] * orientation.observations) /
@@ -145,14 +135,13 @@ async function steppedDown(
 }
 
 /**
- * D such that I − DᵀD brings the variance along these orthogonal weights down to the mean of the rest.
+ * D such that I − DDᵀ brings the variance along these orthogonal weights down to the mean of the rest.
  * Down to 0, shuffled blocks would have fewer dimensions in common than matched ones.
  */
 async function dampingOf(weights: Matrix, within: Matrix, run: Run): Promise<Matrix> {
   const unit = weights.copy().scaleRows(weights.rowProducts(weights).map(inverseRoot));
   const variances = (await multiply(unit, within, run)).rowProducts(unit);
-  const rest = Math.max(0, sum(within.diagonal()) - sum(variances)) / (within.rows - unit.rows);
-  return unit.scaleRows(
-    range(unit.rows).map((k) => Math.sqrt(1 - Math.sqrt(Math.min(1, rest / variances[k])))),
-  );
+  const rest = Math.max(0, within.trace() - sum(variances)) / (within.rows - unit.rows);
+  const damping = variances.map((own) => Math.sqrt(1 - Math.sqrt(Math.min(1, rest / own))));
+  return unit.scaleRows(damping).transposed();
 }

@@ -4,7 +4,6 @@ import type { Run } from "../../core/run.js";
 import { inverseRoot, mean, pairsOf, range, sum } from "../../core/vector.js";
 import { eigen, eigenvalues } from "../../linalg/eigen.js";
 import { type Convergence, StepCounter, type StoppingRule } from "../../linalg/iteration.js";
-import { fromBlocks } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { gram, multiply } from "../../linalg/multiply.js";
 import type { SparseRows, Task } from "../../prepare/shared-passes.js";
@@ -46,7 +45,7 @@ export async function startsOf(cross: CrossProducts, count: number, run: Run): P
   const between = cross.map((row, t) =>
     row.map((c, u) => (t === u ? new Matrix(c.rows, c.columns) : c)),
   );
-  const { vectors } = await eigen(await fromBlocks(between, run), run, count);
+  const { vectors } = await eigen(Matrix.fromBlocks(between), run, count);
   return vectors.splitRows(cross.map(([{ rows }]) => rows)).map((part) => part.transposed());
 }
 

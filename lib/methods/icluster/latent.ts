@@ -1,14 +1,12 @@
 /* The lasso latent model x = Wz + noise of diagonal covariance Ψ (Shen, Olshen and Ladanyi 2009). */
 
 import type { Run } from "../../core/run.js";
-import { gather, inverseRoot, largestGap, mean, sum } from "../../core/vector.js";
+import { gather, inverseRoot, largestGap, mean } from "../../core/vector.js";
 import type { Eigen } from "../../linalg/eigen.js";
 import { positiveInverse, symmetricInverse } from "../../linalg/inverse.js";
 import { type Convergence, StepCounter, type StoppingRule } from "../../linalg/iteration.js";
-import { byBands, inBands } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { Momentum } from "../../linalg/momentum.js";
-import { multiply } from "../../linalg/multiply.js";
 import type { DataMatrix } from "../../prepare/data-matrix.js";
 import { type SparseRows, type Task, toFeatures, toSamples } from "../../prepare/shared-passes.js";
 
@@ -21,6 +19,8 @@ export interface CentredBlock {
 /** A block's rows of W that are not zero, with the noise variance ψ of each. */
 export interface Weights extends SparseRows {
   readonly noise: Float64Array;
+  /** Ψ⁻¹W. */
+  readonly precise: Matrix;
 }
 
 /** What the samples' factors are, given W and Ψ. */
@@ -89,16 +89,9 @@ export async function* fitLatent(
 }
 
 /** M⁻¹ = (I + WᵀΨ⁻¹W)⁻¹. */
-export async function posteriorCovariance(
-  weights: readonly Weights[],
-  run: Run,
-  known?: readonly Matrix[],
-): Promise<Matrix> {
-  const precise = known ?? (await run.mapSerial(weights, overNoise));
-  const information = await run.mapSerial(weights, ({ values }, _, t) =>
-    multiply(values, precise[t], run, { transposeA: true }),
-  );
-  return symmetricInverse(Matrix.sum([Matrix.identity(precise[0].columns), ...information]), run);
+export function posteriorCovariance(weights: readonly Weights[], run: Run): Promise<Matrix> {
+  const information = weights.map(({ values, precise }) => values.transposedTimes(precise));
+  return symmetricInverse(Matrix.sum([Matrix.identity(information[0].rows), ...information]), run);
 }
 
 /** Z = M⁻¹WᵀΨ⁻¹X. */
@@ -107,12 +100,10 @@ async function* expectation(
   weights: readonly Weights[],
   run: Run,
 ): Task<Posterior> {
-  const precise = await run.mapSerial(weights, overNoise);
   const evidence: Matrix[] = [];
-  for (const [t, { x }] of blocks.entries()) {
-    evidence.push(yield* toSamples(x, { rows: weights[t].rows, values: precise[t] }));
-  }
-  const covariance = await posteriorCovariance(weights, run, precise);
+  for (const [t, { rows, precise }] of weights.entries())
+    evidence.push(yield* toSamples(blocks[t].x, { rows, values: precise }));
+  const covariance = await posteriorCovariance(weights, run);
   return { z: covariance.times(Matrix.sum(evidence)), covariance };
 }
 
@@ -128,33 +119,46 @@ export async function* maximization(
   const bracket = covariance.plus(z.timesTransposed(z)).plus(Matrix.identity(z.rows), z.rows - 1);
   const regression = (await symmetricInverse(bracket, run)).times(z);
   const kept: SparseRows[] = [];
-  for (const [t, { x }] of blocks.entries()) {
+  for (const [t, { x }] of blocks.entries())
     kept.push(await featuresAbove(yield* toFeatures(x, regression), lambdas[t], run));
-  }
-  const shrunk = await run.mapSerial(kept, ({ values }, _, t) =>
-    byBands(values, run, (rowsOf) => softened(rowsOf(values), lambdas[t])),
-  );
-  const squares = shrunk.map((w) => w.columnSquares());
-  const toUnit = squares[0].map((_, j) => inverseRoot(sum(squares.map((own) => own[j]))));
-  const leastSquares = positiveInverse(z.timesTransposed(z));
+  const shrunk = kept.map(({ values }, t) => softened(values, lambdas[t]));
+  const squares = Matrix.sum(shrunk.map((w) => Matrix.fromRows([w.columnSquares()]))).data;
   return run.mapSerial(kept, async ({ rows, values }, _, t) => {
-    const noise = gather(blocks[t].squares, rows);
-    await inBands(values, run, (rowsOf, first, count) => {
-      const w = rowsOf(shrunk[t]).scaleColumns(toUnit);
-      const b = rowsOf(values).times(bracket);
-      const [explained, atMost] = [w, b.times(leastSquares)].map((own) => own.rowProducts(b));
-      for (let i = 0; i < count; i++) {
-        const whole = noise[first + i];
-        const left = whole - explained[i];
-        const least = Math.max(
-          LEAST_NOISE.ofResidual * (whole - atMost[i]),
-          LEAST_NOISE.ofWhole * whole,
-        );
-        noise[first + i] = (isFloored ? Math.max(left, least) : left || least) / z.columns;
-      }
-    });
-    return { rows, values: shrunk[t], noise };
+    const w = shrunk[t].scaleColumns(squares.map(inverseRoot));
+    const noise = noiseOf(gather(blocks[t].squares, rows), w, values.times(bracket), z, isFloored);
+    return { rows, values: w, noise, precise: w.copy().scaleRows(noise.map((psi) => 1 / psi)) };
   });
+}
+
+function noiseOf(
+  squares: Float64Array,
+  w: Matrix,
+  b: Matrix,
+  z: Matrix,
+  isFloored: boolean,
+): Float64Array {
+  const explained = w.rowProducts(b);
+  const atMost = b.times(positiveInverse(z.timesTransposed(z))).rowProducts(b);
+  for (let i = 0; i < squares.length; i++) {
+    const [whole, left] = [squares[i], squares[i] - explained[i]];
+    const least = Math.max(
+      LEAST_NOISE.ofResidual * (whole - atMost[i]),
+      LEAST_NOISE.ofWhole * whole,
+    );
+    squares[i] = (isFloored ? Math.max(left, least) : left || least) / z.columns;
+  }
+  return squares;
+}
+
+function softened(matrix: Matrix, lambda: number): Matrix {
+  const result = matrix.copy();
+  const { data } = result;
+  for (let at = 0; at < data.length; at++) {
+    // Without branches: which way each would go cannot be foreseen.
+    const x = data[at];
+    data[at] = +(x > lambda) * (x - lambda) + +(x < -lambda) * (x + lambda);
+  }
+  return result;
 }
 
 /** From factors × features, the features with any entry beyond ±λ, as rows. */
@@ -182,23 +186,4 @@ async function featuresAbove(
     }
   });
   return { rows: found.slice(0, count), values };
-}
-
-function softened(matrix: Matrix, lambda: number): Matrix {
-  const result = matrix.copy();
-  const { data } = result;
-  for (let at = 0; at < data.length; at++) {
-    // Without branches: which way each would go cannot be foreseen.
-    const x = data[at];
-    data[at] = +(x > lambda) * (x - lambda) + +(x < -lambda) * (x + lambda);
-  }
-  return result;
-}
-
-function overNoise({ values, noise }: Weights, run: Run): Promise<Matrix> {
-  return byBands(values, run, (rowsOf, first, count) =>
-    rowsOf(values)
-      .copy()
-      .scaleRows(noise.subarray(first, first + count).map((psi) => 1 / psi)),
-  );
 }

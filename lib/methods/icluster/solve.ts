@@ -6,7 +6,6 @@ import { dot, inverseRoot, mean, range, sum } from "../../core/vector.js";
 import { counted, optionName } from "../../core/words.js";
 import { numericalRank } from "../../linalg/eigen.js";
 import { gramEigen } from "../../linalg/gram-eigen.js";
-import { scaled, summed } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import type { PreparedBlock } from "../../prepare/normalize.js";
 import { gramsOf } from "../../prepare/pipeline.js";
@@ -54,9 +53,9 @@ export async function solveIcluster(
       ? 1
       : inverseRoot(mean(gram.diagonal()) / blocks[t].featureIds.length),
   );
-  const grams = await run.mapSerial(unscaled, (gram, _, t) => scaled(gram, factors[t] ** 2, run));
+  const grams = unscaled.map((gram, t) => gram.scaled(factors[t] ** 2));
   const principal = await gramEigen(
-    await summed(grams, run),
+    Matrix.sum(grams),
     sum(blocks.map(({ featureIds }) => featureIds.length)),
     run.quiet(),
     Math.min(mostFactors, sampleIds.length),
@@ -92,7 +91,7 @@ export async function solveIcluster(
     1,
     run,
   );
-  const totals = grams.map((gram) => sum(gram.diagonal()));
+  const totals = grams.map((gram) => gram.trace());
   const covariance = await posteriorCovariance(weights, run.quiet());
   const blockFits = await run.mapSerial(blocks, (_block, _, t) =>
     fitOf(centred[t], weights[t], scores, covariance.scaled(factors[t]), grams[t], run),
@@ -162,7 +161,7 @@ async function fitOf(
     .copy()
     .scaleColumns(scores.columnSquares().map(inverseRoot))
     .transposed();
-  const total = sum(gram.diagonal());
+  const total = gram.trace();
   return {
     loadings,
     varianceExplained: Array.from(

@@ -3,7 +3,6 @@
 import type { Run } from "../../core/run.js";
 import { mean, squaredDistance, sum } from "../../core/vector.js";
 import { type Convergence, StepCounter, type StoppingRule } from "../../linalg/iteration.js";
-import { byBands, difference, squaredNorm } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { multiply } from "../../linalg/multiply.js";
 import { SubspaceTracker } from "../../linalg/subspace-tracker.js";
@@ -72,22 +71,15 @@ export async function alternate(
     const change = Math.sqrt(moved / cores.length);
     await steps.step(change);
 
-    const projectors = orthogonal
-      ? await quiet.mapSerial(individual.slice(1), ({ basis }) =>
-          multiply(basis, basis, quiet, { transposeB: true }),
-        )
-      : [];
+    const later = orthogonal ? individual.slice(1) : [];
+    const projectors = later.map(({ basis }) => basis.timesTransposed(basis));
     const latest = [...individual.map(({ part }) => part), ...projectors];
-    const residual = async (): Promise<number> =>
+    const residual = (): number =>
       mean(
-        await quiet.mapSerial(cores, (core, _, t) =>
-          squaredNorm(core, quiet, (rowsOf) =>
-            outside(jointBasis, rowsOf(core).minus(rowsOf(individual[t].part))),
-          ),
-        ),
+        cores.map((core, t) => core.minus(individual[t].part).without(jointBasis).sumOfSquares()),
       );
     await quiet.checkpoint();
-    const next = (await schedule?.ahead(latest, change, residual)) ?? latest;
+    const next = schedule?.ahead(latest, change, residual) ?? latest;
     state = {
       parts: next.slice(0, cores.length),
       ...(orthogonal && { projectors: next.slice(cores.length) }),
@@ -96,9 +88,7 @@ export async function alternate(
 
   // New trackers, so that the bases come out as singular vectors.
   const { jointBasis, individual } = await round(cores, state, newTrackers(), quiet);
-  const joint = await quiet.mapSerial(cores, async (core, _, t) =>
-    within(jointBasis, await difference(core, state.parts[t], quiet), quiet),
-  );
+  const joint = cores.map((core, t) => within(jointBasis, core.minus(state.parts[t])));
   return { joint, individual, ...steps.convergence };
 }
 
@@ -110,31 +100,29 @@ async function besideShared(cores: readonly Matrix[], ranks: Ranks, run: Run): P
   const spaces = cores.map((core, t) => scoreSpace(core, ranks.joint + ranks.individual[t]));
   const shared = await new SubspaceTracker(ranks.joint).basisOf(spaces, run);
   return run.map(cores, async (core, _, t) => {
-    const own = await without(shared, core, run);
-    const basis = await new SubspaceTracker(ranks.individual[t]).basisOf([own], run);
-    return (await within(basis, own, run)).part;
+    const own = core.without(shared);
+    return within(await new SubspaceTracker(ranks.individual[t]).basisOf([own], run), own).part;
   });
 }
 
+/** J is the leading part of X − A, and each A the leading part of what J's space leaves of X. */
 async function round(
   cores: readonly Matrix[],
   { parts, projectors }: State,
   [ofJoint, ...ofBlocks]: readonly SubspaceTracker[],
   run: Run,
 ): Promise<{ jointBasis: Matrix; individual: Structure[] }> {
-  const jointBasis = await ofJoint.basisOf(
-    await run.mapSerial(cores, (core, _, t) => difference(core, parts[t], run)),
-    run,
-  );
+  const lessIndividual = cores.map((core, t) => core.minus(parts[t]));
+  const jointBasis = await ofJoint.basisOf(lessIndividual, run);
   const individual: Structure[] = [];
   for (const [t, core] of cores.entries()) {
-    let own = await without(jointBasis, core, run);
+    await run.checkpoint();
+    let own = core.without(jointBasis);
     if (projectors) {
-      for (const { basis } of individual) own = await without(basis, own, run);
-      for (const later of projectors.slice(t))
-        own = await difference(own, await multiply(own, later, run), run);
+      for (const { basis } of individual) own = own.without(basis);
+      for (const later of projectors.slice(t)) own = own.minus(await multiply(own, later, run));
     }
-    individual.push(await within(await ofBlocks[t].basisOf([own], run), own, run));
+    individual.push(within(await ofBlocks[t].basisOf([own], run), own));
   }
   return { jointBasis, individual };
 }
@@ -142,28 +130,14 @@ async function round(
 /** After the first round, takes from each individual structure what it shares with the others. */
 function separated(individual: readonly Structure[], run: Run): Promise<Structure[]> {
   return run.map(individual, async ({ basis, part }, _, t) => {
-    const others = individual.filter((_, u) => u !== t);
-    const own = await byBands(part, run, (rowsOf) =>
-      others.reduce((rest, other) => outside(other.basis, rest), rowsOf(part)),
+    const own = individual.reduce(
+      (rest, other, u) => (u === t ? rest : rest.without(other.basis)),
+      part,
     );
     return { part: own, basis: await new SubspaceTracker(basis.columns).basisOf([own], run) };
   });
 }
 
-async function within(basis: Matrix, matrix: Matrix, run: Run): Promise<Structure> {
-  return {
-    basis,
-    part: await byBands(matrix, run, (rowsOf) =>
-      rowsOf(matrix).times(basis).timesTransposed(basis),
-    ),
-  };
-}
-
-/** The matrix's rows, less their share in the basis's span. */
-export function without(basis: Matrix, matrix: Matrix, run: Run): Promise<Matrix> {
-  return byBands(matrix, run, (rowsOf) => outside(basis, rowsOf(matrix)));
-}
-
-function outside(basis: Matrix, rows: Matrix): Matrix {
-  return rows.copy().addProduct(rows.times(basis), basis.transposed(), -1);
+function within(basis: Matrix, matrix: Matrix): Structure {
+  return { basis, part: matrix.times(basis).timesTransposed(basis) };
 }

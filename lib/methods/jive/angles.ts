@@ -3,7 +3,6 @@
 import type { Run } from "../../core/run.js";
 import { inverseRoot, range } from "../../core/vector.js";
 import { eigen, eigenvalues } from "../../linalg/eigen.js";
-import { pickedRows } from "../../linalg/large.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import { gram, multiply } from "../../linalg/multiply.js";
 import { permutation, type Random } from "../../stats/random.js";
@@ -56,13 +55,14 @@ async function meeting(
   // What is found leaves smaller spaces, in which chance reaches less far.
   let found = 0;
   while (found < candidates) {
-    const [restOfA, restOfB] = await run.mapSerial(
-      [
-        [a, inA],
-        [b, inB],
-      ],
-      ([space, principal]) => complement(space, principal.pickColumns(range(found)), run),
-    );
+    const restOfA = a
+      .transposed()
+      .without(inA.pickColumns(range(found)))
+      .transposed();
+    const restOfB = b
+      .transposed()
+      .without(inB.pickColumns(range(found)))
+      .transposed();
     const dimensions = a.rows - 1;
     const chance = await chanceSquare(restOfA, restOfB, order, random, run);
     const limit = (chance * dimensions) / (dimensions - found);
@@ -71,12 +71,6 @@ async function meeting(
     found = above;
   }
   return [inA.pickColumns(range(found)), inB.pickColumns(range(found))];
-}
-
-/** Spans what the orthonormal `taken` leaves of the space. */
-async function complement(space: Matrix, taken: Matrix, run: Run): Promise<Matrix> {
-  const overlap = await multiply(taken, space, run, { transposeA: true });
-  return space.minus(await multiply(taken, overlap, run));
 }
 
 /** The squared cosine that the closest directions of two unrelated spaces exceed in 1% of draws. */
@@ -89,7 +83,7 @@ async function chanceSquare(
 ): Promise<number> {
   const shuffles = range(PERMUTATIONS).map(() => permutation(order, random));
   const squares = await run.map(shuffles, async (shuffle) => {
-    const cross = await multiply(a, await pickedRows(b, shuffle, run), run, { transposeA: true });
+    const cross = await multiply(a, b.pickRows(shuffle), run, { transposeA: true });
     return (await eigenvalues(await gram(cross, run), run))[0];
   });
   return squares.sort((x, y) => y - x)[1];

@@ -5,7 +5,7 @@ import { sum } from "../../core/vector.js";
 import { type CompressedBlock, compressedBlockOf } from "../../linalg/compressed-block.js";
 import { numericalRank } from "../../linalg/eigen.js";
 import { gramEigen } from "../../linalg/gram-eigen.js";
-import { scaled, summed } from "../../linalg/large.js";
+import { Matrix } from "../../linalg/matrix.js";
 import { gramsOf } from "../../prepare/pipeline.js";
 import type { PreparedBlocks } from "../method.js";
 import type { SampleWeights } from "../rank/sample-weights.js";
@@ -31,12 +31,12 @@ export async function compress(
   const grams = weights ? await quiet.mapSerial(plain, (gram) => weights.gram(gram, quiet)) : plain;
 
   const features = prepared.blocks.map(({ featureIds }) => featureIds.length);
-  const norms = grams.map((gram) => Math.sqrt(sum(gram.diagonal())));
-  const unitGrams = await run.mapSerial(grams, (gram, _, t) => scaled(gram, norms[t] ** -2, run));
+  const norms = grams.map((gram) => Math.sqrt(gram.trace()));
+  const unitGrams = grams.map((gram, t) => gram.scaled(norms[t] ** -2));
   const cores = await quiet.map(unitGrams, async (gram, _, t) => {
     const { matrix, lift } = await compressedBlockOf(gram, features[t], quiet);
-    return { matrix, lift: await scaled(weights?.coefficients(lift) ?? lift, 1 / norms[t], run) };
+    return { matrix, lift: (weights?.coefficients(lift) ?? lift).scaled(1 / norms[t]) };
   });
-  const pooled = await gramEigen(await summed(unitGrams, run), sum(features), quiet, 0);
+  const pooled = await gramEigen(Matrix.sum(unitGrams), sum(features), quiet, 0);
   return { prepared, cores, norms, rank: numericalRank(pooled.values) };
 }

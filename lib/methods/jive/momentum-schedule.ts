@@ -28,15 +28,11 @@ export class MomentumSchedule {
   }
 
   /** Where the next round starts, given the last one's result, how far that moved, and what it leaves unexplained. */
-  async ahead(
-    latest: readonly Matrix[],
-    change: number,
-    residual: () => Promise<number>,
-  ): Promise<readonly Matrix[]> {
+  ahead(latest: readonly Matrix[], change: number, residual: () => number): readonly Matrix[] {
     const since = ++this.rounds - this.plainRounds;
     if (since < 0) return latest;
-    if (since === 0) this.lastPlain = { state: latest, residual: await residual() };
-    if (change > RUNAWAY && (await residual()) > this.lastPlain.residual + RUNAWAY) {
+    if (since === 0) this.lastPlain = { state: latest, residual: residual() };
+    if (change > RUNAWAY && residual() > this.lastPlain.residual + RUNAWAY) {
       this.plainRounds = Infinity;
       return this.lastPlain.state;
     }

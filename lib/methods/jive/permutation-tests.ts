@@ -4,13 +4,11 @@ import type { Run } from "../../core/run.js";
 import { range, sum } from "../../core/vector.js";
 import type { CompressedBlock } from "../../linalg/compressed-block.js";
 import { eigenvalues } from "../../linalg/eigen.js";
-import { pickedRows, summed, transposed } from "../../linalg/large.js";
-import type { Matrix } from "../../linalg/matrix.js";
+import { Matrix } from "../../linalg/matrix.js";
 import { gram, multiply } from "../../linalg/multiply.js";
 import type { DataMatrix } from "../../prepare/data-matrix.js";
 import { quantile } from "../../stats/descriptive.js";
 import { permutation, type Random } from "../../stats/random.js";
-import { without } from "./alternation.js";
 
 const LEVEL = 0.05;
 /** What the Gram matrices of one pass's permutations may take, on each thread. */
@@ -27,12 +25,12 @@ export async function jointRank(
   const grams = await run.quiet().mapSerial(blocks, gram);
   const draws = range(permutations).map(() => grams.map(() => permutation(order, random)));
   const nulls = await run.map(draws, async (shuffles, part) => {
-    const shuffled = await run.mapSerial(grams, async (own, _, t) =>
-      pickedRows(await transposed(await pickedRows(own, shuffles[t], run), run), shuffles[t], run),
+    const shuffled = grams.map((own, t) =>
+      own.pickRows(shuffles[t]).transposed().pickRows(shuffles[t]),
     );
-    return eigenvalues(await summed(shuffled, run), part);
+    return eigenvalues(Matrix.sum(shuffled), part);
   });
-  return leadingAbove(await eigenvalues(await summed(grams, run), run.quiet()), nulls);
+  return leadingAbove(await eigenvalues(Matrix.sum(grams), run.quiet()), nulls);
 }
 
 /**
@@ -58,9 +56,11 @@ export async function individualRank(
   const nulls = await run.mapSerial(batches, async (count, part) => {
     const grams = await x.shuffledGrams(toResidual, count, random.below(2 ** 31), part);
     return quiet.map(grams, async (own) => {
-      const halfway = await transposed(await without(jointBasis, own, quiet), quiet);
-      const values = await eigenvalues(await without(jointBasis, halfway, quiet), quiet);
-      const restored = sum(own.diagonal()) / sum(values) || 0;
+      const values = await eigenvalues(
+        own.without(jointBasis).transposed().without(jointBasis),
+        quiet,
+      );
+      const restored = own.trace() / sum(values) || 0;
       return values.map((value) => value * restored);
     });
   });

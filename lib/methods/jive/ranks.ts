@@ -5,7 +5,6 @@ import type { Run } from "../../core/run.js";
 import { sum } from "../../core/vector.js";
 import { counted, optionName, quoted } from "../../core/words.js";
 import type { CompressedBlock } from "../../linalg/compressed-block.js";
-import { difference } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { idOrder, seededRandom } from "../../stats/random.js";
 import type { PreparedBlocks } from "../method.js";
@@ -190,11 +189,9 @@ async function ranksByPermutation(
     fitted = JSON.stringify(ranks);
     const split = await alternate(matrices, ranks, settings, run.quiet());
     lessIndividual = await run.mapSerial(matrices, (core, _, t) =>
-      difference(core, split.individual[t].part, run),
+      core.minus(split.individual[t].part),
     );
-    lessJoint = await run.mapSerial(matrices, (core, _, t) =>
-      difference(core, split.joint[t].part, run),
-    );
+    lessJoint = await run.mapSerial(matrices, (core, _, t) => core.minus(split.joint[t].part));
     jointBasis = split.joint[0].basis;
   }
   return { estimated, isStable: false };

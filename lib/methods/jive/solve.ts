@@ -5,7 +5,6 @@ import type { Run } from "../../core/run.js";
 import { inverseRoot, mean, range, sum } from "../../core/vector.js";
 import { counted, optionName } from "../../core/words.js";
 import { pseudoInverse } from "../../linalg/compressed-block.js";
-import { squaredNorm } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { multiply } from "../../linalg/multiply.js";
 import { byName, componentNames, signsOf, withSigns } from "../decomposition.js";
@@ -97,9 +96,13 @@ export async function solveJive(
       statistics,
     };
   });
-  const splits = await run.mapSerial(matrices, (core, _, t) =>
-    varianceSplit(core, split.joint[t].part, split.individual[t].part, run),
-  );
+  const splits = matrices.map((core, t) => {
+    const [j, a] = [split.joint[t].part, split.individual[t].part];
+    const [joint, individual, residual] = [j, a, core.minus(j).minus(a)].map((x) =>
+      x.sumOfSquares(),
+    );
+    return { joint, individual, residual };
+  });
   const values = sampleIds.length * sum(blocks.map(({ featureIds }) => featureIds.length));
   return {
     componentNames: [
@@ -168,21 +171,6 @@ async function scoringMap(
   );
   const toUnit = products.columnSquares().map(inverseRoot);
   return (await pseudoInverse(products.scaleColumns(toUnit), run)).times(scores).scaleRows(toUnit);
-}
-
-async function varianceSplit(
-  core: Matrix,
-  joint: Matrix,
-  individual: Matrix,
-  run: Run,
-): Promise<VarianceSplit> {
-  return {
-    joint: await squaredNorm(core, run, (rowsOf) => rowsOf(joint)),
-    individual: await squaredNorm(core, run, (rowsOf) => rowsOf(individual)),
-    residual: await squaredNorm(core, run, (rowsOf) =>
-      rowsOf(core).minus(rowsOf(joint)).minus(rowsOf(individual)),
-    ),
-  };
 }
 
 function nothingLeft(): InputError {

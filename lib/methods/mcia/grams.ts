@@ -1,7 +1,7 @@
 /* Each block's Gram matrix over the samples, scaled, as something to multiply by. */
 
 import type { Run } from "../../core/run.js";
-import { dot, sum } from "../../core/vector.js";
+import { dot } from "../../core/vector.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import { OperatorSum, type Solver } from "../../linalg/operator-sum.js";
 import { assertVaries, type PreparedBlock } from "../../prepare/normalize.js";
@@ -30,7 +30,7 @@ export async function blockGram(
 ): Promise<BlockGram> {
   let [x, passes] = [block.x, 0];
   const matrix = explicit ? await gramOf(x, run) : undefined;
-  const trace = matrix ? sum(matrix.diagonal()) : await x.sumOfSquares(run);
+  const trace = matrix ? matrix.trace() : await x.sumOfSquares(run);
   assertVaries(block, trace);
   return {
     trace,

@@ -5,7 +5,6 @@
 
 import type { Run } from "../../core/run.js";
 import { dot, indicesWhere, mean, range, sum } from "../../core/vector.js";
-import { difference, summed } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { gram, multiply } from "../../linalg/multiply.js";
 import type { FeatureStatistics } from "../../prepare/normalize.js";
@@ -70,10 +69,10 @@ export class Gaps {
         x.data[cell] = means[used++] =
           normalize === "none" ? blocks[t].statistics.means[rows[first + i]] : 0;
       }
-      rest = await difference(rest, await gram(x, run), run);
+      rest = rest.minus(await gram(x, run));
     }
     const filled = means.subarray(0, used);
-    return new Gaps(prepared, rows, filled, rest, sum(g.diagonal()) - dot(filled, filled));
+    return new Gaps(prepared, rows, filled, rest, g.trace() - dot(filled, filled));
   }
 
   async fill(given: Float64Array, { a, b, f }: Model, run: Run): Promise<Filling> {
@@ -94,7 +93,7 @@ export class Gaps {
         x.data[cell] = fitted;
       }
       this.center(x);
-      g = await summed([g, await gram(x, run)], run);
+      g = Matrix.sum([g, await gram(x, run)]);
     }
     return { values, g, misfit, factors, offsets };
   }

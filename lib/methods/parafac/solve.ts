@@ -3,12 +3,11 @@
 import type { Warning } from "../../core/errors.js";
 import { warningOf } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
-import { dot, range, sum } from "../../core/vector.js";
+import { range, sum } from "../../core/vector.js";
 import { counted, optionName } from "../../core/words.js";
 import { pseudoInverse } from "../../linalg/compressed-block.js";
 import { eigenvalues, numericalRank } from "../../linalg/eigen.js";
 import { positiveInverse } from "../../linalg/inverse.js";
-import { fromBlocks } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { pairProducts } from "../../linalg/multiply.js";
 import { gramsOf } from "../../prepare/pipeline.js";
@@ -99,7 +98,7 @@ export async function solveParafac(
       featureNorms: Array.from(s.diagonal(), Math.sqrt),
       residualSquares,
       rSquared: 1 - residualSquares / (gaps?.observedSquares ?? total),
-      rSquaredOfStarts: solution.starts.map((explained) => explained / sum(g.diagonal())),
+      rSquaredOfStarts: solution.starts.map((explained) => explained / g.trace()),
       coreConsistency: await coreConsistency(model, run.quiet()),
       degenerate,
       ...evidence,
@@ -115,7 +114,7 @@ async function unfoldedGram(prepared: PreparedBlocks, run: Run): Promise<Matrix>
     (t, u, part) => blocks[t].x.cross(blocks[u].x, part),
     run.stage("cross products"),
   );
-  return fromBlocks(products, run);
+  return Matrix.fromBlocks(products);
 }
 
 /** Block t's are C·diag(a_t), where C = Σ XₜFₜ. */
@@ -147,7 +146,7 @@ async function coreConsistency({ a, b, y, s }: Model, run: Run): Promise<number>
   const slabs = y.times(positiveInverse(s)).splitRows(range(a.rows).map(() => b.rows));
   const h = fromBlocks.times(Matrix.fromRows(slabs.map((slab) => fromSamples.times(slab).data)));
   for (let r = 0; r < rank; r++) h.data[(r * rank + r) * rank + r]--;
-  return 100 * (1 - dot(h.data, h.data) / rank);
+  return 100 * (1 - h.sumOfSquares() / rank);
 }
 
 function degeneracy(names: readonly string[]): Warning {

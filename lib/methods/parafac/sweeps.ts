@@ -4,7 +4,7 @@
  */
 
 import type { Run } from "../../core/run.js";
-import { dot, inverseRoot, largestGap, range, sum } from "../../core/vector.js";
+import { dot, inverseRoot, largestGap, range } from "../../core/vector.js";
 import { positiveInverse } from "../../linalg/inverse.js";
 import { type Convergence, StepCounter, type StoppingRule } from "../../linalg/iteration.js";
 import { Matrix } from "../../linalg/matrix.js";
@@ -77,7 +77,7 @@ export async function descendByFit(
   run: Run,
 ): Promise<Model & Convergence> {
   const steps = new StepCounter(rule, run);
-  const total = sum(g.diagonal());
+  const total = g.trace();
   let model = await modelOf(g, start.a, start.b, run.quiet());
   while (steps.goesOn) {
     const before = model.explained;

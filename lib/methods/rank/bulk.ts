@@ -4,10 +4,9 @@
  */
 
 import type { Run } from "../../core/run.js";
-import { dot, mean, range } from "../../core/vector.js";
+import { mean, range } from "../../core/vector.js";
 import { eigen, numericalRank } from "../../linalg/eigen.js";
 import { gramEigen } from "../../linalg/gram-eigen.js";
-import { plusGram, scaled } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { quantile } from "../../stats/descriptive.js";
 import { fitNoiseLaw, type NoiseLaw } from "../../stats/marchenko-pastur.js";
@@ -162,8 +161,8 @@ async function lostDirections(fit: BulkFit, run: Run): Promise<Matrix | undefine
   const w = weightsOf(sampleNoise);
   const whitened = await whitenedGram(gram, sampleNoise, lost, run);
   const known = lost.copy().scaleRows(w).transposed();
-  const lifted = await plusGram(whitened, known, 1 / dot(known.data, known.data), run);
-  const { vectors } = await eigen(await scaled(lifted, -1, run), run, count - lost.columns);
+  const lifted = whitened.copy().addGram(known, 1 / known.sumOfSquares());
+  const { vectors } = await eigen(lifted.scaled(-1), run, count - lost.columns);
   return Matrix.fromBlocks([[lost, vectors.scaleRows(w)]]);
 }
 

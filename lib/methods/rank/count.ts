@@ -2,7 +2,7 @@
 
 import type { Run } from "../../core/run.js";
 import { allIndices, dot, sum } from "../../core/vector.js";
-import { scaled, summed } from "../../linalg/large.js";
+import { Matrix } from "../../linalg/matrix.js";
 import type { DataMatrix } from "../../prepare/data-matrix.js";
 import type { Normalization, PreparedBlock } from "../../prepare/normalize.js";
 import { standardizedAnew } from "../../prepare/normalize.js";
@@ -45,7 +45,7 @@ export async function dimensionsOf(
 ): Promise<Count<Required<RankEvidence>>> {
   const { blocks, normalize, rankRule } = data;
   if (rankRule === "paper") {
-    const together = await stacked(await scattersOf(blocks, run, "standardize"), run);
+    const together = stacked(await scattersOf(blocks, run, "standardize"));
     const jointRmt = await papersSpectrum(together, run.quiet());
     const centred = { ...data, normalize: normalize === "none" ? "center" : normalize } as const;
     return { evidence: { ...(await spectraOf(centred, run)).evidence, jointRmt } };
@@ -86,11 +86,11 @@ async function bulkFits(
     const quiet = stage.quiet();
     const means = wholeMeans(scatter.means[0]);
     // A feature that varies has squares that add up to n − 1, and a constant one is all zeros.
-    const squares = sum(scatter.within[0].diagonal()) + scatter.features * dot(means, means);
+    const squares = scatter.within[0].trace() + scatter.features * dot(means, means);
     const varying = Math.max(1, Math.round(squares / (means.length - 1)));
     const seen = centersSamples && known ? x.lessSampleLevels(means) : x;
     return seen.once("bulk", async () => {
-      const gram = seen === x ? await uncentred(scatter, quiet) : scatter.within[0];
+      const gram = seen === x ? uncentred(scatter) : scatter.within[0];
       return fitBulkOfBlock(seen, gram, varying, quiet);
     });
   });
@@ -107,9 +107,9 @@ function sampled(x: DataMatrix): DataMatrix {
 /** The blocks stacked, each scaled to the same noise in a feature. */
 async function jointFit(fits: readonly BulkFit[], run: Run): Promise<BulkFit> {
   const factors = fits.map(({ features, sampleNoise }) => features / quantile(sampleNoise, 0.5));
-  const grams = await run.mapSerial(fits, ({ gram }, _, t) => scaled(gram, factors[t], run));
+  const grams = fits.map(({ gram }, t) => gram.scaled(factors[t]));
   const noise = fits[0].sampleNoise.map((_, j) =>
     sum(fits.map(({ sampleNoise }, t) => factors[t] * sampleNoise[j])),
   );
-  return fitBulk(await summed(grams, run), sum(fits.map(({ features }) => features)), run, noise);
+  return fitBulk(Matrix.sum(grams), sum(fits.map(({ features }) => features)), run, noise);
 }

@@ -6,7 +6,6 @@
 import type { Run } from "../../core/run.js";
 import { dot, inverseRoot, mean, range, sum } from "../../core/vector.js";
 import { eigen, matrixPower } from "../../linalg/eigen.js";
-import { inBands } from "../../linalg/large.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import type { DataMatrix } from "../../prepare/data-matrix.js";
 import { gramOf } from "../../prepare/scatter.js";
@@ -41,7 +40,7 @@ export async function fitBulkOfBlock(
 
   const { dimension, upperEdge, noise } = fit.spectrum;
   const harmless = HARMLESS.ofOneFeature * (upperEdge - noise.variance);
-  const typical = (sum(fit.gram.diagonal()) / features) * mean(fit.sampleNoise.map((d) => 1 / d));
+  const typical = (fit.gram.trace() / features) * mean(fit.sampleNoise.map((d) => 1 / d));
   if (dimension === 0 || noise.size === 0 || typical < harmless) return fit;
   const left = await noiseOfFeatures(scales ? x.scaledRows(scales.map(inverseRoot)) : x, fit, run);
   const excess = left.reduce((a, b) => Math.max(a, b)) - sum(left) / features;
@@ -114,9 +113,10 @@ async function forEachProjection(
   const height = Math.ceil(BAND_VALUES / Math.max(basis.columns, 32));
   for (const band of range(Math.ceil(x.rows / height))) {
     const projection = await x.rowRange(band * height, height).times(basis, run);
-    await inBands(projection, run, (rowsOf, first, count) => {
-      const squares = rowsOf(projection).hadamard(rowsOf(projection));
-      for (let i = 0; i < count; i++) visit(band * height + first + i, squares.row(i));
+    await run.inPieces(projection.rows, 100 + 8 * basis.columns, (first, end) => {
+      const part = projection.rowRange(first, end - first);
+      const squares = part.hadamard(part);
+      for (let i = 0; i < part.rows; i++) visit(band * height + first + i, squares.row(i));
     });
   }
 }

@@ -3,10 +3,8 @@
 import type { Run } from "../../core/run.js";
 import { mean, sum } from "../../core/vector.js";
 import { gramEigen } from "../../linalg/gram-eigen.js";
-import { byBands, plusGram, summed } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { multiply } from "../../linalg/multiply.js";
-import { DataMatrix } from "../../prepare/data-matrix.js";
 import { type BlockScatter, wholeMeans } from "../../prepare/scatter.js";
 import type { Spectrum } from "./spectrum.js";
 
@@ -43,16 +41,11 @@ async function sampleCorrelations(scatter: Matrix, diagonal: number, run: Run): 
     const variance = x - 2 * means[i] + overall;
     return variance > floor ? Math.sqrt(diagonal / variance) : 0;
   });
-  const center = means.map((own) => own - overall);
-  const half = await DataMatrix.of(scatter)
-    .mapped({ center, scale, weight: scale, shift: means })
-    .read(run);
-  // That has scaled its rows.
-  return byBands(half, run, (rowsOf) => rowsOf(half).scaleColumns(scale));
+  return scatter.map((x, i, j) => (x - means[i] - means[j] + overall) * scale[i] * scale[j]);
 }
 
 /** The scatter of single blocks placed one above the other. */
-export async function stacked(parts: readonly BlockScatter[], run: Run): Promise<Centred> {
+export function stacked(parts: readonly BlockScatter[]): Centred {
   const counts = parts.map((part) => part.features);
   const features = sum(counts);
   const means = Matrix.fromRows(parts.map((part) => wholeMeans(part.means[0])));
@@ -60,9 +53,6 @@ export async function stacked(parts: readonly BlockScatter[], run: Run): Promise
     .scaled(1 / features)
     .times(means);
   const gaps = means.map((x, t, j) => (x - overall.get(0, j)) * Math.sqrt(counts[t]));
-  const pooled = await summed(
-    parts.map(({ within }) => within[0]),
-    run,
-  );
-  return { within: [await plusGram(pooled, gaps, 1, run)], features };
+  const pooled = Matrix.sum(parts.map(({ within }) => within[0]));
+  return { within: [pooled.addGram(gaps, 1)], features };
 }

@@ -2,7 +2,6 @@
 
 import type { Run } from "../../core/run.js";
 import { positiveInverse } from "../../linalg/inverse.js";
-import { byBands } from "../../linalg/large.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { multiply } from "../../linalg/multiply.js";
 
@@ -27,13 +26,8 @@ export async function whitenedGram(
 ): Promise<Matrix> {
   const { w, z, y } = await removal(gram, noise, directions, run);
   const [left, right] = [Matrix.fromBlocks([[z, y]]), Matrix.fromBlocks([[y, z]]).transposed()];
-  return byBands(gram, run, (rowsOf, first) =>
-    rowsOf(gram)
-      .copy()
-      .scaleRows(w.subarray(first))
-      .scaleColumns(w)
-      .addProduct(rowsOf(left), right, -1),
-  );
+  await run.checkpoint();
+  return gram.copy().scaleRows(w).scaleColumns(w).addProduct(left, right, -1);
 }
 
 /** For each sample, the diagonals of PSP and of P: what is left of its variance, and of its dimension. */

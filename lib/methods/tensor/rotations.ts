@@ -7,8 +7,7 @@ import { optionName } from "../../core/words.js";
 import { eigen } from "../../linalg/eigen.js";
 import type { Convergence, StoppingRule } from "../../linalg/iteration.js";
 import { jointlyDiagonalize, upperEntries } from "../../linalg/joint-diagonalization.js";
-import { built } from "../../linalg/large.js";
-import type { Matrix } from "../../linalg/matrix.js";
+import { Matrix } from "../../linalg/matrix.js";
 import {
   modeFourthMoments,
   modeFourthPowers,
@@ -55,7 +54,7 @@ export async function jade(whitened: Tensor, settings: JadeSettings, run: Run): 
 
   const sweeping = run.stage("joint diagonalisation");
   const fits = await sweeping.part(0, 2).map(moments, async (own, quiet, m) => {
-    const stack = await cumulants(own, unfoldedWidth(tensor, m), counts[m], quiet);
+    const stack = cumulants(own, unfoldedWidth(tensor, m), counts[m]);
     return jointlyDiagonalize(stack, own.covariance.rows, settings, quiet);
   });
   const covariances = moments.map(({ covariance }) => covariance);
@@ -116,11 +115,10 @@ function cumulants(
   { covariance: sigma, product }: PairMoments,
   rho: number,
   count: number,
-  run: Run,
-): Promise<Matrix> {
+): Matrix {
   const sigmaSquared = sigma.times(sigma);
   const entries = upperEntries(sigma.rows);
-  return built(entries.length, count, run, (entry, matrix) => {
+  return Matrix.build(entries.length, count, (entry, matrix) => {
     const [i, j] = entries[entry];
     const [a, b] = entries[matrix];
     const gaussian = sigma.get(i, a) * sigma.get(b, j) + sigma.get(i, b) * sigma.get(a, j);

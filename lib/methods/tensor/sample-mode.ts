@@ -6,8 +6,7 @@ import { range, sum } from "../../core/vector.js";
 import { counted, optionName } from "../../core/words.js";
 import { type Eigen, eigen, numericalRank } from "../../linalg/eigen.js";
 import { gramEigen } from "../../linalg/gram-eigen.js";
-import { summed } from "../../linalg/large.js";
-import type { Matrix } from "../../linalg/matrix.js";
+import { Matrix } from "../../linalg/matrix.js";
 import { gram, multiply } from "../../linalg/multiply.js";
 import { type Scatter, scatterOf } from "../../prepare/scatter.js";
 import { signsOf, withSigns } from "../decomposition.js";
@@ -46,7 +45,7 @@ export async function reduceSamples(
   run: Run,
 ): Promise<SampleReduction> {
   const { blocks, scatter, sampleIds } = prepared;
-  const pooled = await summed(scatter.within, run);
+  const pooled = Matrix.sum(scatter.within);
   const usual = Math.min(USUAL_COMPONENTS, sampleIds.length >> 2);
   const leading = (matrix: Matrix, count: number): Promise<Eigen> =>
     gramEigen(
@@ -73,7 +72,7 @@ export async function reduceSamples(
     return { ...prepared, evidence, mode: leadingOf(found, components) };
   }
   const ready = await restandardized(prepared, weights, run.stage("weighing samples"));
-  const weighted = await weights.gram(await summed(ready.scatter.within, run), run);
+  const weighted = await weights.gram(Matrix.sum(ready.scatter.within), run);
   const mode = await weightedMode(await leading(weighted, components), components, weights, run);
   return { ...ready, evidence, sampleWeights: weights.toArray(), mode };
 }

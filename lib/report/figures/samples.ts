@@ -2,7 +2,7 @@
 
 import { decreasingOrder, gather, range } from "../../core/vector.js";
 import { grouped, printable } from "../../core/words.js";
-import type { Variable } from "../../interpret/design/variables.js";
+import type { Variable } from "../../dataset/sheet/variables.js";
 import { methods } from "../../methods/registry.js";
 import { idOrder, permutation, seededRandom } from "../../stats/random.js";
 import { rankedAssociations } from "../claims.js";

@@ -3,7 +3,8 @@
 import type { Warning } from "../../core/errors.js";
 import { range } from "../../core/vector.js";
 import { counted, examples, optionName, quoted } from "../../core/words.js";
-import { type SheetColumn, wordsOf } from "../../formats/sheet/columns.js";
+import { wordsOf } from "../../formats/id-names.js";
+import type { SheetColumn } from "../../formats/sheet/columns.js";
 
 export interface Variable {
   readonly name: string;

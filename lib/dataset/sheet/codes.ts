@@ -2,9 +2,9 @@
 
 import type { Warning } from "../../core/errors.js";
 import { warningOf } from "../../core/errors.js";
-import { least } from "../../core/vector.js";
 import { counted, listed, optionName, quoted } from "../../core/words.js";
-import { namesIds, type SheetColumn } from "../../formats/sheet/columns.js";
+import { namesIds } from "../../formats/id-names.js";
+import type { SheetColumn } from "../../formats/sheet/columns.js";
 import { numbersIn, soundsTechnical } from "./variables.js";
 
 const CODE = /^(-[1789]|9|-?(9+[6-9]|77+|88+|666+)(\.9+)?|-9\.9+)$/;
@@ -51,12 +51,14 @@ function codesIn({ values }: SheetColumn, numbers: Float64Array, isLabels: boole
     return x < 0 || x >= 99 || countOf(x) > 1;
   };
   // A suspect that fits in widens the range for the next.
-  return suspects.filter((x) => (isPlausible(x) && isFarFrom(x, ordinary)) || !ordinary.push(x));
+  const codes: number[] = [];
+  for (const x of suspects) (isPlausible(x) && isFarFrom(x, ordinary) ? codes : ordinary).push(x);
+  return codes;
 }
 
 function isFarFrom(x: number, others: readonly number[]): boolean {
-  const low = least(Float64Array.from(others));
-  const high = -least(Float64Array.from(others, (own) => -own));
+  const sorted = Float64Array.from(others).sort();
+  const [low, high] = [sorted[0], sorted[sorted.length - 1]];
   const width = high - low;
   // −1 is often a level beside 0 and 1, and 9 a grade or a dose.
   if (x === -1) return low >= 2 && low - x > width / 4;
