@@ -8,7 +8,6 @@ export {
 export { availableMemory as memoryBudget } from "./core/machine.js";
 export { version } from "./core/package.js";
 export type { Progress, RunOptions } from "./core/run.js";
-export { type Conversion, type ConvertOptions, convert } from "./dataset/convert.js";
 export type { Dataset } from "./dataset/dataset.js";
 export { type BlockInput, type OpenOptions, openDataset } from "./dataset/open.js";
 export type { Agreement, Consensus } from "./evaluate/agreement.js";
@@ -109,6 +108,7 @@ export {
 } from "./methods/tensor/result.js";
 export { type TicaOptions, tica } from "./methods/tensor/tica.js";
 export { type TpcaOptions, tpca } from "./methods/tensor/tpca.js";
+export { type Conversion, type ConvertOptions, convert } from "./prepare/convert.js";
 export type { PredictionInput } from "./prepare/replay.js";
 export type { InputReport } from "./prepare/select.js";
 export type { Finding } from "./report/findings.js";

@@ -1,7 +1,6 @@
 import * as v from "valibot";
 import { pickOptions, resolveOptions } from "../core/options.js";
 import { counted, grouped } from "../core/words.js";
-import { convert, convertOptions } from "../dataset/convert.js";
 import { curationOptions } from "../dataset/curation.js";
 import { demo, STUDY } from "../evaluate/demo.js";
 import { stabilityFlags } from "../evaluate/options.js";
@@ -10,6 +9,7 @@ import { topFeatures } from "../interpret/analyses.js";
 import { type Method, seedAndControls } from "../methods/method.js";
 import { methods } from "../methods/registry.js";
 import { rmt, rmtOptions } from "../methods/rmt.js";
+import { convert, convertOptions } from "../prepare/convert.js";
 import { commentaryOptions, replacing, saveOptions } from "../report/options.js";
 import { saveResult } from "../report/save.js";
 import { checkDestination } from "../results/destination.js";

@@ -37,14 +37,18 @@ export async function fitAndSave(method: Method, invocation: Invocation): Promis
   await checkDestination(out, resultFolder, force);
   assertCoherent(saving);
   const loaded = await readAnnotations(saving);
-  const result = await analyze(invocation, method.options, async (dataset, settings) => {
-    assertSuitsSheet(dataset, saving, (flags as { samples?: string }).samples);
-    const fitted = await decompose(method, dataset, settings);
-    const seed = fitted.options.seed as number | undefined;
-    return splits
-      ? withStability(fitted, dataset, { splits, resample, seed, ...controls })
-      : fitted;
-  });
+  const result = await analyze(
+    { ...invocation, flags: { ...flags, ...loaded } },
+    method.options,
+    async (dataset, settings) => {
+      assertSuitsSheet(dataset, saving, (flags as { samples?: string }).samples);
+      const fitted = await decompose(method, dataset, settings);
+      const seed = fitted.options.seed as number | undefined;
+      return splits
+        ? withStability(fitted, dataset, { splits, resample, seed, ...controls })
+        : fitted;
+    },
+  );
   const saved = await saveResult(result, out, { ...saving, ...loaded });
   const warnings = [...result.warnings, ...saved.warnings];
   const isInterpreted = result.phenotypes.length > 0 || saved.files.includes("enrichment.tsv");

@@ -5,6 +5,7 @@ import { homedir } from "node:os";
 import { type Command, Option } from "commander";
 import * as v from "valibot";
 import type { OptionSchema } from "../core/options.js";
+import { isRecord } from "../core/options.js";
 import { flagOf } from "../core/words.js";
 import { curationOptions } from "../dataset/curation.js";
 import { readOptions } from "../formats/read-options.js";
@@ -124,9 +125,10 @@ export function addFlags(command: Command, ...schemas: readonly OptionSchema[]):
       ([schema]) => schemas.includes(schema) && schema.entries[name] === entry,
     )?.[1];
     if (heading) option.helpGroup(heading);
-    // A list may also be given an item at a time.
+    // A list, or the values by block, may also be given one at a time.
     const gather = (text: string, earlier: unknown): unknown => {
       const value = parse?.(text);
+      if (isRecord(earlier) && isRecord(value)) return { ...earlier, ...value };
       return Array.isArray(earlier) && Array.isArray(value) ? [...earlier, ...value] : value;
     };
     command.addOption(parse ? option.argParser(gather) : option);

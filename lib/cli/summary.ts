@@ -5,6 +5,7 @@ import type { Decomposition } from "../methods/decomposition.js";
 import type { Spectrum } from "../methods/rank/spectrum.js";
 import { methods } from "../methods/registry.js";
 import type { RmtResult } from "../methods/rmt.js";
+import { describeAdjustment } from "../prepare/adjust.js";
 import type { InputReport } from "../prepare/select.js";
 import type { Finding } from "../report/findings.js";
 import { FILES } from "../results/manifest.js";
@@ -58,7 +59,11 @@ function inputsTable(inputs: readonly InputReport[]): string {
       ...(samples > 0 ? [counted(samples, "sample")] : []),
     ];
     const left = `Options left out or merged ${counts.join(" and ")} of ${name}`;
-    return [...ignoredIn(name, input), ...(counts.length > 0 ? [left] : [])];
+    return [
+      ...ignoredIn(name, input),
+      ...(counts.length > 0 ? [left] : []),
+      ...describeAdjustment(input),
+    ];
   });
   return [
     table([["block", "features", "samples", "read as"], ...rows]),

@@ -10,6 +10,7 @@ export type ErrorCode =
   | "BAD_SPARSE_MATRIX"
   | "BAD_SURVIVAL"
   | "BLOCK_MISMATCH"
+  | "CONFOUNDED"
   | "DATASET_CLOSED"
   | "DUPLICATE_BLOCK"
   | "DUPLICATE_ID"
@@ -41,6 +42,7 @@ export type ErrorCode =
   | "TOO_FEW_BLOCKS"
   | "TRUNCATED_FILE"
   | "UNKNOWN_OPTION"
+  | "UNSEEN_LEVEL"
   | "UNSUPPORTED_FORMAT"
   | "WRITE_FAILED";
 

@@ -1,6 +1,7 @@
-import { inspect } from "node:util";
+import { inspect, isDeepStrictEqual } from "node:util";
 import * as v from "valibot";
 import { InputError } from "./errors.js";
+import { range } from "./vector.js";
 import { examples, optionName, quoted } from "./words.js";
 
 /*
@@ -68,21 +69,61 @@ export function anyOf<const Forms extends v.UnionOptions>(
   );
 }
 
+/** A path, or what the library takes in its place. */
+export function pathOr<Input>(
+  schema: v.GenericSchema,
+  expected: string,
+  notes: { placeholder: string; syntax: string },
+): v.OptionalSchema<v.GenericSchema<Input>, undefined> {
+  return v.optional(
+    v.pipe(
+      v.custom<Input>((x) => v.is(schema, x), expected),
+      v.metadata(notes),
+    ),
+  );
+}
+
 /** A name or a path. The CLI shows the placeholder. */
 export function text(placeholder: string): v.GenericSchema<string> {
   const expected = "some text";
   return v.pipe(v.string(expected), v.nonEmpty(expected), v.metadata({ placeholder }));
 }
 
-type PerBlock<Value> = Value | Readonly<Record<string, Value>>;
+export type PerBlock<Value> = Value | Readonly<Record<string, Value>>;
 
 /** Optional: one value for all blocks, or one for each that is named. */
-export function perBlock<Value>(
+export function perBlock<Value, const Default extends Value | undefined = undefined>(
   schema: v.GenericSchema<Value>,
-): v.OptionalSchema<v.GenericSchema<PerBlock<Value>>, undefined> {
+  fallback?: Default,
+): v.OptionalSchema<v.GenericSchema<PerBlock<Value>>, Default> {
   const each = v.record(v.string(), schema);
   const either = v.lazy((input) => (isRecord(input) ? each : schema));
-  return v.optional(v.pipe(either, v.metadata({ perBlock: schema })));
+  return v.optional(v.pipe(either, v.metadata({ perBlock: schema })), fallback as Default);
+}
+
+export function valueFor<Value>(
+  given: PerBlock<Value> | undefined,
+  block: string,
+): Value | undefined {
+  if (!isRecord(given)) return given;
+  return Object.hasOwn(given, block) ? (given[block] as Value) : undefined;
+}
+
+/** An option from each block's value: that value itself if all have the same, and else by name. */
+export function byBlockName<Value>(
+  names: readonly string[],
+  ownValue: (name: string) => Value,
+): PerBlock<Value> {
+  const values = names.map(ownValue);
+  if (values.every((value) => isDeepStrictEqual(value, values[0]))) return values[0];
+  return Object.fromEntries(
+    names.flatMap((name, t) => (values[t] === undefined ? [] : [[name, values[t]]])),
+  );
+}
+
+export function nameList(placeholder: string): v.GenericSchema<readonly string[]> {
+  const expected = "a list of names";
+  return v.pipe(v.array(v.string(expected), expected), v.metadata({ placeholder }));
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
@@ -139,9 +180,8 @@ export function forEachBlock(
   given: PerBlock<number> | undefined,
   names: readonly string[],
 ): (number | undefined)[] {
-  if (typeof given !== "object") return names.map(() => given);
   assertNamesBlocks({ [option]: given }, names);
-  return names.map((name) => (Object.hasOwn(given, name) ? given[name] : undefined));
+  return names.map((name) => valueFor(given, name));
 }
 
 export type OptionSchema = v.StrictObjectSchema<v.ObjectEntries, undefined>;
@@ -178,4 +218,24 @@ export function resolveOptions<Schema extends OptionSchema>(
     : received;
   const name = optionName(String(path?.[0].key));
   throw new InputError("INVALID_OPTION", `${name} cannot be ${shown}.`, `Give ${message}.`);
+}
+
+/** The indices in `names` of those that an option lists, in any letter case. Without the option, all. */
+export function chosen(
+  option: string,
+  wanted: readonly string[] | undefined,
+  names: readonly string[],
+  noun: string,
+): number[] {
+  const indices = wanted?.map((name) => {
+    const alike = (own: string): boolean => own.toLowerCase() === name.trim().toLowerCase();
+    const index = names.includes(name) ? names.indexOf(name) : names.findIndex(alike);
+    if (index >= 0) return index;
+    throw new InputError(
+      "INVALID_OPTION",
+      `${optionName(option)} names ${quoted(name)}, which is no ${noun}.`,
+      `The choices are ${examples(names, 30)}.`,
+    );
+  });
+  return indices ? [...new Set(indices)] : range(names.length);
 }

@@ -78,6 +78,19 @@ export function gather(values: Float64Array, indices: Int32Array): Float64Array 
   return picked;
 }
 
+/** The same, of a matrix's rows of this width. */
+export function gatherRows(
+  values: Float64Array,
+  width: number,
+  indices: ArrayLike<number>,
+): Float64Array {
+  const picked = new Float64Array(indices.length * width);
+  for (let i = 0; i < indices.length; i++) {
+    for (let j = 0; j < width; j++) picked[i * width + j] = values[indices[i] * width + j];
+  }
+  return picked;
+}
+
 /** A choice among what was chosen before. Undefined chooses all. */
 export function within(before?: Int32Array, now?: Int32Array): Int32Array | undefined {
   if (!before || !now) return now ?? before;

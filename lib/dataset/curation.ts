@@ -2,20 +2,21 @@
 
 import * as v from "valibot";
 import { InputError, type Warning, withoutFolder } from "../core/errors.js";
-import { described, oneOf, optionsFor, perBlock, text } from "../core/options.js";
+import { described, nameList, oneOf, optionsFor, perBlock, text } from "../core/options.js";
 import type { Run } from "../core/run.js";
 import { optionName } from "../core/words.js";
 import type { IdList } from "../formats/id-list.js";
 import { type Axis, assertUsableIds } from "../formats/labeled-matrix.js";
 import type { SampleSheet } from "../formats/sheet/read.js";
 import { readSampleSheet } from "../formats/sheet/read.js";
+import { byChromosome } from "./chromosomes.js";
 import { type Block, narrowed } from "./dataset.js";
 import { IdFilter } from "./id-filter.js";
-import { TRANSFORM_NAMES } from "./options.js";
+import { manifestOption, TRANSFORM_NAMES } from "./options.js";
 import { REPEAT_RULES, withoutRepeats } from "./repeats.js";
-import { transformed } from "./rewrite.js";
 import type { Pairing } from "./sheet/subjects.js";
 import { pairBySheet } from "./sheet/subjects.js";
+import { transformed } from "./transform.js";
 
 export const idList = v.pipe(
   v.custom<string | readonly string[]>(
@@ -39,6 +40,15 @@ export const curationOptions = v.strictObject({
   dropSamples: described(v.optional(idList), "leave out these samples"),
   keepFeatures: described(perBlock(idList), "use only these features"),
   dropFeatures: described(perBlock(idList), "leave out these features"),
+  keepChromosomes: described(
+    perBlock(nameList("1,2")),
+    "use only the features that the manifest puts on these",
+  ),
+  dropChromosomes: described(
+    perBlock(nameList("X,Y")),
+    "leave out the features that it puts on these",
+  ),
+  manifest: manifestOption,
   duplicates: described(
     perBlock(oneOf(REPEAT_RULES)),
     "what to take of a repeated feature, or of EPICv2's replicate probes (default: refuse)",
@@ -49,7 +59,7 @@ export const curationOptions = v.strictObject({
   ),
   transform: described(
     perBlock(oneOf(TRANSFORM_NAMES)),
-    "turn beta values into M-values, or x into log(1 + x)",
+    "what to do to each value first (default: none, or one that allows for depth on raw counts that need it)",
   ),
 });
 
@@ -98,15 +108,18 @@ export class Curator {
       namesArrays || !this.sheet ? [keepSamples] : [undefined, keepSamples];
     if (dropSamples)
       await (await this.filter("drop", "sample", dropSamples)).matchExactly(read, this.run);
-    const tidy = await run.mapSerial(read, async (given) => {
-      const { keepFeatures, dropFeatures, duplicates, replicates } = this.optionsOf(given);
-      let block = await this.filtered(given, "drop", "sample", dropSamples);
-      block = await this.filtered(block, "keep", "sample", keptEarly);
-      block = await this.filtered(block, "drop", "feature", dropFeatures);
-      block = await this.filtered(block, "keep", "feature", keepFeatures);
-      block = hold(await withoutRepeats(block, "feature", duplicates, this.run));
-      return hold(await withoutRepeats(block, "sample", replicates, this.run));
-    });
+    const tidy = await run.mapSerial(
+      await byChromosome(read, (block) => this.optionsOf(block), this.settings, this.run),
+      async (given) => {
+        const { keepFeatures, dropFeatures, duplicates, replicates } = this.optionsOf(given);
+        let block = await this.filtered(given, "drop", "sample", dropSamples);
+        block = await this.filtered(block, "keep", "sample", keptEarly);
+        block = await this.filtered(block, "drop", "feature", dropFeatures);
+        block = await this.filtered(block, "keep", "feature", keepFeatures);
+        block = hold(await withoutRepeats(block, "feature", duplicates, this.run));
+        return hold(await withoutRepeats(block, "sample", replicates, this.run));
+      },
+    );
     await assertIdsOf(tidy, run);
 
     const { named, phenotypes, warnings } = await this.bySubject(tidy);
@@ -116,13 +129,9 @@ export class Curator {
     });
     const ofLists = [...this.filters.values()].flatMap((filter) => filter.reportUnmatched(read));
 
-    const transforms = chosen.map((block) => this.optionsOf(block).transform);
-    const stage = transforms.some((own) => own && own !== "none") ? run.stage("transforming") : run;
-    const blocks = await stage.mapSerial(chosen, async (block, part, t) => {
-      const result = hold(await transformed(block, transforms[t], part));
-      part.report(1);
-      return result;
-    });
+    const blocks = await run.mapSerial(chosen, async (block) =>
+      hold(await transformed(block, this.optionsOf(block).transform, run)),
+    );
     return { blocks, phenotypes, warnings: [...warnings, ...ofLists] };
   }
 

@@ -4,7 +4,7 @@ import type { Axis } from "../formats/labeled-matrix.js";
 import type { ReadMatrix } from "../formats/read.js";
 import type { ReadOptions } from "../formats/read-options.js";
 import type { SheetColumn } from "../formats/sheet/read.js";
-import type { View } from "../native/addon.js";
+import type { Storage, View } from "../native/addon.js";
 import { closeStorage } from "../native/storage.js";
 import type { Join } from "./join.js";
 import type { Preparation, Transform } from "./options.js";
@@ -23,8 +23,26 @@ export interface Block extends ReadMatrix {
   readonly options: ReadOptions;
   /** Features and samples, as read. */
   readonly shape: readonly [number, number];
-  /** Undefined if the user did not say. */
+  /** The one that was made, and the one that the user asked for. */
   readonly transform?: Transform;
+  readonly askedTransform?: Transform;
+  /** Before a transform that depends on the whole study, which `predict` must make as the fit did. */
+  readonly untransformed?: Block;
+  readonly depthReference?: DepthReference;
+}
+
+/** What a transform that allows for depth takes from the training samples. */
+export interface DepthReference {
+  /** A sample's depth is measured over these. */
+  readonly featureIds: readonly string[];
+  /** For log-CPM: the counts of the reference sample, what each factor is divided by, and the mean size. */
+  readonly counts: Float64Array;
+  readonly unit: number;
+  readonly typical: number;
+}
+
+export function storagesOf({ storage, untransformed }: Block): Storage[] {
+  return untransformed ? [storage, untransformed.storage] : [storage];
 }
 
 export function viewOfBlock({ storage, rowIndex, columnIndex }: Block): View {
@@ -84,7 +102,8 @@ export function createDataset(contents: Contents): Dataset {
       throw new InputError("INVALID_ARGUMENT", "There is no such block.", remedy, { block: name });
     },
     close() {
-      for (const { storage } of registry.get(dataset)?.blocks ?? []) closeStorage(storage);
+      for (const storage of registry.get(dataset)?.blocks.flatMap(storagesOf) ?? [])
+        closeStorage(storage);
       registry.set(dataset, undefined);
     },
   };

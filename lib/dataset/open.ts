@@ -11,7 +11,7 @@ import { type ReadOptions, readOptions } from "../formats/read-options.js";
 import type { Storage } from "../native/addon.js";
 import { closeStorage } from "../native/storage.js";
 import { Curator, curationOptions } from "./curation.js";
-import { type Block, createDataset, type Dataset } from "./dataset.js";
+import { type Block, createDataset, type Dataset, storagesOf } from "./dataset.js";
 import { joinById } from "./join.js";
 import { preparationOptions } from "./options.js";
 import { assertOptionsUsed } from "./unused-options.js";
@@ -59,7 +59,7 @@ export async function openDataset(
     const read = await readAll(entries, settings, hold, run.stage("reading"));
     assertOptionsUsed(read, settings);
     // Only the transform comes after `splitBy`, and so knows its blocks.
-    const { transform, ...beforeSplitting } = pickOptions(settings, curationOptions);
+    const { transform, manifest: _, ...beforeSplitting } = pickOptions(settings, curationOptions);
     const asRead = [...new Set([...Object.keys(inputs), ...read.map(({ name }) => name)])];
     assertNamesBlocks(beforeSplitting, asRead);
     const curated = await curator.curate(read, hold, run);
@@ -81,7 +81,9 @@ export async function openDataset(
       defaults: pickOptions(options, preparationOptions),
     });
     // Blocks of one file may share its storage, under layouts of their own.
-    const inUse = new Set(blocks.map(({ storage }) => "file" in storage && storage.file));
+    const inUse = new Set(
+      blocks.flatMap(storagesOf).map((storage) => "file" in storage && storage.file),
+    );
     for (const storage of held)
       if ("file" in storage && inUse.has(storage.file)) held.delete(storage);
     return dataset;

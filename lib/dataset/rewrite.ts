@@ -1,70 +1,14 @@
 /* Changes that a view cannot make. They are made once, into a temporary file or new sparse arrays. */
 
-import { InputError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { allIndices } from "../core/vector.js";
-import { optionName } from "../core/words.js";
 import { scratchFile } from "../formats/scratch.js";
 import { fromEntries, integers } from "../formats/sparse.js";
 import type { SparseStorage, Storage } from "../native/addon.js";
-import { allocate, isSparse, readView, rowRange } from "../native/storage.js";
-import { type Block, viewOfBlock } from "./dataset.js";
-import type { Transform } from "./options.js";
+import { allocate } from "../native/storage.js";
+import type { Block } from "./dataset.js";
 
 const VALUES_PER_PIECE = 1 << 17;
-/** Beta values are kept this far from 0 and 1, whose M-values would be infinite. */
-const BETA_MARGIN = 0.001;
-
-const TRANSFORMS = {
-  "m-values": {
-    range: "from 0 to 1",
-    allows: (x: number): boolean => !(x < 0 || x > 1),
-    apply: (x: number): number => {
-      const beta = Math.min(Math.max(x, BETA_MARGIN), 1 - BETA_MARGIN);
-      return Math.log2(beta / (1 - beta));
-    },
-  },
-  log1p: { range: "above −1", allows: (x: number): boolean => !(x <= -1), apply: Math.log1p },
-};
-
-export async function transformed(
-  block: Block,
-  transform: Transform | undefined,
-  run: Run,
-): Promise<Block> {
-  if (!transform || transform === "none") return { ...block, transform };
-  const { range, allows, apply } = TRANSFORMS[transform];
-  const refuse = (x: number, feature: number, sample: number): InputError =>
-    new InputError(
-      "INVALID_OPTION",
-      `${transform} needs values ${range}, and this is ${x}.`,
-      `If the block is transformed already, set ${optionName("transform")} to "none" for it.`,
-      {
-        ...block.place,
-        feature: block.features.ids.at(feature),
-        sample: block.samples.ids.at(sample),
-      },
-    );
-
-  if (isSparse(block.storage) && apply(0) === 0) {
-    const storage = await sparseFrom(block, undefined, undefined, run, (x, i, j) => {
-      if (!allows(x)) throw refuse(x, i, j);
-      return apply(x);
-    });
-    return { ...withStorage(block, storage), transform };
-  }
-  const view = viewOfBlock(block);
-  const [rows, columns] = [block.features.ids.length, block.samples.ids.length];
-  const storage = await denseFrom(block, rows, columns, run, async (first, count) => {
-    const { data } = await readView(rowRange(view, first, count), run.quiet());
-    for (let at = 0; at < data.length; at++) {
-      if (!allows(data[at])) throw refuse(data[at], first + Math.floor(at / columns), at % columns);
-      data[at] = apply(data[at]);
-    }
-    return data;
-  });
-  return { ...withStorage(block, storage), transform };
-}
 
 /** For each row or column, the group that it joins. Groups count from 0, in the order of their first members. */
 export interface Grouping {

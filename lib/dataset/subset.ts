@@ -24,6 +24,9 @@ export function withSamples(dataset: Dataset, places: Int32Array): Dataset {
   return createDataset({
     ...contents,
     samples: { ids: ids.pick(places), indices: kept, warnings: [] },
-    phenotypes: [],
+    phenotypes: contents.phenotypes.map((column) => ({
+      ...column,
+      values: Array.from(places, (j) => column.values[j]),
+    })),
   });
 }

@@ -5,13 +5,13 @@ import type { Run } from "../core/run.js";
 import { range } from "../core/vector.js";
 import { optionName } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
+import { begin } from "../dataset/settings.js";
 import { withoutIdentifiers } from "../formats/sheet/columns.js";
 import { associationsOf } from "../interpret/associations.js";
 import { FitContext } from "../interpret/context.js";
-import { describeDesign, designOf } from "../interpret/design/design.js";
+import { describeDesign, designOf, withAdjustment } from "../interpret/design/design.js";
 import type { Association } from "../interpret/outcomes.js";
 import { type Decomposition, recordedOptions } from "../methods/decomposition.js";
-import { begin } from "../methods/method.js";
 import { ALL_METHODS, type MethodName } from "../methods/presets.js";
 import type { InputReport } from "../prepare/select.js";
 import { derivedSeed } from "../stats/random.js";
@@ -69,7 +69,8 @@ export interface Comparison {
 export async function compare(dataset: Dataset, options: CompareOptions = {}): Promise<Comparison> {
   const { settings, run } = begin(compareOptions, dataset, options);
   const { resamples, sources } = settings;
-  const design = designOf(dataset.phenotypes.map(withoutIdentifiers), dataset.sampleIds, settings);
+  const sheet = dataset.phenotypes.map(withoutIdentifiers);
+  let design = designOf(sheet, dataset.sampleIds, settings);
   const truth = settings.truth ? await truthOf(settings.truth, dataset, run) : undefined;
   if (resamples && !truth) {
     throw new InputError(
@@ -87,6 +88,8 @@ export async function compare(dataset: Dataset, options: CompareOptions = {}): P
     seconds: number,
   ): Promise<ComparedFit> => {
     const { componentNames, scores, varianceExplained, options, convergence, warnings } = fit;
+    if (settings.adjust)
+      design = designOf(sheet, dataset.sampleIds, withAdjustment(settings, fit.inputs, sheet));
     const { rows: associations } = await associationsOf(
       await FitContext.open(fit, run.controls),
       design,

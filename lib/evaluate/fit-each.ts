@@ -1,11 +1,13 @@
 /* Fits each method that suits a dataset. They share their passes. */
 
 import { codeOf, describePlace, InputError } from "../core/errors.js";
+import { pickOptions } from "../core/options.js";
 import { Run, type RunOptions } from "../core/run.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
 import { joinById } from "../dataset/join.js";
 import type { Side } from "../dataset/match-ids.js";
 import type { Preparation } from "../dataset/options.js";
+import { preparationOptions } from "../dataset/options.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import type { MethodName } from "../methods/presets.js";
 import { fitPreset, methodPresets } from "../methods/presets.js";
@@ -49,8 +51,8 @@ export function fitEach<Result>(
   settings: ComparisonSettings,
   use: (name: MethodName, fit: Decomposition, seconds: number) => Promise<Result>,
 ): Promise<ComparisonRun<Result>> {
-  const { normalize, missing, maxMissing, mostVariable, rankRule, seed, onProgress } = settings;
-  const common = { normalize, missing, maxMissing, mostVariable, rankRule };
+  const { rankRule, seed, onProgress } = settings;
+  const common = { ...pickOptions(settings, preparationOptions), rankRule };
   const isPublished = rankRule === "paper";
   const run = Run.start(settings);
   /** Announces a method, and gives it controls that report its stages under its name. */

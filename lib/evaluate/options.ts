@@ -1,7 +1,7 @@
 /* The options of the evaluations. They stand apart, so that the CLI's help loads none of them. */
 
 import * as v from "valibot";
-import { described, oneOf, toggle, wholeNumber } from "../core/options.js";
+import { described, oneOf, perBlock, toggle, wholeNumber } from "../core/options.js";
 import { idList } from "../dataset/curation.js";
 import { preparationOptions } from "../dataset/options.js";
 import { phenotypeChoices } from "../interpret/options.js";
@@ -105,7 +105,7 @@ export const compareOptions = v.strictObject({
   ),
   ...preparationOptions.entries,
   normalize: described(
-    v.optional(oneOf(["none", "center", "standardize"])),
+    perBlock(oneOf(["none", "center", "standardize"])),
     "what to do to each feature first (default: each method's own)",
   ),
   ...phenotypeChoices,

@@ -69,7 +69,7 @@ export class ManifestColumns implements ProbeManifest {
 }
 
 /** Illumina puts unmapped probes at 0 on chromosome 0. */
-function chromosomeIn(cell = ""): string | null {
+export function chromosomeIn(cell = ""): string | null {
   const name = cell
     .replace(/^chr/i, "")
     .replace(/^([xy]|mt?)$/i, (letters) => letters.toUpperCase());
@@ -112,6 +112,15 @@ export async function readProbeManifest(
 ): Promise<ProbeManifest> {
   const run = Run.start(resolveOptions(runOptions, options)).stage("reading");
   return withLineBatches(file, run, (batches) => parse(new Opening(batches, file), run));
+}
+
+export async function manifestFrom(
+  given: string | ProbeManifest,
+  { signal }: Run,
+): Promise<ManifestColumns> {
+  return (
+    typeof given === "string" ? await readProbeManifest(given, { signal }) : given
+  ) as ManifestColumns;
 }
 
 async function parse(opening: Opening, run: Run): Promise<ProbeManifest> {

@@ -4,7 +4,13 @@ import { indicesWhere } from "../core/vector.js";
 import { howTaken, restricted, type Variable } from "../dataset/sheet/variables.js";
 import { Cohort } from "./cohort.js";
 import type { FitContext } from "./context.js";
-import { type Design, describeDesign, designOf, type Untested } from "./design/design.js";
+import {
+  type Design,
+  describeDesign,
+  designOf,
+  type Untested,
+  withAdjustment,
+} from "./design/design.js";
 import type { Survival } from "./design/survival.js";
 import { testSurvival } from "./hazards.js";
 import type { PhenotypeChoices, SheetInput } from "./options.js";
@@ -22,15 +28,20 @@ export interface Associations extends Tests<Association> {
 /** The fit's own sheet, unless another is given. */
 export async function designFor(
   { fit, run }: FitContext,
-  choices: PhenotypeChoices & { samples?: SheetInput },
+  given: PhenotypeChoices & { samples?: SheetInput },
 ): Promise<Design> {
-  const { samples } = choices;
-  if (!samples) return designOf(fit.phenotypes, fit.sampleIds, choices);
+  const { samples } = given;
+  if (!samples)
+    return designOf(
+      fit.phenotypes,
+      fit.sampleIds,
+      withAdjustment(given, fit.inputs, fit.phenotypes),
+    );
   const { columns, warnings } = await joinSheet(fit, samples, run);
   const design = designOf(
     columns,
     fit.sampleIds,
-    choices,
+    withAdjustment(given, fit.inputs, columns),
     typeof samples === "string" ? samples : undefined,
   );
   return { ...design, warnings: [...warnings, ...design.warnings] };

@@ -1,7 +1,7 @@
 import { InputError, type Warning } from "../core/errors.js";
+import { chosen } from "../core/options.js";
 import { controlsOf, Run, type RunOptions } from "../core/run.js";
-import { range } from "../core/vector.js";
-import { examples, optionName, quoted } from "../core/words.js";
+import { optionName } from "../core/words.js";
 import type { ProbeManifest } from "../formats/probe-manifest.js";
 import { type Decomposition, featureIdsOf } from "../methods/decomposition.js";
 import { methods } from "../methods/registry.js";
@@ -124,26 +124,6 @@ export function leadingRows(
   top: number | undefined,
 ): readonly number[] {
   return ranking.rows.slice(0, top ?? Math.min(USUAL_TOP, Math.ceil(block.ids.length / 10)));
-}
-
-/** The indices in `names` of those that an option lists, in any letter case. Without the option, all. */
-export function chosen(
-  option: string,
-  wanted: readonly string[] | undefined,
-  names: readonly string[],
-  noun: string,
-): number[] {
-  const indices = wanted?.map((name) => {
-    const alike = (own: string): boolean => own.toLowerCase() === name.trim().toLowerCase();
-    const index = names.includes(name) ? names.indexOf(name) : names.findIndex(alike);
-    if (index >= 0) return index;
-    throw new InputError(
-      "INVALID_OPTION",
-      `${optionName(option)} names ${quoted(name)}, which is no ${noun}.`,
-      `The choices are ${examples(names, 30)}.`,
-    );
-  });
-  return indices ? [...new Set(indices)] : range(names.length);
 }
 
 /** By name, or by number from 1. */

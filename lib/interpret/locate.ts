@@ -4,11 +4,10 @@ import type { Warning } from "../core/errors.js";
 import { InputError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { counted, examples, grouped, quoted } from "../core/words.js";
-import { findListed } from "../dataset/match-ids.js";
+import { manifestRows } from "../dataset/chromosomes.js";
 import type { IdList } from "../formats/id-list.js";
-import { ABSENT } from "../formats/id-list.js";
-import type { ManifestColumns, ProbeManifest } from "../formats/probe-manifest.js";
-import { readProbeManifest } from "../formats/probe-manifest.js";
+import type { ProbeManifest } from "../formats/probe-manifest.js";
+import { manifestFrom } from "../formats/probe-manifest.js";
 import type { BlockLoadings } from "./block-loadings.js";
 import { Loci } from "./loci.js";
 
@@ -18,17 +17,11 @@ export async function locate(
   given: string | ProbeManifest,
   run: Run,
 ): Promise<{ blocks: BlockLoadings[]; warnings: Warning[] }> {
-  const manifest = (
-    typeof given === "string" ? await readProbeManifest(given, { signal: run.signal }) : given
-  ) as ManifestColumns;
-  const all = await oncePerIdList(blocks, async ({ ids, isUnnamed }) => {
-    const entries = new Int32Array(ids.length).fill(ABSENT);
-    const visit = (entry: number, row: number): void => {
-      if (entries[row] === ABSENT) entries[row] = entry;
-    };
-    if (!isUnnamed) await findListed(ids, manifest.ids, "feature", visit, run);
-    return new Loci(manifest, entries);
-  });
+  const manifest = await manifestFrom(given, run);
+  const all = await oncePerIdList(
+    blocks,
+    async ({ ids }) => new Loci(manifest, await manifestRows(ids, manifest, run)),
+  );
   if (all.every(({ found }) => found === 0)) {
     throw noneShared(blocks, manifest.ids, "Give the manifest of these features.", manifest.file);
   }

@@ -6,12 +6,13 @@ import {
   fraction,
   isRecord,
   oneOf,
+  pathOr,
   text,
   toggle,
   wholeNumber,
 } from "../core/options.js";
 import { runOptions } from "../core/run.js";
-import type { ProbeManifest } from "../formats/probe-manifest.js";
+import { columnChoices, manifestOption } from "../dataset/options.js";
 import type { SampleSheet } from "../formats/sheet/read.js";
 import { seedOption } from "../methods/method.js";
 import { SIGNS } from "../results/ranking.js";
@@ -30,23 +31,10 @@ const namesOrNumbers = v.optional(
 );
 const names = v.optional(v.array(v.string("a list of names"), "a list of names"));
 
-function given<Input>(
-  schema: v.GenericSchema,
-  expected: string,
-  notes: { placeholder: string; syntax: string },
-): v.OptionalSchema<v.GenericSchema<Input>, undefined> {
-  return v.optional(
-    v.pipe(
-      v.custom<Input>((x) => v.is(schema, x), expected),
-      v.metadata(notes),
-    ),
-  );
-}
-
 const setSchema = v.union([text(""), v.object({ name: v.string(), members: v.array(v.string()) })]);
 
 export const samplesOption = described(
-  given<SheetInput>(
+  pathOr<SheetInput>(
     v.union([text(""), v.array(v.custom(isRecord)), v.object({ columns: v.array(v.unknown()) })]),
     "the path of a sample sheet, or a record for each sample",
     { placeholder: "SHEET", syntax: "string" },
@@ -63,8 +51,7 @@ export type TestRule = v.InferOutput<typeof testRule>;
 
 export const phenotypeChoices = {
   phenotypes: described(names, "test only these columns of the sample sheet"),
-  categorical: described(names, "columns to take as groups, though they hold numbers"),
-  numeric: described(names, "columns to take as numbers; any text in them counts as missing"),
+  ...columnChoices,
   covariates: described(names, "columns to adjust for"),
   related: described(
     v.optional(text("COLUMN")),
@@ -79,15 +66,6 @@ export const phenotypeChoices = {
     ),
     "censored times besides the well-known pairs, as TIME:EVENT or TIME:EVENT=VALUE; or none",
   ),
-  missingCodes: described(
-    v.optional(
-      v.pipe(
-        v.array(v.union([v.number(), v.literal("none")], "numbers, or none"), "a list of numbers"),
-        v.metadata({ syntax: "numbers" }),
-      ),
-    ),
-    "numbers that mean a missing value in the sheet, or none (default: -9, 999 and the like, if far out)",
-  ),
   testRule,
 };
 
@@ -95,17 +73,8 @@ export type PhenotypeChoices = Partial<
   v.InferOutput<v.StrictObjectSchema<typeof phenotypeChoices, undefined>>
 >;
 
-export const manifestOption = described(
-  given<string | ProbeManifest>(
-    v.union([text(""), v.object({ ids: v.unknown(), file: v.string() })]),
-    "the path of a manifest, or what readProbeManifest gave",
-    { placeholder: "FILE", syntax: "string" },
-  ),
-  "a probe manifest, or any table of the features' genes and positions",
-);
-
 export const setsOption = described(
-  given<SetInput | readonly SetInput[]>(
+  pathOr<SetInput | readonly SetInput[]>(
     v.union([setSchema, v.pipe(v.array(setSchema), v.nonEmpty())]),
     "paths of GMT files or lists of IDs, or { name, members } for each set",
     { placeholder: "FILE,FILE", syntax: "paths" },

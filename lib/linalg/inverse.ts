@@ -32,7 +32,7 @@ export function byCholesky(matrix: Matrix, ridge: number): Matrix | undefined {
   const inverse = matrix.copy();
   const { rows: size, data } = inverse;
   for (let at = 0; at < data.length; at += size + 1) data[at] = data[at] * (1 + ridge) || 1;
-  if (!addon().invertPositive({ matrix: data, size })) return undefined;
+  if (size > 0 && !addon().invertPositive({ matrix: data, size })) return undefined;
   for (let i = 0; i < size; i++) {
     for (let j = 0; j < i; j++) data[i * size + j] = data[j * size + i];
   }

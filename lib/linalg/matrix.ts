@@ -1,6 +1,6 @@
 import { types } from "node:util";
 import { InputError } from "../core/errors.js";
-import { dot, sum } from "../core/vector.js";
+import { dot, gatherRows, inverseRoot, sum } from "../core/vector.js";
 import type { Dense } from "../native/addon.js";
 import { addon } from "../native/load.js";
 import { allocate } from "../native/storage.js";
@@ -146,13 +146,7 @@ export class Matrix implements Dense {
 
   /** The rows with these indices, in this order. */
   pickRows(indices: ArrayLike<number>): Matrix {
-    const { columns, data } = this;
-    const picked = new Matrix(indices.length, columns);
-    for (let i = 0; i < indices.length; i++) {
-      for (let j = 0; j < columns; j++)
-        picked.data[i * columns + j] = data[indices[i] * columns + j];
-    }
-    return picked;
+    return new Matrix(indices.length, this.columns, gatherRows(this.data, this.columns, indices));
   }
 
   /** this + factor·other. */
@@ -314,4 +308,9 @@ export function productOf(a: Shape, b: Shape): Matrix {
 
 export function shapeError(problem: string): InputError {
   return new InputError("INVALID_ARGUMENT", problem, "Check the shapes of the arguments.");
+}
+
+/** In place. A column of zeros stays so. */
+export function unitColumns(matrix: Matrix): Matrix {
+  return matrix.scaleColumns(matrix.columnSquares().map(inverseRoot));
 }

@@ -1,11 +1,11 @@
 import type { Dataset } from "../dataset/dataset.js";
+import { begin } from "../dataset/settings.js";
 import { withoutIdentifiers } from "../formats/sheet/columns.js";
 import type { PreparedBlock } from "../prepare/normalize.js";
 import { prepare } from "../prepare/pipeline.js";
 import type { BlockFit, Decomposition } from "./decomposition.js";
 import { blockFit, byName, recordedOptions } from "./decomposition.js";
 import type { BlockSolution, Method } from "./method.js";
-import { begin } from "./method.js";
 
 /** Takes any method from its options to a decomposition. */
 export async function decompose<Details, Settings>(
@@ -40,10 +40,16 @@ function blockFitOf(
   block: PreparedBlock,
   { toScores, noise, statistics = block.statistics, ...rest }: BlockSolution,
 ): BlockFit {
-  const { ids } = block.source.features;
+  const { source, removed, x } = block;
+  const {
+    features: { ids },
+    depthReference,
+  } = source;
   const predictor = toScores && {
     ...statistics,
     toScores: toScores.toRows(),
+    ...(removed && { adjustment: { terms: removed.terms, coefficients: x.coefficients } }),
+    ...(depthReference && { depthReference }),
     ...(noise && { noise }),
     ...(ids.isPositional && { positions: ids.length }),
   };

@@ -1,11 +1,12 @@
 import type { Warning } from "../core/errors.js";
 import { type RunOptions, runOptions } from "../core/run.js";
 import { mean, range } from "../core/vector.js";
-import type { Block } from "../dataset/dataset.js";
+import type { Block, DepthReference } from "../dataset/dataset.js";
 import { IdList } from "../formats/id-list.js";
 import type { SheetColumn } from "../formats/sheet/read.js";
 import type { Convergence } from "../linalg/iteration.js";
 import type { Matrix } from "../linalg/matrix.js";
+import type { Adjustment } from "../prepare/adjust.js";
 import type { FeatureStatistics } from "../prepare/normalize.js";
 import type { InputReport } from "../prepare/select.js";
 import { standardDeviation } from "../stats/descriptive.js";
@@ -19,6 +20,10 @@ export interface Predictor extends FeatureStatistics {
   readonly noise?: Float64Array;
   /** If the features' IDs are positions, how many features the block had. */
   readonly positions?: number;
+  /** The batch effects that are taken from new samples first. */
+  readonly adjustment?: Adjustment;
+  /** What their counts are set against, under a transform that allows for depth. */
+  readonly depthReference?: DepthReference;
 }
 
 /** What one block contributes to the components. */

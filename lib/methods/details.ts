@@ -17,6 +17,7 @@ const spectrum = v.object({
   eigenvalues: numbers,
   noise: v.optional(v.object({ size: v.number(), variance: v.number(), ratio: v.number() })),
   sampledFeatures: v.optional(v.number()),
+  sampledSamples: v.optional(v.number()),
 });
 
 /** The entries of a `RankEvidence`. */

@@ -2,10 +2,10 @@
 
 import * as v from "valibot";
 import type { Warning } from "../core/errors.js";
-import { described, type OptionSchema, resolveOptions, wholeNumber } from "../core/options.js";
+import { described, type OptionSchema, wholeNumber } from "../core/options.js";
 import type { RunOptions } from "../core/run.js";
-import { Run, runOptions } from "../core/run.js";
-import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import { type Run, runOptions } from "../core/run.js";
+import type { Dataset } from "../dataset/dataset.js";
 import { preparationOptions } from "../dataset/options.js";
 import type { Matrix } from "../linalg/matrix.js";
 import type { FeatureStatistics } from "../prepare/normalize.js";
@@ -105,13 +105,3 @@ export const dataOptions = { rankRule, ...preparationOptions.entries };
 
 /** The last entries in the options of every method and evaluation. */
 export const seedAndControls = { seed: seedOption, ...runOptions.entries };
-
-/** Checks the options, fills in the dataset's defaults and then the schema's, and starts the run. */
-export function begin<Schema extends OptionSchema>(
-  schema: Schema,
-  dataset: Dataset,
-  options: unknown,
-): { settings: v.InferOutput<Schema>; run: Run } {
-  const settings = resolveOptions(schema, options, contentsOf(dataset).defaults);
-  return { settings, run: Run.start(settings) };
-}

@@ -34,7 +34,7 @@ export type Storage<File = FileHandle> =
 
 /**
  * A stored matrix as a pass sees it. Entry (i, j) is (x − center[i])·scale[i] − weight[i]·shift[j], where x
- * is stored at (rowIndex[i], columnIndex[j]), or is fill[i] where that is NaN.
+ * is what is stored at (rowIndex[i], columnIndex[j]) less entry (i, j) of coefficients·design, or is fill[i] where that is NaN.
  */
 export interface View {
   readonly storage: Storage;
@@ -45,6 +45,9 @@ export interface View {
   readonly scale?: Float64Array;
   readonly weight?: Float64Array;
   readonly shift?: Float64Array;
+  /** Rows × terms, and terms × columns. */
+  readonly coefficients?: Float64Array;
+  readonly design?: Float64Array;
 }
 
 /** native/kernels/passes.h gives the formula of each. */
@@ -80,7 +83,7 @@ export interface ParsedRows {
 export interface JobRequests {
   gram: {
     blocks: readonly View[];
-    sums: readonly { gram: Float64Array; columnSums: Float64Array }[];
+    sums: readonly { gram?: Float64Array; columnSums: Float64Array }[];
     innerProducts: Float64Array;
   };
   project: {
@@ -117,6 +120,17 @@ export interface JobRequests {
     lowest: Float64Array;
     missingByColumn: Float64Array;
     columnSums: Float64Array;
+  };
+  regression: {
+    block: View;
+    basis: Dense;
+    factor: Dense;
+    products: Float64Array;
+    missing: Float64Array;
+    squares: Float64Array;
+    freedom: Float64Array;
+    pairs?: Int32Array;
+    losses?: Float64Array;
   };
   modeMoments: {
     blocks: readonly View[];

@@ -1,5 +1,5 @@
 import type { Run } from "../core/run.js";
-import { gather, within } from "../core/vector.js";
+import { gather, gatherRows, range, within } from "../core/vector.js";
 import type { Dense, FileHandle, SparseStorage, Storage, View } from "./addon.js";
 import { explained, runJob } from "./jobs.js";
 import { addon } from "./load.js";
@@ -52,9 +52,14 @@ export function columnCount(view: View): number {
   return view.columnIndex?.length ?? view.storage.columns;
 }
 
+/** Of its design. */
+export function termCount(view: View): number {
+  return (view.design?.length ?? 0) / columnCount(view);
+}
+
 /** These rows of a view, in this order. */
 export function pickRows(view: View, rows: Int32Array): View {
-  const { rowIndex, fill, center, scale, weight } = view;
+  const { rowIndex, fill, center, scale, weight, coefficients } = view;
   const picked = (list?: Float64Array): Float64Array | undefined => list && gather(list, rows);
   return {
     ...view,
@@ -63,6 +68,20 @@ export function pickRows(view: View, rows: Int32Array): View {
     center: picked(center),
     scale: picked(scale),
     weight: picked(weight),
+    coefficients: coefficients && gatherRows(coefficients, termCount(view), rows),
+  };
+}
+
+export function pickColumns(view: View, columns: Int32Array): View {
+  const { columnIndex, shift, design } = view;
+  const width = columnCount(view);
+  const entryOf = (_: number, at: number): number =>
+    design?.[Math.floor(at / columns.length) * width + columns[at % columns.length]] ?? 0;
+  return {
+    ...view,
+    columnIndex: within(columnIndex, columns),
+    shift: shift && gather(shift, columns),
+    design: design && new Float64Array(termCount(view) * columns.length).map(entryOf),
   };
 }
 
@@ -84,4 +103,26 @@ export async function readView(view: View, run: Run): Promise<Dense> {
 
 export function isSparse(storage: Storage): storage is SparseStorage {
   return "pointers" in storage;
+}
+
+export interface FeatureMoments {
+  /** For each feature, how many of its values are missing. */
+  readonly missing: Float64Array;
+  /** Of the values present. Not finite if there are none, or if one is infinite. */
+  readonly means: Float64Array;
+  /** The sum of their squared deviations from that mean. */
+  readonly squares: Float64Array;
+  /** Its least value, or 0 if that is less. */
+  readonly lowest: Float64Array;
+  readonly missingBySample: Float64Array;
+  /** Of each sample's values that are present. */
+  readonly sampleSums: Float64Array;
+}
+
+export async function rowMoments(block: View, run: Run): Promise<FeatureMoments> {
+  const [missing, means, squares, lowest] = range(4).map(() => new Float64Array(rowCount(block)));
+  const [missingByColumn, columnSums] = range(2).map(() => new Float64Array(columnCount(block)));
+  const byFeature = { missing, means, squares, lowest };
+  await runJob("rowMoments", { block, ...byFeature, missingByColumn, columnSums }, run);
+  return { ...byFeature, missingBySample: missingByColumn, sampleSums: columnSums };
 }

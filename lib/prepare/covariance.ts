@@ -1,8 +1,8 @@
 import * as v from "valibot";
-import { resolveOptions } from "../core/options.js";
-import { Run, runOptions } from "../core/run.js";
-import { contentsOf, type Dataset } from "../dataset/dataset.js";
+import { runOptions } from "../core/run.js";
+import type { Dataset } from "../dataset/dataset.js";
 import { preparationOptions } from "../dataset/options.js";
+import { begin } from "../dataset/settings.js";
 import type { Matrix } from "../linalg/matrix.js";
 import { gramValues } from "./footprint.js";
 import { prepare } from "./pipeline.js";
@@ -26,10 +26,15 @@ export async function covariance(
   dataset: Dataset,
   options: CovarianceOptions = {},
 ): Promise<Covariance> {
-  const settings = resolveOptions(covarianceOptions, options, contentsOf(dataset).defaults);
-  const run = Run.start(settings);
+  const { settings, run } = begin(covarianceOptions, dataset, options);
   const footprint = { name: "The covariance", values: gramValues };
-  const needs = { footprint, components: 0, sharesFeatures: true, startsWithScatter: true };
+  const needs = {
+    footprint,
+    components: 0,
+    sharesFeatures: true,
+    startsWithScatter: true,
+    needsGram: true,
+  };
   const xs = (await prepare(dataset, settings, needs, run)).blocks.map(({ x }) => x);
   const { features, means, within, between } = await scatterOf(xs, run.quiet());
   const blocks = dataset.blockNames.map((name, t) => [

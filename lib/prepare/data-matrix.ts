@@ -1,38 +1,41 @@
 import type { Run } from "../core/run.js";
 import { range } from "../core/vector.js";
+import type { Pair } from "../linalg/joint-diagonalization.js";
 import { Matrix } from "../linalg/matrix.js";
 import type { Dense, View } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
+import type { FeatureMoments } from "../native/storage.js";
 import {
   columnCount,
   isSparse,
+  pickColumns,
   pickRows,
   readView,
   rowCount,
+  rowMoments,
   rowRange,
+  termCount,
   viewOf,
 } from "../native/storage.js";
 import type { PassCache } from "./cache.js";
 
-/** The kernels need this many rows of scratch below a sum. */
+/** The kernels need this many rows of scratch below a sum, and one for each term of a design. */
 const SCRATCH_ROWS = 2;
 const SMALL_BLOCK = { bytes: 128e6, ofBudget: 1 / 32 };
 
 /** Entry (i, j) becomes (x − center[i])·scale[i] − weight[i]·shift[j]. */
 export type AffineMap = Pick<View, "center" | "scale" | "weight" | "shift">;
 
-export interface FeatureMoments {
-  /** For each feature, how many of its values are missing. */
+/** Each feature's least squares on a basis, over the samples that it has. */
+export interface Regression {
+  /** X·factor, with each feature centred and its gaps at their fitted values. */
+  readonly products: Matrix;
   readonly missing: Float64Array;
-  /** Of the values present. Not finite if there are none, or if one is infinite. */
-  readonly means: Float64Array;
-  /** The sum of their squared deviations from that mean. */
+  /** Of the residuals: their squares, 0 if only rounding is left, and their degrees of freedom. */
   readonly squares: Float64Array;
-  /** Its least value, or 0 if that is less. */
-  readonly lowest: Float64Array;
-  readonly missingBySample: Float64Array;
-  /** Of each sample's values that are present. */
-  readonly sampleSums: Float64Array;
+  readonly freedom: Float64Array;
+  /** Features × pairs: what its gaps take from the inner product of each pair of the factor's columns. */
+  readonly losses: Matrix;
 }
 
 /**
@@ -67,6 +70,11 @@ export class DataMatrix {
     return new DataMatrix(pickRows(this.view, rows));
   }
 
+  /** These samples, in this order. */
+  pickColumns(columns: Int32Array): DataMatrix {
+    return new DataMatrix(pickColumns(this.view, columns));
+  }
+
   /** Up to `count` features from `first` on. */
   rowRange(first: number, count: number): DataMatrix {
     return new DataMatrix(rowRange(this.view, first, count));
@@ -74,6 +82,17 @@ export class DataMatrix {
 
   cachedIn(cache: PassCache | undefined): DataMatrix {
     return new DataMatrix(this.view, cache);
+  }
+
+  /** The stored values less coefficients·designᵀ, before any gap is filled. */
+  lessEffects(coefficients: Matrix, design: Matrix): DataMatrix {
+    const effects = { coefficients: coefficients.data, design: design.transposed().data };
+    return new DataMatrix({ ...this.view, ...effects }, this.cache);
+  }
+
+  /** Features × terms, as `lessEffects` had them. */
+  get coefficients(): Matrix {
+    return new Matrix(this.rows, termCount(this.view), this.view.coefficients);
   }
 
   /** With each feature's gaps at this value or, without one, as NaN. */
@@ -118,17 +137,27 @@ export class DataMatrix {
 
   /** Of a block that is not mapped. */
   moments(run: Run): Promise<FeatureMoments> {
-    return this.once("moments", async () => {
-      const [missing, means, squares, lowest] = range(4).map(() => new Float64Array(this.rows));
-      const [missingByColumn, columnSums] = range(2).map(() => new Float64Array(this.columns));
-      const byFeature = { missing, means, squares, lowest };
-      await runJob(
-        "rowMoments",
-        { block: this.view, ...byFeature, missingByColumn, columnSums },
-        run,
-      );
-      return { ...byFeature, missingBySample: missingByColumn, sampleSums: columnSums };
-    });
+    return this.once("moments", () => rowMoments(this.view, run));
+  }
+
+  /** The basis is orthonormal, and spans the intercept. With `pairs`, the factor is at right angles to it. */
+  async regression(
+    basis: Matrix,
+    factor: Matrix,
+    run: Run,
+    pairs: readonly Pair[] = [],
+  ): Promise<Regression> {
+    const [missing, squares, freedom] = range(3).map(() => new Float64Array(this.rows));
+    const [products, losses] = [factor.columns, pairs.length].map(
+      (width) => new Matrix(this.rows, width),
+    );
+    const ofPairs = pairs.length > 0 && {
+      pairs: Int32Array.from(pairs.flat()),
+      losses: losses.data,
+    };
+    const out = { products: products.data, missing, squares, freedom, ...ofPairs };
+    await runJob("regression", { block: this.view, basis, factor, ...out }, run);
+    return { products, missing, squares, freedom, losses };
   }
 
   /** X·B. */
@@ -191,7 +220,7 @@ export class DataMatrix {
     factor: Matrix,
     run: Run,
   ): Promise<Matrix> {
-    const sum = new Matrix(this.columns + SCRATCH_ROWS, factor.columns);
+    const sum = new Matrix(this.columns + SCRATCH_ROWS + termCount(this.view), factor.columns);
     await runJob(
       job,
       { block: this.view, factor, sum: sum.data },

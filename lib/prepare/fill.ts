@@ -1,9 +1,10 @@
 import { InputError, type Place, type Warning, warningOf } from "../core/errors.js";
+import { valueFor } from "../core/options.js";
 import type { Run } from "../core/run.js";
-import { indicesWhere, pick, sum } from "../core/vector.js";
+import { indicesWhere, pick, range, sum } from "../core/vector.js";
 import { counted, examples, optionName, percent, quoted } from "../core/words.js";
 import type { Preparation } from "../dataset/options.js";
-import type { FeatureMoments } from "./data-matrix.js";
+import type { FeatureMoments } from "../native/storage.js";
 import { valuesTooLarge } from "./scatter.js";
 import {
   assertEnoughData,
@@ -27,30 +28,36 @@ export interface CompleteBlock extends SelectedBlock {
 /** Reads every value once: refuses infinities, then drops or fills what is missing. */
 export async function complete(
   selection: Selection,
-  { missing: policy, maxMissing }: Pick<Preparation, "missing" | "maxMissing">,
+  settings: Pick<Preparation, "missing" | "maxMissing">,
   run: Run,
 ): Promise<Selection<CompleteBlock>> {
   const { blocks, sampleIds, sharesFeatures } = selection;
   const moments = await run
     .stage("checking features")
-    .mapSerial(blocks, (block, part) => inspect(block, sampleIds, policy, part));
+    .mapSerial(blocks, (block, part) => inspect(block, sampleIds, settings.missing, part));
 
   const samples = sampleIds.length;
-  const isUsable = (missing: number): boolean =>
-    missing < samples && missing / samples <= maxMissing;
-  const common = sharesFeatures ? usableFeatures(moments, isUsable) : undefined;
+  const limits = blocks.map(({ source }) => valueFor(settings.maxMissing, source.name) ?? 1);
+  const usableIn = (members: readonly number[]): Int32Array | undefined =>
+    members.every((t) => sum(moments[t].missingBySample) === 0)
+      ? undefined
+      : usableFeatures(
+          members.map((t) => ({ ...moments[t], limit: limits[t] })),
+          samples,
+        );
+  const common = sharesFeatures ? usableIn(range(blocks.length)) : undefined;
   const completed = blocks.map((block, t) =>
     keepFeatures(
       block,
-      moments[t],
-      sharesFeatures ? common : usableFeatures([moments[t]], isUsable),
+      withoutRounding(block, moments[t]),
+      sharesFeatures ? common : usableIn([t]),
     ),
   );
   for (const { featureIds, source } of completed) {
     assertEnoughData(featureIds.length, samples, source, sharesFeatures);
   }
   const warnings = completed.flatMap((block, t) => [
-    ...dropWarnings(block.report, maxMissing),
+    ...dropWarnings(block.report, sharesFeatures ? Math.min(...limits) : limits[t]),
     ...missingValueWarnings(block.report, moments[t], sampleIds),
   ]);
   return { ...selection, blocks: completed, warnings: [...selection.warnings, ...warnings] };
@@ -65,13 +72,14 @@ export async function inspect(
 ): Promise<FeatureMoments> {
   const moments = await block.x.moments(run);
   await assertFinite(block, moments, sampleIds, run.quiet());
-  if (policy === "fail") await assertNoneMissing(block, moments, sampleIds, run.quiet());
+  if (valueFor(policy, block.source.name) === "fail")
+    await assertNoneMissing(block, moments, sampleIds, run.quiet());
   return moments;
 }
 
-async function assertFinite(
+export async function assertFinite(
   block: SelectedBlock,
-  { missing, squares }: FeatureMoments,
+  { missing, squares }: Pick<FeatureMoments, "missing" | "squares">,
   sampleIds: readonly string[],
   run: Run,
 ): Promise<void> {
@@ -115,17 +123,30 @@ async function findCell(
   };
 }
 
-/** The rows that are usable in all of these blocks; undefined if nothing is missing. */
+/** The rows that are usable in all of these blocks. */
 function usableFeatures(
-  moments: readonly FeatureMoments[],
-  isUsable: (missing: number) => boolean,
-): Int32Array | undefined {
-  if (moments.every(({ missingBySample }) => sum(missingBySample) === 0)) return undefined;
-  const most = moments[0].missing.slice();
-  for (const { missing } of moments.slice(1)) {
-    for (let i = 0; i < most.length; i++) if (missing[i] > most[i]) most[i] = missing[i];
+  blocks: readonly { missing: Float64Array; limit: number }[],
+  samples: number,
+): Int32Array {
+  const isLost = new Uint8Array(blocks[0].missing.length);
+  for (const { missing, limit } of blocks) {
+    for (let i = 0; i < isLost.length; i++)
+      isLost[i] |= +(missing[i] === samples || missing[i] / samples > limit);
   }
-  return indicesWhere(most.length, (i) => isUsable(most[i]));
+  return indicesWhere(isLost.length, (i) => !isLost[i]);
+}
+
+/** A feature that the batches wholly explain is constant. Standardising must not magnify its rounding errors. */
+function withoutRounding({ x, removed }: SelectedBlock, moments: FeatureMoments): FeatureMoments {
+  if (!removed) return moments;
+  const { columns, data } = x.coefficients;
+  const [squares, rounding] = [moments.squares.slice(), 1e-24 * x.columns];
+  for (let i = 0; i < squares.length; i++) {
+    let size = moments.means[i] ** 2;
+    for (let at = i * columns; at < (i + 1) * columns; at++) size += data[at] * data[at];
+    if (squares[i] <= rounding * size) squares[i] = 0;
+  }
+  return { ...moments, squares };
 }
 
 function keepFeatures(

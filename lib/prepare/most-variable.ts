@@ -6,20 +6,22 @@ import type { CompleteBlock } from "./fill.js";
 /** Blocks that share their features keep the same ones, and each block has an equal say in which. */
 export async function withMostVariance(
   blocks: readonly CompleteBlock[],
-  count: number,
+  counts: readonly number[],
   sharesFeatures: boolean,
   run: Run,
 ): Promise<CompleteBlock[]> {
   const common = sharesFeatures
-    ? await largest(await pooledShares(blocks, run), count, run)
+    ? await largest(await pooledShares(blocks, run), counts[0], run)
     : undefined;
-  return run.mapSerial(blocks, async (block) => {
+  return run.mapSerial(blocks, async (block, _, t) => {
+    const count = counts[t];
     const { featureIds, x, report, means, squares, lowest } = block;
     if (featureIds.length <= count) return block;
     const kept = common ?? (await largest(squares, count, run));
     await run.checkpoint();
     return {
       source: block.source,
+      removed: block.removed,
       featureIds: featureIds.pick(kept),
       x: x.pickRows(kept).cachedIn(x.cache),
       report: {

@@ -2,6 +2,7 @@ import { InputError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { least, sum } from "../core/vector.js";
 import { optionName, quoted } from "../core/words.js";
+import { PassCache } from "./cache.js";
 import type { AffineMap, DataMatrix } from "./data-matrix.js";
 import type { CompleteBlock } from "./fill.js";
 import { valuesTooLarge } from "./scatter.js";
@@ -30,12 +31,12 @@ export interface PreparedBlock extends SelectedBlock {
 }
 
 export async function normalized(
-  { source, featureIds, report, x, means, squares, lowest, sampleSums }: CompleteBlock,
+  { means, squares, lowest, sampleSums, ...block }: CompleteBlock,
   normalize: Normalization,
   run: Run,
 ): Promise<PreparedBlock> {
   await run.checkpoint();
-  const block = { source, featureIds, report, x };
+  const { x } = block;
   const statistics = { normalize, samples: x.columns, offset: 0, means, squares };
   if (normalize !== "colprofile") return withStatistics(block, statistics);
   const sums = sampleSums ?? (await x.moments(run.quiet())).sampleSums;
@@ -51,6 +52,30 @@ export function withStatistics(
   sampleSums?: Float64Array,
 ): PreparedBlock {
   return { ...block, statistics, x: block.x.mapped(normalizingMap(statistics, sampleSums)) };
+}
+
+export function renormalized(block: PreparedBlock, normalize: Normalization): PreparedBlock {
+  return normalize === block.statistics.normalize
+    ? block
+    : withStatistics(block, { ...block.statistics, normalize });
+}
+
+/** Of these samples alone, and normalised on them. */
+export async function onSamples(
+  block: PreparedBlock,
+  samples: Int32Array,
+  run: Run,
+): Promise<PreparedBlock> {
+  const x = block.x.mapped({}).pickColumns(samples).cachedIn(new PassCache());
+  const removed = block.removed && {
+    ...block.removed,
+    directions: block.removed.directions.pickRows(samples),
+  };
+  return normalized(
+    { ...block, x, removed, ...(await x.moments(run)) },
+    block.statistics.normalize,
+    run,
+  );
 }
 
 /** The same values, standardised by a pass of their own. */

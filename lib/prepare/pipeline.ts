@@ -1,20 +1,23 @@
-/* The one way from a dataset to the blocks that a method solves: select, fill, keep the most variable, and normalise. */
+/* The one way from a dataset to the blocks that a method solves: select, adjust, fill, keep the most variable, and normalise. */
 
 import type { Warning } from "../core/errors.js";
 import { codeOf, warningOf } from "../core/errors.js";
+import type { PerBlock } from "../core/options.js";
+import { valueFor } from "../core/options.js";
 import type { Run } from "../core/run.js";
 import { sum } from "../core/vector.js";
 import { optionName, percent, quoted } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
 import type { Preparation } from "../dataset/options.js";
-import type { Matrix } from "../linalg/matrix.js";
+import { adjusted } from "./adjust.js";
 import type { CompleteBlock } from "./fill.js";
 import { complete } from "./fill.js";
 import type { Footprint } from "./footprint.js";
 import { assertFits } from "./footprint.js";
+import { Gram, hasManySamples } from "./gram.js";
 import { withMostVariance } from "./most-variable.js";
 import type { Normalization, PreparedBlock } from "./normalize.js";
-import { assertVaries, normalized, withStatistics } from "./normalize.js";
+import { assertVaries, normalized } from "./normalize.js";
 import type { Scatter } from "./scatter.js";
 import { scatterOf, uncentred } from "./scatter.js";
 import type { Selection } from "./select.js";
@@ -33,15 +36,18 @@ export interface Needs {
   readonly order?: readonly string[];
   /** Whether its first pass is the scatter of all blocks. That stops at a gap, and so can stand in for the check. */
   readonly startsWithScatter?: boolean;
+  /** Whether it needs matrices over the samples, however many those are. */
+  readonly needsGram?: boolean;
 }
 
 export type PipelineSettings = Omit<Preparation, "normalize"> & {
-  readonly normalize: Normalization;
+  readonly normalize: PerBlock<Normalization>;
 };
 
 export interface Prepared extends Selection<PreparedBlock> {
   readonly names: readonly string[];
-  readonly normalize: Normalization;
+  /** If so, no samples × samples matrix may be formed. */
+  readonly hasManySamples: boolean;
   /** Refuses a fit of so many components that would not fit into memory. */
   assertFits(components: number): void;
 }
@@ -49,72 +55,92 @@ export interface Prepared extends Selection<PreparedBlock> {
 export async function prepare(
   dataset: Dataset,
   settings: PipelineSettings,
-  { footprint, components = 1, sharesFeatures = false, order, startsWithScatter }: Needs,
+  needs: Needs,
   run: Run,
 ): Promise<Prepared> {
-  const { normalize, mostVariable } = settings;
-  const names = order ?? dataset.blockNames;
+  const {
+    footprint,
+    components = 1,
+    sharesFeatures = false,
+    order: names = dataset.blockNames,
+  } = needs;
   const joined = await select(dataset, sharesFeatures, run);
   const selection = {
     ...joined,
     blocks: names.map((name) => joined.blocks[dataset.blockNames.indexOf(name)]),
   };
-  assertFits(selection, footprint, Math.min(components, selection.sampleIds.length), run);
-  const finished = (data: Selection<PreparedBlock>): Prepared => ({
-    ...data,
-    names,
-    normalize,
-    assertFits: (count) => assertFits(data, footprint, count, run),
-  });
 
-  if (
-    startsWithScatter &&
-    normalize === "none" &&
-    !mostVariable &&
-    (await isComplete(selection, run))
-  ) {
+  const asked = names.map((name) => valueFor(settings.mostVariable, name) ?? Infinity);
+  const counts = sharesFeatures ? asked.map(() => Math.min(...asked)) : asked;
+  const samples = selection.sampleIds.length;
+  const features = sum(selection.blocks.map(({ x }, t) => Math.min(x.rows, counts[t])));
+  const isMany = !needs.needsGram && hasManySamples(samples, features);
+  const size = { blocks: names.length, samples, features, side: isMany ? 0 : samples };
+  const outline = {
+    names,
+    hasManySamples: isMany,
+    assertFits: (count: number): void =>
+      assertFits(size, footprint, count, selection.blocks[0].source.place, run),
+  };
+  outline.assertFits(Math.min(components, samples));
+
+  const isAsRead =
+    settings.normalize === "none" &&
+    !settings.mostVariable &&
+    !settings.adjust &&
+    !settings.protect;
+  if (needs.startsWithScatter && isAsRead && !isMany && (await isComplete(selection, run))) {
     const statistics = {
-      normalize,
-      samples: selection.sampleIds.length,
+      normalize: "none",
+      samples,
       offset: 0,
       means: new Float64Array(0),
-    };
-    return finished({
+    } as const;
+    return {
       ...selection,
+      ...outline,
       blocks: selection.blocks.map((block) => ({ ...block, statistics })),
-    });
+    };
   }
-  const filled = await complete(selection, settings, run);
-  const kept = mostVariable
-    ? await withMostVariance(filled.blocks, mostVariable, sharesFeatures, run)
+  const filled = await complete(await adjusted(selection, settings, run), settings, run);
+  const kept = settings.mostVariable
+    ? await withMostVariance(filled.blocks, counts, sharesFeatures, run)
     : filled.blocks;
-  const blocks = await run.mapSerial(kept, (block) => normalized(block, normalize, run));
+  const normalizations = names.map((name) => valueFor(settings.normalize, name) ?? "none");
+  const blocks = await run.mapSerial(kept, (block, _, t) =>
+    normalized(block, normalizations[t], run),
+  );
   for (const [t, { squares }] of kept.entries()) assertVaries(blocks[t], sum(squares));
-  const isScaled = normalize === "standardize" || normalize === "colprofile";
-  const warnings = [...filled.warnings, ...(isScaled ? [] : kept.flatMap(dominanceWarnings))];
-  return finished({ ...filled, blocks, warnings });
+  const unscaled = kept.filter(
+    (_, t) => normalizations[t] === "none" || normalizations[t] === "center",
+  );
+  return {
+    ...filled,
+    ...outline,
+    blocks,
+    warnings: [...filled.warnings, ...unscaled.flatMap(dominanceWarnings)],
+  };
 }
 
 /** For each block, XᵀX. */
-export async function gramsOf({ blocks }: Prepared, run: Run): Promise<Matrix[]> {
-  return run.quiet().mapSerial(await scattersOf(blocks, run), uncentred);
+export async function gramsOf({ blocks, hasManySamples }: Prepared, run: Run): Promise<Gram[]> {
+  if (hasManySamples)
+    return run.stage("variance").mapSerial(blocks, ({ x }, part) => Gram.of(x, false, part));
+  return run.mapSerial(await scattersOf(blocks, run), (own) =>
+    Gram.held(uncentred(own), own.features),
+  );
 }
 
-/** Of each block on its own, under its own normalisation or another. Each costs a pass, the first time. */
+/** Of each block on its own. Each costs a pass, the first time. */
 export function scattersOf(
   blocks: readonly PreparedBlock[],
   run: Run,
-  normalize?: Normalization,
+  label = "covariance",
 ): Promise<Scatter[]> {
-  const isOther = normalize && normalize !== blocks[0].statistics.normalize;
-  const xs = blocks.map(
-    (block) => (isOther ? withStatistics(block, { ...block.statistics, normalize }) : block).x,
+  const isKnown = blocks.every(({ x }) => x.cache?.find("scatter", [x.view]));
+  return (isKnown ? run.quiet() : run.stage(label)).mapSerial(blocks, ({ x }, part) =>
+    scatterOf([x], part),
   );
-  const isKnown = xs.every(({ cache, view }) => cache?.find("scatter", [view]));
-  const stage = isKnown
-    ? run.quiet()
-    : run.stage(isOther && normalize === "standardize" ? "correlation" : "covariance");
-  return stage.mapSerial(xs, (x, part) => scatterOf([x], part));
 }
 
 /** By the scatter, which the method then finds in the cache. Sparse blocks are quick to check anyway. */

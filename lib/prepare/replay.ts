@@ -1,21 +1,23 @@
-/* New samples through the pipeline as it was fitted: the same transform, features, means and scales. */
+/* New samples through the pipeline as it was fitted: the same transform, features, batch effects, means and scales. */
 
 import type { Warning } from "../core/errors.js";
 import { InputError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { allIndices, complementOf, pick, sum } from "../core/vector.js";
 import { counted, examples, grouped, optionName, percent, quoted } from "../core/words.js";
-import type { Block, Dataset } from "../dataset/dataset.js";
-import { contentsOf } from "../dataset/dataset.js";
+import type { Block, Dataset, DepthReference } from "../dataset/dataset.js";
+import { contentsOf, storagesOf } from "../dataset/dataset.js";
 import type { Join } from "../dataset/join.js";
 import { joinById } from "../dataset/join.js";
 import type { Preparation } from "../dataset/options.js";
-import { transformed } from "../dataset/rewrite.js";
+import { transformedAsFitted } from "../dataset/transform.js";
 import { IdList } from "../formats/id-list.js";
 import type { Choices } from "../formats/labeled-matrix.js";
 import { copyInto } from "../linalg/copy.js";
 import { Matrix } from "../linalg/matrix.js";
 import { closeStorage } from "../native/storage.js";
+import type { Adjustment } from "./adjust.js";
+import { adjustedAsFitted } from "./adjust.js";
 import { DataMatrix } from "./data-matrix.js";
 import { inspect, missingValueWarnings } from "./fill.js";
 import type { FeatureStatistics } from "./normalize.js";
@@ -27,6 +29,8 @@ import { lossesOf, selectBlock } from "./select.js";
 export interface Fitted extends Partial<Pick<InputReport, "transform" | "choices">> {
   readonly featureIds: IdList;
   readonly statistics: FeatureStatistics;
+  readonly adjustment?: Adjustment;
+  readonly depthReference?: DepthReference;
   /** If the features' IDs are positions, how many features the block had. */
   readonly positions?: number;
 }
@@ -59,25 +63,23 @@ export async function withReplayed<Result>(
   const { blocks, samples } = contentsOf(dataset);
   const given = blocks[t];
   assertSameChoices(given, fitted.choices ?? {});
-  // New data gets the training data's transform, unless the user says otherwise.
-  const source = given.transform ? given : await transformed(given, fitted.transform, run.quiet());
+  const source = await transformedAsFitted(given, fitted, run.quiet());
   try {
-    return await use(
-      await replay(source, samples.ids.toArray(), samples.indices[t], fitted, settings, run),
-    );
+    return await use(await replay(source, dataset, samples.indices[t], fitted, settings, run));
   } finally {
-    if (source.storage !== given.storage) closeStorage(source.storage);
+    if (!storagesOf(given).includes(source.storage)) closeStorage(source.storage);
   }
 }
 
 async function replay(
   source: Block,
-  sampleIds: readonly string[],
+  dataset: Dataset,
   columns: Int32Array | undefined,
   fitted: Fitted,
   { missing, maxAbsent }: ReplaySettings,
   run: Run,
 ): Promise<Replayed> {
+  const { sampleIds } = dataset;
   const count = fitted.featureIds.length;
   const means = await copyInto(new Float64Array(count), fitted.statistics.means, {}, run);
   const join = await matchFeatures(fitted, source, run);
@@ -85,7 +87,11 @@ async function replay(
   const absent = complementOf(present, count);
   assertFewAbsent(absent, fitted, source, maxAbsent);
 
-  const block = selectBlock(source, join.ids, join.indices[1], columns);
+  const selected = selectBlock(source, join.ids, join.indices[1], columns);
+  const { adjustment } = fitted;
+  const block = adjustment
+    ? { ...selected, x: adjustedAsFitted(selected, adjustment, present, dataset) }
+    : selected;
   const moments = await inspect(block, sampleIds, missing, run);
   const imputedValues = sum(moments.missing);
   // An absent feature is one whose values are all missing.

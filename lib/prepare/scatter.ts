@@ -69,12 +69,17 @@ export function uncentred({ features, means, within }: BlockScatter): Matrix {
   return within[0].copy().addGram(Matrix.fromRows([wholeMeans(means[0])]), features);
 }
 
-async function scatterPass(xs: readonly DataMatrix[], run: Run): Promise<Scatter> {
+/** All of the scatter but `within`, which is left empty. */
+export function scatterBetween(xs: readonly DataMatrix[], run: Run): Promise<Scatter> {
+  return scatterPass(xs, run, false);
+}
+
+async function scatterPass(xs: readonly DataMatrix[], run: Run, hasGrams = true): Promise<Scatter> {
   const [{ rows: features, columns: samples }] = xs;
 
   const pilots = await run.quiet().map(xs, pilotMeans);
   const sums = xs.map(() => ({
-    gram: new Matrix(samples, samples).data,
+    gram: hasGrams ? new Matrix(samples, samples).data : undefined,
     columnSums: new Float64Array(samples),
   }));
   const inner = new Matrix(xs.length, xs.length);
@@ -82,12 +87,12 @@ async function scatterPass(xs: readonly DataMatrix[], run: Run): Promise<Scatter
   await runJob(
     "gram",
     { blocks, sums, innerProducts: inner.data },
-    run.limitThreadsByMemory(8 * xs.length * samples ** 2),
+    run.limitThreadsByMemory(8 * xs.length * samples ** (hasGrams ? 2 : 1)),
   );
   if (!inner.data.every(Number.isFinite)) throw valuesTooLarge();
 
   const gaps = sums.map(({ columnSums }) => columnSums.map((total) => total / features));
-  const within = await run.mapSerial(sums, ({ gram }, _, t) =>
+  const within = await run.mapSerial(hasGrams ? sums : [], ({ gram }, _, t) =>
     new Matrix(samples, samples, gram).addGram(new Matrix(1, samples, gaps[t]), -features),
   );
   return {

@@ -8,9 +8,11 @@ import type { Transform } from "../dataset/options.js";
 import type { IdList } from "../formats/id-list.js";
 import type { Choices, Orientation } from "../formats/labeled-matrix.js";
 import type { SheetColumn } from "../formats/sheet/read.js";
+import type { Matrix } from "../linalg/matrix.js";
 import type { PassCache } from "./cache.js";
 import { cacheFor } from "./cache.js";
 import { DataMatrix } from "./data-matrix.js";
+import type { Term } from "./terms.js";
 
 /** What one block held, and what became of it. */
 export interface InputReport {
@@ -35,6 +37,16 @@ export interface InputReport {
   /** Left out for their missing values, in this block or one that shares its features. */
   readonly droppedFeatures: number;
   readonly imputedValues: number;
+  /** The sheet's columns that were regressed out, and those that were protected, each with how it was taken. */
+  readonly adjustedFor?: readonly string[];
+  readonly protected?: readonly string[];
+}
+
+/** What an adjustment took from a block. */
+export interface Removed {
+  readonly terms: readonly Term[];
+  /** Orthonormal columns over the samples, which span the intercept and the terms. */
+  readonly directions: Matrix;
 }
 
 /** The part of a block that an analysis uses. */
@@ -43,6 +55,7 @@ export interface SelectedBlock {
   readonly featureIds: IdList;
   readonly x: DataMatrix;
   readonly report: InputReport;
+  readonly removed?: Removed;
 }
 
 export interface Selection<Member extends SelectedBlock = SelectedBlock> {
@@ -59,6 +72,7 @@ export async function select(
   dataset: Dataset,
   sharesFeatures: boolean,
   run: Run,
+  isForFit = true,
 ): Promise<Selection> {
   const { blocks, samples, phenotypes, warnings } = contentsOf(dataset);
   const sides = blocks.map(({ name, features: { ids } }) => ({ name, ids }));
@@ -68,7 +82,7 @@ export async function select(
   const cache = cacheFor(dataset);
   const selected = blocks.map((source, t) => {
     const featureIds = features?.ids ?? source.features.ids;
-    assertEnoughData(featureIds.length, sampleIds.length, source, sharesFeatures);
+    if (isForFit) assertEnoughData(featureIds.length, sampleIds.length, source, sharesFeatures);
     return selectBlock(source, featureIds, features?.indices[t], samples.indices[t], cache);
   });
   return {

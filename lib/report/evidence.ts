@@ -1,7 +1,7 @@
 /* The analyses that a saved result and its report rest on. */
 
 import { codeOf, InputError, type Warning, withoutFolder } from "../core/errors.js";
-import { resolveOptions } from "../core/options.js";
+import { chosen, resolveOptions } from "../core/options.js";
 import { optionName } from "../core/words.js";
 import type { Dataset } from "../dataset/dataset.js";
 import type { Variable } from "../dataset/sheet/variables.js";
@@ -11,7 +11,6 @@ import { associationsOf, designFor } from "../interpret/associations.js";
 import { type ChromosomeEnrichment, chromosomesOf } from "../interpret/chromosomes.js";
 import {
   type ComponentLoadings,
-  chosen,
   FitContext,
   type FitInput,
   type Table,

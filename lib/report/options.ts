@@ -1,13 +1,8 @@
 import * as v from "valibot";
 import { described, onByDefault, oneOf, text, toggle } from "../core/options.js";
 import { runOptions } from "../core/run.js";
-import {
-  manifestOption,
-  phenotypeChoices,
-  samplesOption,
-  setsOption,
-  topOption,
-} from "../interpret/options.js";
+import { manifestOption } from "../dataset/options.js";
+import { phenotypeChoices, samplesOption, setsOption, topOption } from "../interpret/options.js";
 
 /** What a fit is interpreted with. */
 export const commentaryOptions = v.strictObject({

@@ -7,6 +7,7 @@ import { counted, examples, grouped, listed, percent } from "../core/words.js";
 import type { Association } from "../interpret/outcomes.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import { methods } from "../methods/registry.js";
+import { describeAdjustment } from "../prepare/adjust.js";
 import type { InputReport } from "../prepare/select.js";
 import type { Evidence } from "./evidence.js";
 import { bullets, type Content, html, table } from "./markup.js";
@@ -94,6 +95,10 @@ export function methodsParagraph(evidence: Evidence): Content {
   const ending = convergence.converged ? "converged" : "had not converged";
   const sentences = [
     `We decomposed ${listed(blocks)}, in ${counted(sampleIds.length, "sample")}, into ${counted(componentNames.length, "component")} by ${title(options)} [${citations.map((_, i) => i + 1).join(", ")}], with tensomics ${version}.`,
+    ...fit.inputs.flatMap(({ name, transform }) =>
+      transform === "none" ? [] : `The values of ${name} were transformed by ${transform}.`,
+    ),
+    ...fit.inputs.flatMap(describeAdjustment),
     NORMALIZING[`${options.normalize}`],
     convergence.iterations > 0 &&
       `The fit ${ending} after ${counted(convergence.iterations, "iteration")}.`,

@@ -17,6 +17,7 @@ import {
   type Predictor,
 } from "../methods/decomposition.js";
 import { closeStorage, readView } from "../native/storage.js";
+import { widthOf } from "../prepare/terms.js";
 import { assertIntact } from "./checksums.js";
 import {
   blockFiles,
@@ -145,29 +146,42 @@ async function readBlock(
     varianceExplained,
     ...(hasScores && { scores: (await readScores(files.scores, samples, componentNames)).scores }),
     ...(predictor && {
-      predictor: await readPredictor(files.training, features, predictor, run.quiet()),
+      predictor: await readPredictor(files, features, predictor, run.quiet()),
     }),
   });
 }
 
 async function readPredictor(
-  file: string,
+  files: ReturnType<typeof blockFiles>,
   features: number,
   {
     hasNoise,
     hasSquares: stated,
+    terms,
+    depth,
     ...predictor
   }: NonNullable<Manifest["blocks"][number]["predictor"]>,
   run: Run,
 ): Promise<Predictor> {
   const hasSquares = predictor.normalize === "standardize" || Boolean(stated);
-  const { matrix } = await readStored(file, features, 1 + +hasSquares + +hasNoise, run);
+  const { matrix } = await readStored(files.training, features, 1 + +hasSquares + +hasNoise, run);
   const statistics = matrix.transposed();
+  const effects = terms && (await readStored(files.effects, features, widthOf(terms), run));
+  const reference = depth && (await readStored(files.depth, depth.features, 1, run));
   return {
     ...predictor,
     means: statistics.row(0),
     ...(hasSquares && { squares: statistics.row(1) }),
     ...(hasNoise && { noise: statistics.row(statistics.rows - 1) }),
+    ...(effects && { adjustment: { terms, coefficients: effects.matrix } }),
+    ...(reference && {
+      depthReference: {
+        featureIds: reference.ids.toArray(),
+        counts: reference.matrix.data,
+        unit: depth.unit,
+        typical: depth.typical,
+      },
+    }),
   };
 }
 

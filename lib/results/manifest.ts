@@ -24,6 +24,8 @@ export const FILES = {
   loadings: "loadings",
   blockScores: "block-scores",
   training: "training",
+  effects: "batch-effects",
+  depth: "depth-reference",
 } as const;
 
 /** Tables that are derived from a fit, and are not read back. */
@@ -31,7 +33,8 @@ const TABLES = ["top-features.tsv", "associations.tsv", "enrichment.tsv", "gsea.
 export type TableName = (typeof TABLES)[number];
 
 const FORMAT = "tensomics-result";
-const FORMAT_VERSION = 1;
+/** Version 2 adds what a reader of version 1 would overlook, and so is written only where a fit has that. */
+const FORMAT_VERSION = 2;
 
 const count = v.pipe(v.number(), v.integer(), v.minValue(0));
 const blockName = v.pipe(v.string(), v.regex(BLOCK_NAME));
@@ -61,6 +64,15 @@ export const manifestSchema = v.object({
           positions: v.optional(count),
           hasSquares: v.optional(v.boolean()),
           hasNoise: v.boolean(),
+          terms: v.optional(
+            v.array(
+              v.union([
+                v.object({ name: v.string(), levels: v.array(v.string()) }),
+                v.object({ name: v.string(), center: v.number(), scale: v.number() }),
+              ]),
+            ),
+          ),
+          depth: v.optional(v.object({ features: count, unit: v.number(), typical: v.number() })),
           toScores: v.array(v.array(v.number())),
         }),
       ),
@@ -110,6 +122,8 @@ export const manifestSchema = v.object({
       unmatchedFeatures: count,
       droppedFeatures: count,
       imputedValues: count,
+      adjustedFor: v.optional(v.array(v.string())),
+      protected: v.optional(v.array(v.string())),
     }),
   ),
   convergence: v.object({ converged: v.boolean(), iterations: count }),
@@ -122,12 +136,16 @@ export const manifestSchema = v.object({
 export type Manifest = v.InferOutput<typeof manifestSchema>;
 
 export function manifestOf(fit: Decomposition, files: readonly string[] = []): Manifest {
+  const isOfVersion1 = fit.inputs.every(
+    ({ adjustedFor, transform }) =>
+      !adjustedFor && ["none", "m-values", "log1p"].includes(transform),
+  );
   return v.parse(manifestSchema, {
     ...fit,
     checksums: {},
     tables: TABLES.filter((name) => files.includes(name)),
     format: FORMAT,
-    formatVersion: FORMAT_VERSION,
+    formatVersion: isOfVersion1 ? 1 : FORMAT_VERSION,
     packageVersion: version,
     samples: fit.sampleIds.length,
     blocks: Object.entries(fit.blocks).map(
@@ -138,6 +156,13 @@ export function manifestOf(fit: Decomposition, files: readonly string[] = []): M
           ...predictor,
           hasSquares: predictor.squares !== undefined,
           hasNoise: predictor.noise !== undefined,
+          ...(predictor.adjustment && { terms: predictor.adjustment.terms }),
+          ...(predictor.depthReference && {
+            depth: {
+              ...predictor.depthReference,
+              features: predictor.depthReference.counts.length,
+            },
+          }),
         },
         features: loadings.rows,
         varianceExplained,
@@ -149,13 +174,15 @@ export function manifestOf(fit: Decomposition, files: readonly string[] = []): M
 export function blockFiles(
   folder: string,
   block: string,
-): Record<"loadings" | "features" | "scores" | "training", string> {
+): Record<"loadings" | "features" | "scores" | "training" | "effects" | "depth", string> {
   const loadings = join(folder, FILES.loadings, `${block}.npy`);
   return {
     loadings,
     features: idListPath(loadings, "feature"),
     scores: join(folder, FILES.blockScores, `${block}.tsv`),
     training: join(folder, FILES.training, `${block}.npy`),
+    effects: join(folder, FILES.effects, `${block}.npy`),
+    depth: join(folder, FILES.depth, `${block}.npy`),
   };
 }
 
@@ -165,8 +192,16 @@ export function storedFiles({
   phenotypes,
 }: Pick<Manifest, "blocks" | "phenotypes">): string[] {
   const ofBlocks = blocks.flatMap(({ name, hasScores, predictor }) => {
-    const { loadings, features, scores, training } = blockFiles("", name);
-    return [loadings, features, hasScores && scores, predictor && training];
+    const { loadings, features, scores, training, effects, depth } = blockFiles("", name);
+    const ofDepth = predictor?.depth ? [depth, idListPath(depth, "feature")] : [];
+    return [
+      loadings,
+      features,
+      hasScores && scores,
+      predictor && training,
+      predictor?.terms && effects,
+      ...ofDepth,
+    ];
   });
   return [FILES.scores, phenotypes.length > 0 && FILES.phenotypes, ...ofBlocks].filter(
     (file) => typeof file === "string",

@@ -2,11 +2,13 @@
 
 import * as v from "valibot";
 import { InputError, type Warning } from "../core/errors.js";
-import { described, fraction, resolveOptions } from "../core/options.js";
-import { controlsOf, Run, runOptions } from "../core/run.js";
+import { described, fraction } from "../core/options.js";
+import { controlsOf, type Run, runOptions } from "../core/run.js";
 import { examples, optionName } from "../core/words.js";
 import { contentsOf, type Dataset } from "../dataset/dataset.js";
 import { preparationOptions } from "../dataset/options.js";
+import { begin } from "../dataset/settings.js";
+import { TRANSFORM_WARNINGS } from "../dataset/transform-choice.js";
 import { copied } from "../linalg/copy.js";
 import { Matrix } from "../linalg/matrix.js";
 import { assigned, type Clustering } from "../methods/clustering.js";
@@ -45,9 +47,10 @@ export async function predict(
   dataset: Dataset,
   options: PredictOptions = {},
 ): Promise<Prediction> {
-  const { blocks, samples, warnings, defaults } = contentsOf(dataset);
-  const settings = resolveOptions(predictOptions, options, { missing: defaults.missing });
-  const run = Run.start(settings);
+  const { blocks, samples } = contentsOf(dataset);
+  const { settings, run } = begin(predictOptions, dataset, options);
+  // The fit's transform holds, whatever the new samples alone would suggest.
+  const warnings = dataset.warnings.filter(({ code }) => !TRANSFORM_WARNINGS.includes(code));
   const model = typeof fit === "string" ? await loadResult(fit, controlsOf(settings)) : fit;
   assertSameBlocks(model, dataset.blockNames);
 
@@ -56,11 +59,13 @@ export async function predict(
     const { predictor } = block;
     if (!predictor) throw noPredictor();
     const { transform, choices } = model.inputs.find((input) => input.name === name) ?? {};
-    const { positions } = predictor;
+    const { positions, adjustment, depthReference } = predictor;
     const fitted = {
       featureIds: featureIdsOf(block),
       statistics: predictor,
       positions,
+      adjustment,
+      depthReference,
       transform,
       choices,
     };

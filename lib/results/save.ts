@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { version } from "../core/package.js";
 import type { Run } from "../core/run.js";
 import { flush } from "../core/staging.js";
+import { idListPath } from "../formats/id-files.js";
 import { IdList } from "../formats/id-list.js";
 import { writeIdList, writeNpy, writeTable } from "../formats/write.js";
 import { Matrix } from "../linalg/matrix.js";
@@ -129,11 +130,21 @@ async function writeBlocks(fit: Decomposition, folder: string, run: Run): Promis
   await run.mapSerial(Object.entries(fit.blocks), async ([name, block], part) => {
     const files = blockFiles(folder, name);
     if (block.predictor) {
-      const { means, squares, noise } = block.predictor;
+      const { means, squares, noise, adjustment, depthReference } = block.predictor;
       const statistics = Matrix.fromColumns(
         [means, squares, noise].filter((own) => own !== undefined),
       );
       await writeNpy(await inFolder(files.training), statistics, part.quiet());
+      if (adjustment)
+        await writeNpy(await inFolder(files.effects), adjustment.coefficients, part.quiet());
+      if (depthReference) {
+        await writeNpy(
+          await inFolder(files.depth),
+          Matrix.fromColumns([depthReference.counts]),
+          part.quiet(),
+        );
+        await writeIdList(idListPath(files.depth, "feature"), IdList.of(depthReference.featureIds));
+      }
     }
     if (block.scores)
       await writeBySample(

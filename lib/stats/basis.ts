@@ -100,3 +100,8 @@ export function isExhausted({ lengths, rounding }: Split, k: number, squares: nu
 export function norm(values: Float64Array): number {
   return Math.sqrt(dot(values, values));
 }
+
+/** Orthonormal columns that span the intercept and these. */
+export function spanOf(predictors: Matrix): Matrix {
+  return Basis.of(predictors).withIntercept().transposed();
+}

@@ -32,7 +32,7 @@ Moment read_moment(const Request& request) {
 Napi::Value js::gram(const Request& request) {
   GramSums sums{{}, {}, request.doubles("innerProducts")};
   for (const Request& sum : request.children("sums")) {
-    sums.grams.push_back(sum.doubles("gram"));
+    sums.grams.push_back(sum.optional_doubles("gram"));
     sums.column_sums.push_back(sum.doubles("columnSums"));
   }
   return start_job(request, gram_pass(read_blocks(request), sums));
@@ -98,6 +98,15 @@ Napi::Value js::row_moments(const Request& request) {
                            request.doubles("squares"),         request.doubles("lowest"),
                            request.doubles("missingByColumn"), request.doubles("columnSums")};
   return start_job(request, row_moments_pass(read_block(request.child("block")), moments));
+}
+
+Napi::Value js::regression(const Request& request) {
+  Regression out{request.doubles("products"), request.doubles("missing"),
+                 request.doubles("squares"),  request.doubles("freedom"),
+                 request.indices("pairs"),    request.optional_doubles("losses")};
+  return start_job(request,
+                   regression_pass(read_block(request.child("block")), request.matrix("basis"),
+                                   request.matrix("factor"), std::move(out)));
 }
 
 Napi::Value js::mode_moments(const Request& request) {

@@ -69,6 +69,8 @@ Block read_block(const Request& block) {
              block.optional_doubles("scale"),
              block.optional_doubles("weight"),
              block.optional_doubles("shift"),
+             block.optional_doubles("coefficients"),
+             block.optional_doubles("design"),
              {}};
   view.prepare();
   return view;

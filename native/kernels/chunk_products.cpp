@@ -14,6 +14,7 @@ TENSOMICS_VECTORIZED void multiply_sparse(const Chunk& chunk, const Line* b, siz
   const Line* const totals = b + block.columns() * lines;
   for (size_t i = 0; i < chunk.rows(); ++i) {
     const RowMap map = block.map_of(chunk.first() + i);
+    const auto coefficients = block.coefficients_of(chunk.first() + i);
     for (size_t v = 0; v < lines; ++v) {
       // Three sums take turns, so that none waits for its last addition.
       Line first{};
@@ -26,6 +27,8 @@ TENSOMICS_VECTORIZED void multiply_sparse(const Chunk& chunk, const Line* b, siz
             second = first;
             first = next;
           });
+      for (size_t k = 0; k < coefficients.size(); ++k)
+        first -= coefficients[k] * totals[(kMapRows + k) * lines + v];
       out[i * lines + v] = (first + second + third - map.center * totals[v]) * map.scale -
                            map.weight * totals[lines + v];
     }
@@ -38,6 +41,7 @@ TENSOMICS_VECTORIZED void add_transposed_sparse(const Chunk& chunk, const Line* 
   Line* const corrections = sum + block.columns() * lines;
   for (size_t i = 0; i < chunk.rows(); ++i) {
     const RowMap map = block.map_of(chunk.first() + i);
+    const auto coefficients = block.coefficients_of(chunk.first() + i);
     for (size_t v = 0; v < lines; ++v) {
       const Line scaled = map.scale * a[i * lines + v];
       block.for_each_entry(
@@ -46,31 +50,41 @@ TENSOMICS_VECTORIZED void add_transposed_sparse(const Chunk& chunk, const Line* 
           });
       corrections[v] += map.center * scaled;
       corrections[lines + v] += map.weight * a[i * lines + v];
+      for (size_t k = 0; k < coefficients.size(); ++k)
+        corrections[(kMapRows + k) * lines + v] += coefficients[k] * scaled;
     }
   }
+}
+
+// Entry j of the vector over the columns that correction r goes with.
+double correction_at(const Block& block, size_t r, size_t j) {
+  if (r >= kMapRows) return block.design[(r - kMapRows) * block.columns() + j];
+  return r == 0 ? 1 : block.shift.empty() ? 0 : block.shift[j];
 }
 
 }  // namespace
 
 RightFactor::RightFactor(const Block& block, const MatrixView& b)
-    : rows_(b.rows), columns_(b.columns), values_((rows_ + kCorrectionRows) * padded(columns_)) {
+    : rows_(b.rows),
+      columns_(b.columns),
+      values_((rows_ + correction_rows(block)) * padded(columns_)) {
   require(b.rows == block.columns(), "a factor with one row for each column of the block");
   const size_t stride = padded(columns_);
   double* const totals = values_.data() + rows_ * stride;
   for (size_t j = 0; j < rows_; ++j) {
-    const double shift = block.shift.empty() ? 0 : block.shift[j];
-    for (size_t k = 0; k < columns_; ++k) {
-      const double value = b.transposed ? b.values[k * b.stride + j] : b.values[j * b.stride + k];
-      values_.data()[j * stride + k] = value;
-      totals[k] += value;
-      totals[stride + k] += shift * value;
+    double* const row = values_.data() + j * stride;
+    for (size_t k = 0; k < columns_; ++k)
+      row[k] = b.transposed ? b.values[k * b.stride + j] : b.values[j * b.stride + k];
+    for (size_t r = 0; block.storage.is_sparse() && r < correction_rows(block); ++r) {
+      const double factor = correction_at(block, r, j);
+      for (size_t k = 0; k < columns_; ++k) totals[r * stride + k] += factor * row[k];
     }
   }
 }
 
 void RightFactor::multiply(const Chunk& chunk, double* out) const {
   const size_t stride = padded(columns_);
-  if (!chunk.block().storage.is_sparse()) {
+  if (!chunk.is_sparse()) {
     return multiply_padded(view_of(chunk), {values_.data(), rows_, columns_, stride}, out);
   }
   multiply_sparse(chunk, reinterpret_cast<const Line*>(values_.data()), stride / kLine,
@@ -78,18 +92,19 @@ void RightFactor::multiply(const Chunk& chunk, double* out) const {
 }
 
 void add_transposed_product(const Chunk& chunk, const MatrixView& a, double* sum) {
-  if (!chunk.block().storage.is_sparse()) return add_cross_product(view_of(chunk), a, sum);
+  if (!chunk.is_sparse()) return add_cross_product(view_of(chunk), a, sum);
   add_transposed_sparse(chunk, reinterpret_cast<const Line*>(a.values), a.stride / kLine,
                         reinterpret_cast<Line*>(sum));
 }
 
 void finish_transposed_product(const Block& block, std::span<double> total, size_t columns) {
   if (!block.storage.is_sparse()) return;
-  const std::span<double> corrections = total.last(kCorrectionRows * columns);
+  const std::span<double> corrections = total.last(correction_rows(block) * columns);
   for (size_t j = 0; j < block.columns(); ++j) {
-    const double shift = block.shift.empty() ? 0 : block.shift[j];
-    for (size_t k = 0; k < columns; ++k) {
-      total[j * columns + k] -= corrections[k] + shift * corrections[columns + k];
+    for (size_t r = 0; r < correction_rows(block); ++r) {
+      const double factor = correction_at(block, r, j);
+      for (size_t k = 0; k < columns; ++k)
+        total[j * columns + k] -= factor * corrections[r * columns + k];
     }
   }
 }

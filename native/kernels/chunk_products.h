@@ -1,5 +1,5 @@
 // Products of a chunk with a narrow matrix, for dense and sparse storage alike. A sparse chunk's
-// zeros are never visited: its view's centre and shift enter as two terms of rank one.
+// zeros are never visited: its view's centre, shift and design enter as terms of rank one.
 
 #pragma once
 
@@ -23,12 +23,15 @@ class RightFactor {
  private:
   size_t rows_;
   size_t columns_;
-  // Padded rows: those of B, then 1' B, then shift' B.
+  // Padded rows: those of B, then 1' B, shift' B and design B.
   Buffer values_;
 };
 
+// The centre's and the shift's.
+constexpr size_t kMapRows = 2;
+
 // A sum of chunk' A has this many rows below the block's columns, until finish_transposed_product.
-constexpr size_t kCorrectionRows = 2;
+inline size_t correction_rows(const Block& block) { return kMapRows + block.terms(); }
 
 // sum += chunk' A. Both A and the sum have padded rows.
 void add_transposed_product(const Chunk& chunk, const MatrixView& a, double* sum);

@@ -14,8 +14,8 @@ namespace {
 // Sums chunk' A, where `fill` writes the padded rows of A that belong to a chunk.
 Work sum_transposed_products(Block block, size_t width, std::span<double> sum,
                              const std::function<void(const Chunk&, double*)>& fill) {
-  require(sum.size() == (block.columns() + kCorrectionRows) * width,
-          "a sum with a row for each column of the block, and two more");
+  require(sum.size() == (block.columns() + correction_rows(block)) * width,
+          "a sum with a row for each column of the block, and its scratch");
   Pass pass = pass_by_rows({block});
   pass.sums.push_back({sum, width});
   pass.make_kernel = [=, rows = pass.chunk_rows] {

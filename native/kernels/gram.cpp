@@ -35,11 +35,13 @@ Work gram_pass(std::vector<Block> blocks, const GramSums& sums) {
           "one Gram matrix and one list of sums for each block");
   require(sums.inner_products.size() == count * count, "blocks by blocks inner products");
   const size_t size = blocks.front().columns();
+  const bool has_grams = !sums.grams.front().empty();
 
-  Pass pass;
+  Pass pass = has_grams ? Pass() : pass_by_rows(blocks, false);
   for (size_t t = 0; t < count; ++t) {
     require(blocks[t].columns() == size, "blocks of equal width");
-    require(sums.grams[t].size() == size * size, "a columns by columns Gram matrix");
+    require(sums.grams[t].size() == (has_grams ? size * size : 0),
+            "a columns by columns Gram matrix");
     require(sums.column_sums[t].size() == size, "one sum for each column");
     pass.sums.insert(pass.sums.end(), {{sums.grams[t], size, true}, {sums.column_sums[t], size}});
   }
@@ -57,8 +59,8 @@ Work gram_pass(std::vector<Block> blocks, const GramSums& sums) {
                          [](double s) { return std::isfinite(s); })) {
           throw Failure("NOT_FINITE", "A block holds missing or infinite values.");
         }
-        add_gram(x, size, partials[2 * t]);
-        for (size_t u = 0; u < t; ++u) {
+        if (has_grams) add_gram(x, size, partials[2 * t]);
+        for (size_t u = 0; u < (has_grams ? t : t + 1); ++u) {
           partials.back()[u * padded(count) + t] +=
               dot(chunks[u].row(0), x.values, x.rows * x.stride);
         }
@@ -66,7 +68,7 @@ Work gram_pass(std::vector<Block> blocks, const GramSums& sums) {
     };
   };
   pass.finish = [=] {
-    for (size_t t = 0; t < count; ++t) {
+    for (size_t t = 0; has_grams && t < count; ++t) {
       double& trace = sums.inner_products[t * count + t];
       for (size_t j = 0; j < size; ++j) trace += sums.grams[t][j * size + j];
     }

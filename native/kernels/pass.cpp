@@ -82,15 +82,15 @@ class RangeWorker final : public Worker {
 
 }  // namespace
 
-Pass pass_by_rows(std::vector<Block> blocks) {
+Pass pass_by_rows(std::vector<Block> blocks, bool keeps_sparse) {
   constexpr size_t kValuesInCache = size_t{1} << 16;
   Pass pass;
   for (const Block& block : blocks) {
-    if (block.storage.is_sparse()) continue;
+    if (keeps_sparse && block.storage.is_sparse()) continue;
     pass.chunk_rows =
         std::clamp(kValuesInCache / block.columns() / kLine * kLine, kLine, pass.chunk_rows);
   }
-  pass.keeps_sparse = true;
+  pass.keeps_sparse = keeps_sparse;
   pass.blocks = std::move(blocks);
   return pass;
 }

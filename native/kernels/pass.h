@@ -38,9 +38,8 @@ struct Pass {
   std::function<void()> finish;
 };
 
-// For a kernel that does little with each row: sparse rows stay so, and wide rows come a few at a
-// time.
-Pass pass_by_rows(std::vector<Block> blocks);
+// For a kernel that does little with each row: wide rows come a few at a time.
+Pass pass_by_rows(std::vector<Block> blocks, bool keeps_sparse = true);
 
 Work schedule(Pass pass);
 

@@ -11,7 +11,7 @@
 namespace tensomics {
 
 struct GramSums {
-  // For each block X: X'X, and the sums of its columns.
+  // For each block X: X'X unless that is empty, and the sums of its columns.
   std::vector<std::span<double>> grams;
   std::vector<std::span<double>> column_sums;
   // Blocks by blocks: the sum of all products of matching entries.
@@ -45,7 +45,7 @@ Work cross_product_pass(Block x, Block y, std::span<double> sum);
 Work shuffled_grams_pass(Block block, const MatrixView& b, uint64_t seed,
                          const std::vector<std::span<double>>& sums);
 
-// sum += X' A, and sum += X' X B. Each sum has two rows more than X has columns, as scratch.
+// sum += X' A, and sum += X' X B. Each sum has `correction_rows` below, as scratch.
 Work transposed_product_pass(Block block, const MatrixView& a, std::span<double> sum);
 Work gram_product_pass(Block block, const MatrixView& b, std::span<double> sum);
 
@@ -70,6 +70,26 @@ struct RowMoments {
 };
 
 Work row_moments_pass(Block block, const RowMoments& out);
+
+struct Regression {
+  // Rows by the factor's columns.
+  std::span<double> products;
+  // For each row: its count of NaN, and its residual squares and their degrees of freedom.
+  std::span<double> missing;
+  std::span<double> squares;
+  std::span<double> freedom;
+  // Pairs of the factor's columns, one after the other.
+  std::vector<int32_t> pairs;
+  // Rows by pairs: what a row's NaN take from the inner product of the pair's residuals on the
+  // basis, to which the factor must then be orthogonal. It is added to, and a complete row's is not
+  // touched.
+  std::span<double> losses;
+};
+
+// Least squares of each row's values that are not NaN, on an orthonormal basis that spans 1. The
+// products are of the centred row, with each NaN at its fitted value, and the factor.
+Work regression_pass(Block block, const MatrixView& basis, const MatrixView& factor,
+                     Regression out);
 
 // Row i of the blocks, stacked, is a matrix X. The tensor left X right' has the modes given;
 // Y is that tensor unfolded along one mode, and M = Y Y'. The sum over all rows is of:

@@ -90,6 +90,12 @@ TENSOMICS_VECTORIZED double weighted_squares(const double* row, std::span<const 
   return squares;
 }
 
+// A design's effects reach every cell, so they spread a sparse row out.
+Pass pass_by_entries(Block block) {
+  const bool keeps_sparse = block.design.empty();
+  return pass_by_rows({std::move(block)}, keeps_sparse);
+}
+
 Work for_each_row(
     Pass pass, const std::function<void(const Chunk&, size_t, std::span<double* const>)>& visit) {
   pass.make_kernel = [=] {
@@ -120,12 +126,12 @@ Work row_moments_pass(Block block, const RowMoments& out) {
           "one count and one sum for each column");
   require(block.center.empty() && block.scale.empty() && block.shift.empty(),
           "a block that is not normalised");
-  Pass pass = pass_by_rows({std::move(block)});
+  Pass pass = pass_by_entries(std::move(block));
   pass.sums = {{out.missing_by_column, columns}, {out.column_sums, columns}};
   return for_each_row(
       std::move(pass), [=](const Chunk& chunk, size_t i, std::span<double* const> sums) {
         const size_t row = chunk.first() + i;
-        const Moments moments = chunk.block().storage.is_sparse()
+        const Moments moments = chunk.is_sparse()
                                     ? sparse_moments(chunk.block(), row, sums[0], sums[1])
                                     : dense_moments(chunk.row(i), columns, sums[0], sums[1]);
         const double offset = moments.sum / (static_cast<double>(columns) - moments.missing);
@@ -150,11 +156,11 @@ Work squares_pass(Block block, std::span<double> sum) {
   require(sum.size() == 1, "room for one sum");
   const double shift_sum = std::reduce(block.shift.begin(), block.shift.end());
   const double shift_squares = dot(block.shift.data(), block.shift.data(), block.shift.size());
-  Pass pass = pass_by_rows({std::move(block)});
+  Pass pass = pass_by_entries(std::move(block));
   pass.sums.push_back({sum, 1});
   return for_each_row(
       std::move(pass), [=](const Chunk& chunk, size_t i, std::span<double* const> sums) {
-        *sums[0] += chunk.block().storage.is_sparse()
+        *sums[0] += chunk.is_sparse()
                         ? sparse_squares(chunk.block(), chunk.first() + i, shift_sum, shift_squares)
                         : dot(chunk.row(i), chunk.row(i), chunk.columns());
       });

@@ -28,6 +28,12 @@ bool all_below(const std::vector<int32_t>& index, size_t limit) {
                              [=](int32_t i) { return i >= 0 && static_cast<size_t>(i) < limit; });
 }
 
+double Block::effect_at(size_t i, size_t j) const {
+  double effect = 0;
+  for (size_t k = 0; k < terms(); ++k) effect += coefficients_of(i)[k] * design[k * columns() + j];
+  return effect;
+}
+
 void Block::prepare() {
   validate(storage);
   require(all_below(row_index, storage.rows), "row indices inside the matrix");
@@ -36,6 +42,8 @@ void Block::prepare() {
     require(list.empty() || list.size() == rows(), "one fill, center and scale for each row");
   }
   require(shift.empty() || shift.size() == columns(), "one shift for each column");
+  require(design.size() == terms() * columns() && coefficients.size() == rows() * terms(),
+          "a coefficient for each row and term of the design");
   if (!storage.is_sparse()) return;
   column_of_stored.assign(storage.columns, -1);
   for (size_t j = 0; j < columns(); ++j) {

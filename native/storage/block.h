@@ -44,7 +44,8 @@ struct RowMap {
 
 // A stored matrix as a pass sees it. Entry (i, j) is
 //   (x - center[i]) * scale[i] - weight[i] * shift[j],
-// where x is stored at (row_index[i], column_index[j]), or is fill[i] where that is NaN.
+// where x is what is stored at (row_index[i], column_index[j]) less entry (i, j) of
+// coefficients * design, or is fill[i] where that is NaN.
 // An empty list leaves its step out.
 struct Block {
   Storage storage;
@@ -55,6 +56,9 @@ struct Block {
   std::span<const double> scale;
   std::span<const double> weight;
   std::span<const double> shift;
+  // Rows by terms, and terms by columns.
+  std::span<const double> coefficients;
+  std::span<const double> design;
   // For sparse storage, the inverse of column_index, with -1 for the columns left out.
   std::vector<int32_t> column_of_stored;
 
@@ -68,14 +72,20 @@ struct Block {
             scale.empty() ? 1 : scale[i], weight.empty() ? 1 : weight[i]};
   }
 
-  [[nodiscard]] bool is_adjusted() const {
-    return !fill.empty() || !center.empty() || !scale.empty() || !shift.empty();
+  [[nodiscard]] size_t terms() const { return design.size() / columns(); }
+  [[nodiscard]] std::span<const double> coefficients_of(size_t i) const {
+    return coefficients.subspan(i * terms(), terms());
+  }
+  [[nodiscard]] double effect_at(size_t i, size_t j) const;
+
+  [[nodiscard]] bool is_mapped() const {
+    return !fill.empty() || !center.empty() || !scale.empty() || !shift.empty() || !design.empty();
   }
 
   // Throws unless every read stays inside the storage and the lists. Call it before any read.
   void prepare();
 
-  // Calls visit(j, x) for each stored entry of a sparse row: filled, but not centred or scaled.
+  // Calls visit(j, x) for each stored entry of a sparse row: filled, but not yet mapped.
   template <typename Visit>
   __attribute__((always_inline)) void for_each_entry(size_t i, const Visit& visit) const {
     const auto visit_all = [&](const auto* values) __attribute__((always_inline)) {
@@ -91,7 +101,7 @@ struct Block {
         if (j < 0) continue;
         double x = values[k];
         if (std::isnan(x)) [[unlikely]]
-          x = filler;
+          x = filler + effect_at(i, j);
         visit(j, x);
       }
     };

@@ -9,26 +9,58 @@
 namespace tensomics {
 namespace {
 
-// A run of rows is read whole, gaps included, unless it is this many times the rows wanted.
+// A run of rows is read whole, gaps included, unless it is this many times the rows or
+// the columns wanted.
 constexpr size_t kSparsestRun = 4;
 // Scattered rows are asked for this long before they are read.
 constexpr size_t kBytesAhead = 4096;
 
-// `raw_row(i)` gives row first + i of the block, before its adjustments.
+// Four terms at a time, so that the row is loaded and stored less often.
+TENSOMICS_VECTORIZED void subtract_effects(std::span<const double> coefficients,
+                                           const double* design, size_t columns, double* row) {
+  size_t k = 0;
+  for (; k + 4 <= coefficients.size(); k += 4) {
+    const double* const d = design + k * columns;
+    const double c[] = {coefficients[k], coefficients[k + 1], coefficients[k + 2],
+                        coefficients[k + 3]};
+#pragma omp simd
+    for (size_t j = 0; j < columns; ++j) {
+      row[j] = row[j] - c[0] * d[j] - c[1] * d[columns + j] - c[2] * d[2 * columns + j] -
+               c[3] * d[3 * columns + j];
+    }
+  }
+  for (; k < coefficients.size(); ++k) {
+    const double c = coefficients[k];
+#pragma omp simd
+    for (size_t j = 0; j < columns; ++j) row[j] -= c * design[k * columns + j];
+  }
+}
+
+// `raw_row(i)` gives row first + i of the block, before its map.
 template <typename RawRow>
-TENSOMICS_VECTORIZED void adjust_rows(const Block& block, size_t first, size_t count,
-                                      const RawRow& raw_row, const double* shift, double* out,
-                                      size_t stride) {
+TENSOMICS_VECTORIZED void map_rows(const Block& block, size_t first, size_t count,
+                                   const RawRow& raw_row, const double* shift, double* out,
+                                   size_t stride) {
   const size_t columns = block.columns();
   for (size_t i = 0; i < count; ++i, out += stride) {
     const RowMap map = block.map_of(first + i);
-    const auto* const raw = raw_row(i);
+    const auto map_row = [&](const auto* values) __attribute__((always_inline)) {
 #pragma omp simd
-    for (size_t j = 0; j < columns; ++j) {
-      const double value = raw[j];
-      out[j] =
-          ((std::isnan(value) ? map.fill : value) - map.center) * map.scale - map.weight * shift[j];
+      for (size_t j = 0; j < columns; ++j) {
+        const double value = values[j];
+        out[j] = ((std::isnan(value) ? map.fill : value) - map.center) * map.scale -
+                 map.weight * shift[j];
+      }
+    };
+    const auto* const raw = raw_row(i);
+    if (block.design.empty()) {
+      map_row(raw);
+      continue;
     }
+#pragma omp simd
+    for (size_t j = 0; j < columns; ++j) out[j] = raw[j];
+    subtract_effects(block.coefficients_of(first + i), block.design.data(), columns, out);
+    map_row(out);
   }
 }
 
@@ -88,19 +120,19 @@ void Chunk::spread_sparse() {
     double* const out = values_.data() + i * stride();
     block_->for_each_entry(first_ + i, [=](size_t j, double x) { out[j] = x; });
   }
-  adjust_in_place();
+  map_in_place();
 }
 
-void Chunk::adjust_in_place() {
-  if (!block_->is_adjusted()) return;
+void Chunk::map_in_place() {
+  if (!block_->is_mapped()) return;
   const auto own_row = [this](size_t i) { return row(i); };
-  adjust_rows(*block_, first_, rows_, own_row, shift_.data(), values_.data(), stride());
+  map_rows(*block_, first_, rows_, own_row, shift_.data(), values_.data(), stride());
 }
 
 bool Chunk::is_stored_as_needed() const {
   const Block& block = *block_;
   return !block.storage.single_precision && !block.storage.column_major && stride() == columns() &&
-         block.row_index.empty() && block.column_index.empty() && !block.is_adjusted();
+         block.row_index.empty() && block.column_index.empty() && !block.is_mapped();
 }
 
 void Chunk::load_as_stored() {
@@ -131,7 +163,7 @@ void Chunk::load_as(Buffer& staging) {
   const size_t run = highest - lowest + 1;
   const size_t row_bytes = storage.columns * sizeof(Value);
   const bool close_together = run <= kSparsestRun * rows();
-  if (close_together && !storage.column_major) {
+  if (close_together && !storage.column_major && storage.columns <= kSparsestRun * columns()) {
     staging.grow(divide_up(run * row_bytes, sizeof(double)));
     storage.file->copy(storage.offset + lowest * row_bytes, run * row_bytes, staging.data());
     take_rows(reinterpret_cast<const Value*>(staging.data()), lowest, true);
@@ -159,7 +191,7 @@ void Chunk::take_rows(const Value* stored, size_t first_stored_row, bool are_cac
     return row_at(i);
   };
   if (block_->column_index.empty()) {
-    return adjust_rows(*block_, first_, rows_, stored_row, shift_.data(), values_.data(), stride());
+    return map_rows(*block_, first_, rows_, stored_row, shift_.data(), values_.data(), stride());
   }
   const size_t* const wanted = stored_columns_.data();
   const size_t width = columns();
@@ -169,7 +201,7 @@ void Chunk::take_rows(const Value* stored, size_t first_stored_row, bool are_cac
 #pragma GCC unroll 8
     for (size_t j = 0; j < width; ++j) out[j] = raw[wanted[j]];
   }
-  adjust_in_place();
+  map_in_place();
 }
 
 template <typename Value>
@@ -203,7 +235,7 @@ void Chunk::take_columns(const Value* stored) {
       }
     }
   }
-  adjust_in_place();
+  map_in_place();
 }
 
 }  // namespace tensomics

@@ -18,6 +18,7 @@ class Chunk {
   void load(size_t first, size_t count, Buffer& staging);
 
   [[nodiscard]] const Block& block() const { return *block_; }
+  [[nodiscard]] bool is_sparse() const { return !holds_values_; }
   [[nodiscard]] size_t first() const { return first_; }
   [[nodiscard]] size_t rows() const { return rows_; }
   [[nodiscard]] size_t columns() const { return block_->columns(); }
@@ -31,7 +32,7 @@ class Chunk {
   [[nodiscard]] bool is_stored_as_needed() const;
   void load_as_stored();
   void spread_sparse();
-  void adjust_in_place();
+  void map_in_place();
   template <typename Value>
   void load_as(Buffer& staging);
   template <typename Value>

@@ -8,6 +8,7 @@ import { searchFor, tune } from "../../lib/methods/cca/permutations.js";
 import { testSignificance } from "../../lib/methods/cca/significance.js";
 import { startsOf } from "../../lib/methods/cca/vectors.js";
 import { prepare } from "../../lib/prepare/pipeline.js";
+import { idOrder } from "../../lib/stats/random.js";
 import { describeWithShared, readJson, shared } from "../support/files.js";
 import {
   aligned,
@@ -258,9 +259,12 @@ describeWithShared("against R on public data", () => {
       );
       await use(
         await (match === "samples"
-          ? matchedSamples(prepared, isPenalized, run)
+          ? matchedSamples(prepared, isPenalized, 3, undefined, run)
           : matchedFeatures(prepared, run)),
         run,
+        match === "samples"
+          ? idOrder(prepared.sampleIds)
+          : await prepared.blocks[0].featureIds.order(run),
       );
       dataset.close();
     };
@@ -283,14 +287,14 @@ describeWithShared("against R on public data", () => {
       ["dSparse", 0.3, 1e-6],
     ].slice(0, match === "samples" ? 2 : 1);
     test.each(kinds)("R's permutations give its %s", (kind, penalty, tolerance) =>
-      withOrientation(penalty < 1, async (orientation, run) => {
+      withOrientation(penalty < 1, async (orientation, run, sorted) => {
         const { permuted } = expectedFor();
-        const draws = permuted.order.map((order) => () => [Int32Array.from(order)]);
+        const draws = permuted.order.map((order) => drawOf(order, sorted));
         const search = searchFor(orientation, [penalty, penalty], {
           tolerance: 1e-6,
           maxIterations: 1000,
         });
-        const cross = await (await orientation.arrange([], run)).crossProducts();
+        const cross = await (await orientation.arrange(undefined, run)).crossProducts();
         const test = { orientation, cross, starts: await startsOf(cross, 3, run), search, draws };
         const { permutedCovariances } = await testSignificance(test, "paper", run);
         expectRelative(permutedCovariances, permuted[kind], tolerance);
@@ -299,14 +303,14 @@ describeWithShared("against R on public data", () => {
 
     if (match === "features") return;
     test("R's permutations give its tuning", () =>
-      withOrientation(true, async (orientation, run) => {
+      withOrientation(true, async (orientation, run, sorted) => {
         const { zRow, penalties, cors, zstats } = expectedFor().tuning;
         const starts = await startsOf(
-          await (await orientation.arrange([], run)).crossProducts(),
+          await (await orientation.arrange(undefined, run)).crossProducts(),
           1,
           run,
         );
-        const draws = zRow.map((order) => () => [inverseOrder(Int32Array.from(order))]);
+        const draws = zRow.map((order) => drawOf(inverseOrder(Int32Array.from(order)), sorted));
         const trials = await tune(orientation, starts, draws, 1e-6, run);
         expectClose(
           trials.map(({ penalty }) => penalty),
@@ -328,3 +332,16 @@ describeWithShared("against R on public data", () => {
       }));
   });
 });
+
+/** The random numbers with which our shuffle of IDs that are `sorted` so gives this permutation. */
+function drawOf(wanted, sorted) {
+  const places = inverseOrder(sorted);
+  const left = Array.from(sorted, (j) => places[wanted[j]]);
+  const choices = [];
+  for (let i = left.length - 1; i >= 0; i--) {
+    choices[i] = left.indexOf(i);
+    left[choices[i]] = left[i];
+    left.pop();
+  }
+  return () => ({ below: (count) => choices[count - 1] });
+}

@@ -184,7 +184,6 @@ describe("requests that cannot be met", () => {
     ["NO_VARIANCE", /"flat"/, { ...inputs, flat: mapValues(inputs.b1, () => 0.1) }, {}],
     ["INFINITE_VALUE", /overflow/, { b1: mapValues(inputs.b1, (x) => x * 1e200) }, {}],
     ["LIMIT_EXCEEDED", /--band/, wide, { band: "full", components: 120 }],
-    ["LIMIT_EXCEEDED", /40,000 samples/, { a: randomRows(2, 40_000) }, {}],
     ["UNKNOWN_OPTION", /"component".*components/, inputs, { component: 3 }],
     ["INVALID_OPTION", /cannot be 2.5.*whole number/, inputs, { components: 2.5 }],
     ["INVALID_OPTION", /"jade", "fobi"/, inputs, { algorithm: "fastica" }],

@@ -4,16 +4,15 @@ import { readFileSync } from "node:fs";
 import * as v from "valibot";
 import { expect, test } from "vitest";
 import { described, wholeNumber } from "../../lib/core/options.js";
-import { sum } from "../../lib/core/vector.js";
 import { preparationOptions } from "../../lib/dataset/options.js";
 import { drivers, loadResult, predict, saveResult, stability } from "../../lib/index.js";
-import { eigen } from "../../lib/linalg/eigen.js";
 import { Matrix } from "../../lib/linalg/matrix.js";
 import { decompose } from "../../lib/methods/decompose.js";
 import { componentNames, withSigns } from "../../lib/methods/decomposition.js";
 import { seedAndControls } from "../../lib/methods/method.js";
 import { methods } from "../../lib/methods/registry.js";
 import { gramValues } from "../../lib/prepare/footprint.js";
+import { Gram } from "../../lib/prepare/gram.js";
 import { gramsOf } from "../../lib/prepare/pipeline.js";
 import { scratch } from "../support/files.js";
 import { analyze, expectClose, planted } from "../support/matrices.js";
@@ -43,23 +42,27 @@ const toy = (dataset, options) => decompose(toyMethod, dataset, options);
 
 async function solve(prepared, settings, run) {
   const grams = await gramsOf(prepared, run);
-  const { values, vectors } = await eigen(Matrix.sum(grams), run, settings.components);
+  const { values, vectors } = await Gram.sum(grams).eigen(settings.components, run);
   const scores = withSigns(vectors);
   const toScores = Matrix.identity(scores.columns).map((one, k) => one / values[k]);
-  const sharesOf = (gram) =>
+  const shares = await run.mapSerial(grams, async (gram) =>
     Array.from(
-      scores.transposedTimes(gram.times(scores)).diagonal(),
-      (x) => x / sum(gram.diagonal()),
-    );
+      scores.transposedTimes(await gram.times(scores, run)).diagonal(),
+      (x) => x / gram.trace,
+    ),
+  );
   return {
     componentNames: componentNames("PC", scores.columns),
     scores,
     blocks: await run.mapSerial(prepared.blocks, async ({ x }, part, t) => ({
       loadings: await x.times(scores, part),
-      varianceExplained: sharesOf(grams[t]),
+      varianceExplained: shares[t],
       toScores,
     })),
-    varianceExplained: sharesOf(Matrix.sum(grams)),
+    varianceExplained: Array.from(
+      values.subarray(0, scores.columns),
+      (x) => x / Gram.sum(grams).trace,
+    ),
     convergence: { converged: true, iterations: 0 },
     warnings: [],
     details: {},

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { mcia, predict, saveResult, tica, tpca } from "../../lib/index.js";
 import { cellsOf, cliPath, node, scratch, tableText, write } from "../support/files.js";
 import {
-  analyze,
+  analyze as analyzeOpened,
   counts,
   expectClose,
   expectColumnsClose,
@@ -16,6 +16,8 @@ import {
   total,
 } from "../support/matrices.js";
 
+const analyze = (method, blocks, options) =>
+  analyzeOpened(method, blocks, options, { transform: "none" });
 const a = mapValues(counts({ samples: 40 }), (x, i, j) => (i === 0 && j < 3 ? -0.5 : x));
 const all = { a, b: { ...counts({ samples: 40, seed: 2 }), featureIds: a.featureIds } };
 const samples = (columns, rows = range(300)) =>

@@ -114,7 +114,7 @@ describe("a result is refused, with the file that is at fault,", () => {
 
   test.each([
     [
-      { formatVersion: 2, blocks: "of another form" },
+      { formatVersion: 3, blocks: "of another form" },
       /format 2, and this version reads 1\. Upgrade/,
     ],
     [{ method: "umap" }, /field method/],

@@ -56,8 +56,8 @@ export const pick = (block, rows, columns = range(block.sampleIds.length)) => ({
   sampleIds: columns.map((j) => block.sampleIds[j]),
 });
 
-export async function analyze(method, inputs, options = {}) {
-  const dataset = await openDataset(inputs);
+export async function analyze(method, inputs, options = {}, opening = {}) {
+  const dataset = await openDataset(inputs, opening);
   try {
     return await method(dataset, options);
   } finally {

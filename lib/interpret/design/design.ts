@@ -4,6 +4,7 @@ import { InputError, type Warning } from "../../core/errors.js";
 import { range } from "../../core/vector.js";
 import { listed, optionName, quoted } from "../../core/words.js";
 import { withoutCodes } from "../../dataset/sheet/codes.js";
+import { columnsNamed } from "../../dataset/sheet/covariates.js";
 import {
   asCategory,
   howTaken,
@@ -15,7 +16,7 @@ import {
 } from "../../dataset/sheet/variables.js";
 import { namesIds } from "../../formats/id-names.js";
 import type { SheetColumn } from "../../formats/sheet/columns.js";
-import { chosen } from "../context.js";
+import type { InputReport } from "../../prepare/select.js";
 import type { PhenotypeChoices } from "../options.js";
 import { describeRelated, type Related, relatedOf } from "./related.js";
 import {
@@ -115,6 +116,38 @@ export function designOf(
   return { phenotypes, survivals, covariates, others, related, isPlain, untested, warnings };
 }
 
+/** Scores vary only within the batches that were regressed out, so a test that ignored those would count too many samples. */
+export function withAdjustment(
+  choices: PhenotypeChoices,
+  inputs: readonly Pick<InputReport, "name" | "adjustedFor">[] = [],
+  sheet: readonly SheetColumn[],
+): PhenotypeChoices {
+  const removed = sheet.flatMap(({ name: column }) =>
+    inputs.flatMap(({ name, adjustedFor = [] }) =>
+      adjustedFor
+        .filter((taken) =>
+          [column, column.replace(`.${name}`, "")].some((own) => taken.startsWith(`${own} (as `)),
+        )
+        .map((taken) => ({ column, isNumber: taken.endsWith("a number)") })),
+    ),
+  );
+  const isNamed = (list: readonly string[] | undefined, column: string): boolean =>
+    list?.some((name) => name.toLowerCase() === column.toLowerCase()) ?? false;
+  const added = removed.filter(({ column }) => !isNamed(choices.phenotypes, column));
+  if (added.length === 0) return choices;
+  const unsettled = added.filter(
+    ({ column }) => !isNamed(choices.numeric, column) && !isNamed(choices.categorical, column),
+  );
+  const taken = (asNumber: boolean): string[] =>
+    unsettled.flatMap(({ column, isNumber }) => (isNumber === asNumber ? column : []));
+  return {
+    ...choices,
+    covariates: [...(choices.covariates ?? []), ...added.map(({ column }) => column)],
+    numeric: [...(choices.numeric ?? []), ...taken(true)],
+    categorical: [...(choices.categorical ?? []), ...taken(false)],
+  };
+}
+
 /** What the tests allow for, a sentence each. */
 export function describeDesign({ related, covariates, survivals }: Design): string[] {
   return [
@@ -136,15 +169,8 @@ function namedColumns(
   choices: PhenotypeChoices,
 ): Record<"wanted" | "categorical" | "numeric" | "adjusting", number[]> & { subject?: number } {
   const names = sheet.map(({ name }) => name);
-  const assertSheet = (option: string, given: readonly string[]): void => {
-    if (sheet.length > 0 || given.length === 0) return;
-    const problem = `${optionName(option)} names columns of the sample sheet, and there is none.`;
-    throw new InputError("INVALID_OPTION", problem, `Give it in ${optionName("samples")}.`);
-  };
-  const named = (option: string, given: readonly string[] = []): number[] => {
-    assertSheet(option, given);
-    return chosen(option, given, names, "column of the sample sheet");
-  };
+  const named = (option: string, given?: readonly string[]): number[] =>
+    columnsNamed(option, given, sheet);
   const [wanted, categorical, numeric, adjusting] = (
     ["phenotypes", "categorical", "numeric", "covariates"] as const
   ).map((option) => named(option, choices[option]));
@@ -153,7 +179,11 @@ function namedColumns(
     const problem = `${quoted(names[both])} is in both ${optionName("categorical")} and ${optionName("numeric")}.`;
     throw new InputError("INVALID_OPTION", problem, "Keep it in one.");
   }
-  assertSheet("survival", choices.survival?.filter((text) => !isNone(text)) ?? []);
+  if (sheet.length === 0)
+    named(
+      "survival",
+      choices.survival?.filter((text) => !isNone(text)),
+    );
   const { related } = choices;
   const [subject] = named("related", related === undefined || isNone(related) ? [] : [related]);
   return { wanted, categorical, numeric, adjusting, subject };

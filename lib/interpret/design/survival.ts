@@ -1,11 +1,11 @@
 /* Pairs of columns that hold a censored time: how long each sample was followed, and whether that ended in the event. */
 
 import { InputError } from "../../core/errors.js";
+import { chosen } from "../../core/options.js";
 import { range, sum } from "../../core/vector.js";
 import { counted, examples, listed, optionName, quoted } from "../../core/words.js";
 import { asCategory, numbersIn, type Variable } from "../../dataset/sheet/variables.js";
 import type { SheetColumn } from "../../formats/sheet/columns.js";
-import { chosen } from "../context.js";
 import { hasCompetingEvents, isGeneral, namesCensoring, roleOf } from "./survival-names.js";
 
 /** Its values are the times. */

@@ -3,10 +3,11 @@
  * observations whose observations are matched in some order.
  */
 
-import { dot, gather, inverseOrder } from "../../core/vector.js";
+import { dot } from "../../core/vector.js";
 import { Matrix } from "../../linalg/matrix.js";
 import type { DataMatrix } from "../../prepare/data-matrix.js";
 import { type SparseRows, type Task, toFeatures, toSamples } from "../../prepare/shared-passes.js";
+import type { Shuffle } from "../../stats/shuffle.js";
 
 /** Blocks × blocks: each Cₜᵤ. */
 export type CrossProducts = readonly (readonly Matrix[])[];
@@ -34,32 +35,25 @@ export function byCrossProducts(cross: CrossProducts): Matching {
   };
 }
 
-/** For many: an image is the variate Xₜᵀwₜ. Observation i of block t is its sample orders[t][i], times factors[t][i]. */
+/** For many: an image is the variate Xₜᵀwₜ, with the block's samples shuffled if it has a shuffle. */
 export function byPasses(
   xs: readonly DataMatrix[],
   lifts: readonly Matrix[],
-  orders: readonly (Int32Array | undefined)[],
-  factors: readonly (Float64Array | undefined)[],
+  shuffles: readonly (Shuffle | undefined)[],
 ): Matching {
-  const scaled = (row: Matrix, t: number): Matrix =>
-    factors[t] ? row.copy().scaleColumns(factors[t]) : row;
-  const reordered = (row: Matrix, order?: Int32Array): Matrix =>
-    order ? new Matrix(1, row.columns, gather(row.data, order)) : row;
-  const inverses = orders.map((order) => order && inverseOrder(order));
+  const moved = (row: Matrix, move?: (column: Matrix) => Matrix): Matrix =>
+    move ? new Matrix(1, row.columns, move(new Matrix(row.columns, 1, row.data)).data) : row;
   return {
     expand: (t, coordinates) => toFeatures(xs[t], coordinates.timesTransposed(lifts[t])),
     async *variateOf(t, _, sparse) {
-      return scaled(reordered(yield* toSamples(xs[t], sparse), orders[t]), t);
+      return moved(yield* toSamples(xs[t], sparse), shuffles[t]?.apply);
     },
     gradient: (t, variates) =>
       toFeatures(
         xs[t],
-        reordered(
-          scaled(
-            overOthers(t, variates, (variate) => variate),
-            t,
-          ),
-          inverses[t],
+        moved(
+          overOthers(t, variates, (variate) => variate),
+          shuffles[t]?.applyTransposed,
         ),
       ),
     product: (t, u, variates) => dot(variates[t].data, variates[u].data),

@@ -1,11 +1,11 @@
 import * as v from "valibot";
-import { forEachBlock } from "../../core/options.js";
+import { byBlockName, forEachBlock, valueFor } from "../../core/options.js";
 import { range, sum } from "../../core/vector.js";
 import { counted, grouped, percent } from "../../core/words.js";
 import type { Dataset } from "../../dataset/dataset.js";
-import type { Preparation } from "../../dataset/options.js";
 import type { FitSize, Footprint } from "../../prepare/footprint.js";
 import { gramValues } from "../../prepare/footprint.js";
+import type { Normalization } from "../../prepare/normalize.js";
 import type { Chart } from "../chart.js";
 import { featuresKept } from "../chart.js";
 import { decompose } from "../decompose.js";
@@ -72,7 +72,12 @@ export function cca(dataset: Dataset, options: CcaOptions = {}): Promise<CcaDeco
 
 function plan(asked: CcaSettings, dataset: Dataset): Plan<CcaDetails> {
   assertSeveralBlocks(dataset, "CCA");
-  const settings = { ...asked, normalize: normalizationOf(asked) };
+  const settings = {
+    ...asked,
+    normalize: byBlockName(dataset.blockNames, (name) =>
+      normalizationOf(asked.match, valueFor(asked.normalize, name)),
+    ),
+  };
   const { penalty, match, components } = settings;
   const given =
     penalty === "auto"
@@ -83,23 +88,26 @@ function plan(asked: CcaSettings, dataset: Dataset): Plan<CcaDetails> {
     components,
     footprint: footprintOf(isPenalizedBy(given) && match === "samples"),
     sharesFeatures: match === "features",
+    needsGram: match === "features",
     solve: (data, run) => solveCca(data, settings, given, run),
   };
 }
 
 /** Under a penalty, a batch of permuted fits each holds weights over the features. */
 function footprintOf(hasBatches: boolean): Footprint {
-  const side = ({ blocks, samples }: FitSize): number => (blocks > 2 ? blocks : 1) * samples;
+  const side = (shape: FitSize): number => (shape.blocks > 2 ? shape.blocks : 1) * shape.side;
   const values = (shape: FitSize): number =>
-    4 * gramValues(shape) +
+    gramValues(shape) * (shape.side > 0 ? 4 : 1) +
     4 * side(shape) ** 2 +
     shape.features * shape.components * 1.5 +
     (hasBatches ? Math.min(BATCH_BYTES / 8, 100 * shape.features) : 0);
   return { name: "CCA", values, side };
 }
 
+type Scaling = Exclude<Normalization, "colprofile">;
+
 /** A covariance over the samples centres each feature in any case. */
-function normalizationOf({ match, normalize }: CcaSettings): Preparation["normalize"] {
+function normalizationOf(match: CcaSettings["match"], normalize?: Scaling): Scaling {
   if (match === "features") return normalize ?? "none";
   return normalize === "none" ? "center" : (normalize ?? "standardize");
 }

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { anyOf, described, fraction, oneOf, wholeNumber } from "../../core/options.js";
+import { anyOf, described, fraction, oneOf, perBlock, wholeNumber } from "../../core/options.js";
 import { dataOptions, seedAndControls } from "../method.js";
 
 const share = v.pipe(v.number(), v.gtValue(0), v.maxValue(1));
@@ -34,7 +34,7 @@ export const ccaOptions = v.strictObject({
   ),
   ...dataOptions,
   normalize: described(
-    v.optional(oneOf(["none", "center", "standardize"])),
+    perBlock(oneOf(["none", "center", "standardize"])),
     "what to do to each feature first (default: standardize, or none for matched features)",
   ),
   tolerance: described(

@@ -2,18 +2,18 @@
 
 import type { Run } from "../../core/run.js";
 import { inverseRoot } from "../../core/vector.js";
-import { compressedBlockOf } from "../../linalg/compressed-block.js";
 import { eigenvalues, numericalRank } from "../../linalg/eigen.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import { multiply, pairProducts } from "../../linalg/multiply.js";
+import { compressedAll } from "../../prepare/gram.js";
 import { gramsOf, scattersOf } from "../../prepare/pipeline.js";
 import { wholeMeans } from "../../prepare/scatter.js";
-import { idOrder } from "../../stats/random.js";
+import type { Random } from "../../stats/random.js";
+import { idOrder, longPermutation } from "../../stats/random.js";
+import { Shuffler } from "../../stats/shuffle.js";
 import type { PreparedBlocks } from "../method.js";
+import type { BulkFit } from "../rank/bulk.js";
 import { byCrossProducts, byPasses, type CrossProducts, type Matching } from "./matching.js";
-
-/** For each block, which of its observations comes i-th. Undefined leaves them as they are. */
-export type Orders = readonly (Int32Array | undefined)[];
 
 interface Arrangement {
   readonly matching: Matching;
@@ -30,8 +30,6 @@ interface Variates {
 }
 
 export interface CcaOrientation {
-  /** The indices that sort the observations' IDs. */
-  readonly idOrder: () => Promise<Int32Array>;
   readonly observations: number;
   /** For each block, the length of the weights that a matching gives. */
   readonly variables: readonly number[];
@@ -39,8 +37,8 @@ export interface CcaOrientation {
   readonly projects: boolean;
   /** The most components. */
   readonly rank: number;
-  /** Given each block's `spreads` of noise over the samples, a sample takes the spread of the place that it moves to. */
-  arrange(orders: Orders, run: Run, spreads?: readonly Float64Array[]): Promise<Arrangement>;
+  /** The blocks as they are matched or, with `random`, all but the last one shuffled. */
+  arrange(random: Random | undefined, run: Run, keepsNoise?: boolean): Promise<Arrangement>;
   /** From the block's weights, in columns. */
   solutionOf(t: number, weights: Matrix, run: Run): Promise<Variates>;
 }
@@ -49,12 +47,16 @@ export interface CcaOrientation {
 export async function matchedSamples(
   prepared: PreparedBlocks,
   isPenalized: boolean,
+  needed: number,
+  fits: readonly BulkFit[] | undefined,
   run: Run,
 ): Promise<CcaOrientation> {
   const quiet = run.quiet();
   const grams = await gramsOf(prepared, run);
-  const cores = await quiet.map(grams, (gram, own, t) =>
-    compressedBlockOf(gram, prepared.blocks[t].x.rows, own),
+  const cores = await compressedAll(
+    grams,
+    grams.map(() => needed),
+    run,
   );
   const lifts = cores.map(({ lift }) => lift);
   const profiles = cores.map(({ matrix }) => matrix.transposed());
@@ -65,23 +67,31 @@ export async function matchedSamples(
     isPenalized ? x.heldIfSmall(quiet) : x,
   );
 
+  const order = idOrder(prepared.sampleIds);
+  const shufflers = prepared.blocks
+    .slice(0, -1)
+    .map(({ removed }) => new Shuffler(order, removed?.directions));
+  // Many samples have no fit of their noise, and their lengths stand in for it.
+  const noise = prepared.hasManySamples
+    ? profiles.map((own, t) =>
+        own.rowProducts(own).map((squares) => squares + (1e-6 * grams[t].trace) / own.rows),
+      )
+    : fits?.map(({ sampleNoise }) => sampleNoise);
+  const spreads = noise?.map((own) => own.map(Math.sqrt));
+
   return {
     projects: false,
     observations: prepared.sampleIds.length,
-    idOrder: async () => idOrder(prepared.sampleIds),
     variables: isPenalized ? xs.map(({ rows }) => rows) : lifts.map(({ columns }) => columns),
     rank: Math.min(...lifts.map(({ columns }) => columns)),
-    async arrange(orders, part, spreads) {
-      const factors = orders.map(
-        (order, t) => order && spreads?.[t].map((own, i) => own / spreads[t][order[i]]),
+    async arrange(random, part, keepsNoise) {
+      const shuffles = shufflers.map(
+        (own, t) => random && own.draw(random, keepsNoise ? spreads?.[t] : undefined),
       );
-      const moved = async (own: Matrix, order: Int32Array, t: number): Promise<Matrix> => {
-        const picked = own.pickRows(order);
-        return factors[t] ? picked.scaleRows(factors[t]) : picked;
-      };
       const compute = async (): Promise<CrossProducts> => {
-        const matched = await quiet.mapSerial(profiles, async (own, _, t) =>
-          orders[t] ? moved(own, orders[t], t) : own,
+        const matched = await quiet.mapSerial(
+          profiles,
+          (own, _, t) => shuffles[t]?.apply(own) ?? own,
         );
         return pairProducts(
           within,
@@ -90,7 +100,7 @@ export async function matchedSamples(
         );
       };
       return isPenalized
-        ? { matching: byPasses(xs, lifts, orders, factors), crossProducts: compute }
+        ? { matching: byPasses(xs, lifts, shuffles), crossProducts: compute }
         : explicit(await compute());
     },
     async solutionOf(t, weights, part) {
@@ -98,7 +108,7 @@ export async function matchedSamples(
         ? await xs[t].transposedTimes(weights, part)
         : profiles[t].times(weights);
       const loadings = isPenalized ? weights : await xs[t].times(lifts[t].times(weights), part);
-      const total = grams[t].trace();
+      const total = grams[t].trace;
       return { scores, loadings, shares: scores.columnSquares().map((own) => own / total) };
     },
   };
@@ -122,14 +132,17 @@ export async function matchedFeatures(prepared: PreparedBlocks, run: Run): Promi
     numericalRank(await eigenvalues(own, quiet)),
   );
 
+  const order = await prepared.blocks[0].featureIds.order(run);
+
   return {
     projects: grams.length > 2,
     observations: scatters[0].features,
-    idOrder: () => prepared.blocks[0].featureIds.order(run),
     variables: within.map(({ rows }) => rows),
     rank: Math.min(...ranks),
-    async arrange(orders, part) {
-      const matched = xs.map((x, t) => (orders[t] ? x.pickRows(orders[t]) : x));
+    async arrange(random, part) {
+      const matched = await quiet.mapSerial(xs, async (x, _, t) =>
+        random && t < xs.length - 1 ? x.pickRows(await longPermutation(order, random, quiet)) : x,
+      );
       const product = async (t: number, u: number, own: Run): Promise<Matrix> =>
         standardized(await matched[t].cross(matched[u], own), t, u);
       const cross = await pairProducts(within, product, part);

@@ -6,8 +6,9 @@ import type { StoppingRule } from "../../linalg/iteration.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import { sharingPasses, type Task } from "../../prepare/shared-passes.js";
 import { standardDeviation } from "../../stats/descriptive.js";
-import { longPermutation, seededRandom } from "../../stats/random.js";
-import type { CcaOrientation, Orders } from "./orientations.js";
+import type { Random } from "../../stats/random.js";
+import { seededRandom } from "../../stats/random.js";
+import type { CcaOrientation } from "./orientations.js";
 import { Thresholder } from "./threshold.js";
 import { canonicalVectors, type Search } from "./vectors.js";
 
@@ -31,25 +32,18 @@ export interface PenaltyTrial {
   readonly pValue: number;
 }
 
-export type Draw = () => Promise<Orders>;
+/** Gives the same random numbers at each call, or none for the blocks as they are matched. */
+export type Draw = () => Random | undefined;
 
-/** Every block but the last is shuffled. Each draw is made when it is first needed. */
-export async function drawPermutations(
-  orientation: CcaOrientation,
-  count: number,
-  seed: number,
-  run: Run,
-): Promise<Draw[]> {
-  const order = await orientation.idOrder();
+export function drawPermutations(count: number, seed: number): Draw[] {
   const seeds = seededRandom(seed);
   return range(count)
     .map(() => seeds.below(2 ** 31))
-    .map((own) => () => {
-      const random = seededRandom(own);
-      return run.mapSerial(orientation.variables.slice(1), () =>
-        longPermutation(order, random, run),
-      );
-    });
+    .map((own) => () => seededRandom(own));
+}
+
+export function matchedFirst(draws: readonly Draw[]): Draw[] {
+  return [() => undefined, ...draws];
 }
 
 /** A penalty c bounds the L1 norm of p unit weights by c√p, so 1 is no bound. */
@@ -92,9 +86,7 @@ export async function tune(
   );
   const arrangements = await run
     .part(0, 2)
-    .mapSerial([async () => [], ...draws], async (draw, part) =>
-      orientation.arrange(await draw(), part),
-    );
+    .mapSerial(matchedFirst(draws), (draw, part) => orientation.arrange(draw(), part));
 
   const parts = run.part(1, 2).sideBySide(searches.length * arrangements.length);
   const tasks = searches.flatMap((search, s) =>

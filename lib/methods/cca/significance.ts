@@ -10,7 +10,7 @@ import { multiply } from "../../linalg/multiply.js";
 import { sharingPasses, type Task } from "../../prepare/shared-passes.js";
 import type { CrossProducts } from "./matching.js";
 import type { CcaOrientation } from "./orientations.js";
-import { batchSize, type Draw, pValueOf } from "./permutations.js";
+import { batchSize, type Draw, matchedFirst, pValueOf } from "./permutations.js";
 import { canonicalVectors, type Search, singularValues, startsOf } from "./vectors.js";
 
 export const LEVEL = 0.05;
@@ -33,8 +33,8 @@ export interface Test {
   readonly starts: readonly Matrix[];
   readonly search: Search;
   readonly draws: readonly Draw[];
-  /** For each block, the samples' spreads of noise. They stay in place, or a sample that is noisy in every block would pass for something shared. */
-  readonly spreads?: readonly Float64Array[];
+  /** Whether each place keeps its noise. If not, a sample that is noisy in every block would pass for something shared. */
+  readonly keepsNoise: boolean;
 }
 
 /**
@@ -73,14 +73,10 @@ export function significanceWarnings(permutations: number, rule: "largest" | "pa
   return [warningOf("FEW_PERMUTATIONS", problem, remedy)];
 }
 
-function matchedFirst({ draws }: Test): Draw[] {
-  return [async () => [], ...draws];
-}
-
 function closedForm(test: Test, run: Run): Promise<number[][]> {
-  return run.map(matchedFirst(test), async (draw, part) => {
+  return run.map(matchedFirst(test.draws), async (draw, part) => {
     const [[, c]] = await (
-      await test.orientation.arrange(await draw(), part, test.spreads)
+      await test.orientation.arrange(draw(), part, test.keepsNoise)
     ).crossProducts();
     return singularValues(c, test.starts[0].rows, part.quiet());
   });
@@ -89,13 +85,13 @@ function closedForm(test: Test, run: Run): Promise<number[][]> {
 /** Each permutation begins from a start of its own. */
 function iterated(test: Test, run: Run): Promise<number[][]> {
   const { orientation, search } = test;
-  const [all, components] = [matchedFirst(test), test.starts[0].rows];
+  const [all, components] = [matchedFirst(test.draws), test.starts[0].rows];
   const brief = { ...search, maxIterations: Math.min(search.maxIterations, TEST_STEPS) };
   const tasks = run.sideBySide(all.length).map(async function* (part, a): Task<number[]> {
     const { matching, crossProducts } = await orientation.arrange(
-      await all[a](),
+      all[a](),
       part.quiet(),
-      test.spreads,
+      test.keepsNoise,
     );
     const starts = await startsOf(await crossProducts(), components, part.quiet());
     const found = yield* canonicalVectors(matching, starts, brief, part);
@@ -106,7 +102,7 @@ function iterated(test: Test, run: Run): Promise<number[][]> {
 
 /** A strong source covaries much by chance, and would hide a weak one. So those that pass are damped, and the rest tested again. */
 async function steppedDown(
-  { orientation, cross, starts, draws, spreads }: Test,
+  { orientation, cross, starts, draws, keepsNoise }: Test,
   observed: readonly number[],
   first: readonly number[],
   run: Run,
@@ -119,7 +115,7 @@ async function steppedDown(
       dampingOf(own.rowRange(0, passed), cross[t][t], run),
     );
     const largest = await run.map(draws, async (draw) => {
-      const [[, c]] = await (await orientation.arrange(await draw(), run, spreads)).crossProducts();
+      const [[, c]] = await (await orientation.arrange(draw(), run, keepsNoise)).crossProducts();
       const rest = c.without(left).transposed().without(right).transposed();
       // The matched blocks have that many fewer dimensions left to covary in.
       return (

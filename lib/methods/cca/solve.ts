@@ -11,6 +11,7 @@ import { assertWithinRank, unconverged } from "../messages.js";
 import type { PreparedBlocks, Solution } from "../method.js";
 import { countOf } from "../rank/count.js";
 import type { RankEvidence } from "../rank/spectrum.js";
+import { largestDimension } from "../rank/spectrum.js";
 import type { CcaSettings } from "./options.js";
 import { type CcaOrientation, matchedFeatures, matchedSamples } from "./orientations.js";
 import {
@@ -52,10 +53,11 @@ export async function solveCca(
   const bySamples = settings.match === "samples";
   const { blocks } = prepared;
 
-  const orientation = await (bySamples
-    ? matchedSamples(prepared, isPenalized, run)
-    : matchedFeatures(prepared, run));
   const { evidence, ofBlocks } = await countOf(prepared, !settings.components, run);
+  const needed = settings.components ?? largestDimension(evidence);
+  const orientation = await (bySamples
+    ? matchedSamples(prepared, isPenalized, needed, ofBlocks, run)
+    : matchedFeatures(prepared, run));
   const components =
     settings.components ??
     Math.max(1, Math.min(evidence.jointRmt?.dimension ?? 0, orientation.rank));
@@ -63,7 +65,7 @@ export async function solveCca(
   prepared.assertFits(components);
 
   const starting = run.stage("cross products");
-  const { matching, crossProducts } = await orientation.arrange([], starting.part(0, 2));
+  const { matching, crossProducts } = await orientation.arrange(undefined, starting.part(0, 2));
   const cross = await crossProducts();
   const starts = await startsOf(cross, components, run.quiet());
   starting.report(1);
@@ -72,22 +74,19 @@ export async function solveCca(
     : await tune(
         orientation,
         starts,
-        await drawPermutations(orientation, TUNING_PERMUTATIONS, seed, run),
+        drawPermutations(TUNING_PERMUTATIONS, seed),
         settings.tolerance,
         run.stage("tuning"),
       );
   const penalties = given ?? blocks.map(() => bestOf(tuning ?? []));
   const search = searchFor(orientation, penalties, settings);
   const keepsNoise = bySamples && settings.significanceRule === "largest";
-  const spreads = keepsNoise
-    ? ofBlocks?.map(({ sampleNoise }) => sampleNoise.map(Math.sqrt))
-    : undefined;
-  const draws = await drawPermutations(orientation, permutations, seed, run);
+  const draws = drawPermutations(permutations, seed);
   const significance =
     permutations === 0
       ? undefined
       : await testSignificance(
-          { orientation, cross, starts, search, draws, spreads },
+          { orientation, cross, starts, search, draws, keepsNoise },
           settings.significanceRule,
           run.stage("permutations"),
         );

@@ -69,7 +69,8 @@ export function icluster(
 
 const FOOTPRINT: Footprint = {
   name: "iCluster",
-  values: (shape) => 2 * gramValues(shape) + shape.features * (10 + 18 * shape.components),
+  values: (shape) =>
+    gramValues(shape) * (shape.side > 0 ? 2 : 1) + shape.features * (10 + 18 * shape.components),
 };
 
 function plan(asked: IclusterSettings, dataset: Dataset): Plan<IclusterDetails> {

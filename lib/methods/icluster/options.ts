@@ -6,6 +6,7 @@ import {
   forEachBlock,
   fraction,
   oneOf,
+  perBlock,
   wholeNumber,
 } from "../../core/options.js";
 import { counted, optionName, quoted } from "../../core/words.js";
@@ -46,7 +47,7 @@ export const iclusterOptions = v.strictObject({
   ),
   ...dataOptions,
   normalize: described(
-    v.optional(oneOf(["center", "standardize"]), "center"),
+    perBlock(oneOf(["center", "standardize"]), "center"),
     "what to do to each feature first",
   ),
   blockScaling: described(

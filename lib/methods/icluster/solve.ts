@@ -2,11 +2,12 @@
 
 import { InputError, type Warning, warningOf } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
-import { dot, inverseRoot, mean, range, sum } from "../../core/vector.js";
+import { dot, inverseRoot, range, sum } from "../../core/vector.js";
 import { counted, optionName } from "../../core/words.js";
+import type { Eigen } from "../../linalg/eigen.js";
 import { numericalRank } from "../../linalg/eigen.js";
-import { gramEigen } from "../../linalg/gram-eigen.js";
-import { Matrix } from "../../linalg/matrix.js";
+import { Matrix, unitColumns } from "../../linalg/matrix.js";
+import { Gram } from "../../prepare/gram.js";
 import type { PreparedBlock } from "../../prepare/normalize.js";
 import { gramsOf } from "../../prepare/pipeline.js";
 import { sharingPasses } from "../../prepare/shared-passes.js";
@@ -48,18 +49,14 @@ export async function solveIcluster(
     : papersPlan(dimension, givenCounts);
   const mostFactors = Math.max(...plan.map(({ factors }) => factors));
   const unscaled = await gramsOf(prepared, run);
-  const factors = unscaled.map((gram, t) =>
+  const factors = unscaled.map((gram) =>
     settings.blockScaling === "none"
       ? 1
-      : inverseRoot(mean(gram.diagonal()) / blocks[t].featureIds.length),
+      : inverseRoot(gram.trace / sampleIds.length / gram.features),
   );
   const grams = unscaled.map((gram, t) => gram.scaled(factors[t] ** 2));
-  const principal = await gramEigen(
-    Matrix.sum(grams),
-    sum(blocks.map(({ featureIds }) => featureIds.length)),
-    run.quiet(),
-    Math.min(mostFactors, sampleIds.length),
-  );
+  const pooled = Gram.sum(grams);
+  const principal = await pooled.eigen(mostFactors, run.quiet());
   assertEnoughDimensions(mostFactors, numericalRank(principal.values));
   prepared.assertFits(mostFactors);
 
@@ -69,7 +66,7 @@ export async function solveIcluster(
   const problem = {
     prepared,
     blocks: centred,
-    principal,
+    principal: withWholeSpectrum(principal, pooled),
     isMixture,
     starts: settings.starts,
     seed: settings.seed,
@@ -91,7 +88,7 @@ export async function solveIcluster(
     1,
     run,
   );
-  const totals = grams.map((gram) => gram.trace());
+  const totals = grams.map((gram) => gram.trace);
   const covariance = await posteriorCovariance(weights, run.quiet());
   const blockFits = await run.mapSerial(blocks, (_block, _, t) =>
     fitOf(centred[t], weights[t], scores, covariance.scaled(factors[t]), grams[t], run),
@@ -124,6 +121,18 @@ export async function solveIcluster(
   };
 }
 
+/** With a value for each sample. Those that were not found share what is left of the trace. */
+function withWholeSpectrum({ values, vectors }: Eigen, { trace, features }: Gram): Eigen {
+  const rank = Math.min(features, vectors.rows);
+  const whole = new Float64Array(vectors.rows).fill(
+    (trace - sum(values)) / (rank - values.length),
+    values.length,
+    rank,
+  );
+  whole.set(values.subarray(0, whole.length));
+  return { values: whole, vectors };
+}
+
 async function centredBlock(
   { x, statistics }: PreparedBlock,
   factor: number,
@@ -145,7 +154,7 @@ async function fitOf(
   weights: Weights,
   scores: Matrix,
   toScores: Matrix,
-  gram: Matrix,
+  gram: Gram,
   run: Run,
 ): Promise<BlockSolution> {
   const loadings = new Matrix(squares.length, scores.columns);
@@ -157,17 +166,13 @@ async function fitOf(
     }
   });
   // W's columns have unit length whatever the data's scale, so WZ is no measure of what is explained.
-  const directions = scores
-    .copy()
-    .scaleColumns(scores.columnSquares().map(inverseRoot))
-    .transposed();
-  const total = gram.trace();
+  const directions = unitColumns(scores.copy());
+  const along = (await gram.times(directions, run.quiet()))
+    .transposed()
+    .rowProducts(directions.transposed());
   return {
     loadings,
-    varianceExplained: Array.from(
-      directions.times(gram).rowProducts(directions),
-      (own) => own / total,
-    ),
+    varianceExplained: Array.from(along, (own) => own / gram.trace),
     toScores,
     noise,
   };

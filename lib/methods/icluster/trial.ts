@@ -22,6 +22,8 @@ import {
 
 /** A start of a mixture costs about as much as so many of k-means. */
 const KMEANS_PER_MIXTURE = 5;
+/** With more pairs of samples, the POD is taken over about so many. */
+const MOST_PAIRS = 1e7;
 
 export interface IclusterTrial {
   readonly clusters: number;
@@ -95,7 +97,12 @@ export async function* tryPoint(
     const trial = {
       clusters,
       lambda: byName(prepared.blocks, (t) => lambdas[t]),
-      pod: await proportionOfDeviance(scores, clustering.labels, quiet),
+      pod: await proportionOfDeviance(
+        scores,
+        clustering.labels,
+        idOrder(prepared.sampleIds),
+        quiet,
+      ),
       ...(criterion !== undefined && { criterion }),
       nonZero: byName(prepared.blocks, (t) => nonZero[t]),
       converged,
@@ -150,16 +157,19 @@ function nonZeroCounts({ columns, data }: Matrix): number[] {
 async function proportionOfDeviance(
   scores: Matrix,
   labels: readonly number[],
+  order: Int32Array,
   run: Run,
 ): Promise<number> {
   const directions = scores.copy().scaleRows(scores.rowProducts(scores).map(inverseRoot));
   let deviance = 0;
-  for (let i = 0; i < labels.length; i++) {
+  const step = Math.ceil(labels.length ** 2 / MOST_PAIRS);
+  const chosen = order.filter((_, place) => place % step === 0);
+  for (const i of chosen) {
     const { data: cosines } = directions.timesTransposed(directions.rowRange(i, 1));
     for (let j = 0; j < labels.length; j++) {
       deviance += Math.abs(+(labels[i] === labels[j]) - Math.max(0, cosines[j]));
     }
     await run.checkpoint();
   }
-  return deviance / labels.length ** 2;
+  return deviance / (chosen.length * labels.length);
 }

@@ -5,7 +5,8 @@ import { inverseRoot, range } from "../../core/vector.js";
 import { eigen, eigenvalues } from "../../linalg/eigen.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import { gram, multiply } from "../../linalg/multiply.js";
-import { permutation, type Random } from "../../stats/random.js";
+import type { Random } from "../../stats/random.js";
+import type { Shuffler } from "../../stats/shuffle.js";
 
 /** An angle must be smaller than all but one of these, which is a test at 1%. */
 const PERMUTATIONS = 199;
@@ -21,7 +22,7 @@ export function scoreSpace(core: Matrix, rank: number): Matrix {
 /** How many directions lie in every one of these spaces, each samples × its rank and orthonormal. */
 export async function sharedRank(
   [first, ...others]: readonly Matrix[],
-  order: Int32Array,
+  shufflers: readonly Shuffler[],
   random: Random,
   run: Run,
 ): Promise<number> {
@@ -29,7 +30,13 @@ export async function sharedRank(
   let shared = first;
   await run.mapSerial(others, async (space, part, t) => {
     if (shared.columns === 0) return;
-    const [inShared, inSpace] = await meeting(shared, space, order, random, part.quiet());
+    const [inShared, inSpace] = await meeting(
+      shared,
+      space,
+      shufflers[t + 1],
+      random,
+      part.quiet(),
+    );
     part.report(1);
     // The mean over the blocks so far.
     const mean = inShared.scaled(t + 1).plus(inSpace);
@@ -42,7 +49,7 @@ export async function sharedRank(
 async function meeting(
   a: Matrix,
   b: Matrix,
-  order: Int32Array,
+  shuffler: Shuffler,
   random: Random,
   run: Run,
 ): Promise<[Matrix, Matrix]> {
@@ -63,8 +70,8 @@ async function meeting(
       .transposed()
       .without(inB.pickColumns(range(found)))
       .transposed();
-    const dimensions = a.rows - 1;
-    const chance = await chanceSquare(restOfA, restOfB, order, random, run);
+    const { dimensions } = shuffler;
+    const chance = await chanceSquare(restOfA, restOfB, shuffler, random, run);
     const limit = (chance * dimensions) / (dimensions - found);
     const above = squares.subarray(0, candidates).filter((square) => square > limit).length;
     if (above <= found) break;
@@ -77,13 +84,12 @@ async function meeting(
 async function chanceSquare(
   a: Matrix,
   b: Matrix,
-  order: Int32Array,
+  shuffler: Shuffler,
   random: Random,
   run: Run,
 ): Promise<number> {
-  const shuffles = range(PERMUTATIONS).map(() => permutation(order, random));
-  const squares = await run.map(shuffles, async (shuffle) => {
-    const cross = await multiply(a, b.pickRows(shuffle), run, { transposeA: true });
+  const squares = await run.map(range(PERMUTATIONS), async () => {
+    const cross = await multiply(a, shuffler.draw(random).apply(b), run, { transposeA: true });
     return (await eigenvalues(await gram(cross, run), run))[0];
   });
   return squares.sort((x, y) => y - x)[1];

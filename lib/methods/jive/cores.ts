@@ -1,11 +1,12 @@
 /* The blocks as JIVE fits them: weighted where samples are noisy, of unit norm, and compressed. */
 
 import type { Run } from "../../core/run.js";
-import { sum } from "../../core/vector.js";
-import { type CompressedBlock, compressedBlockOf } from "../../linalg/compressed-block.js";
+import type { CompressedBlock } from "../../linalg/compressed-block.js";
 import { numericalRank } from "../../linalg/eigen.js";
-import { gramEigen } from "../../linalg/gram-eigen.js";
+import { orthonormalColumns } from "../../linalg/lanczos.js";
 import { Matrix } from "../../linalg/matrix.js";
+import { multiply } from "../../linalg/multiply.js";
+import { compressedAll, Gram } from "../../prepare/gram.js";
 import { gramsOf } from "../../prepare/pipeline.js";
 import type { PreparedBlocks } from "../method.js";
 import type { SampleWeights } from "../rank/sample-weights.js";
@@ -17,26 +18,56 @@ interface Compressed {
   readonly norms: readonly number[];
   /** Of the blocks stacked. */
   readonly rank: number;
+  /** What is fitted: the cores or, with many samples, their coordinates in the space that they span. */
+  readonly matrices: readonly Matrix[];
+  /** Takes vectors over those matrices' columns to scores. */
+  readonly toScores: (vectors: Matrix) => Matrix;
 }
 
+/** Of each block, so many directions are `needed`. */
 export async function compress(
   given: PreparedBlocks,
+  needed: readonly number[],
   weights: SampleWeights | undefined,
   run: Run,
 ): Promise<Compressed> {
   const quiet = run.quiet();
   const rescaled = await weights?.restandardized(given.blocks, quiet);
   const prepared = { ...given, blocks: rescaled ?? given.blocks };
-  const plain = await gramsOf(prepared, run);
-  const grams = weights ? await quiet.mapSerial(plain, (gram) => weights.gram(gram, quiet)) : plain;
-
-  const features = prepared.blocks.map(({ featureIds }) => featureIds.length);
-  const norms = grams.map((gram) => Math.sqrt(gram.trace()));
-  const unitGrams = grams.map((gram, t) => gram.scaled(norms[t] ** -2));
-  const cores = await quiet.map(unitGrams, async (gram, _, t) => {
-    const { matrix, lift } = await compressedBlockOf(gram, features[t], quiet);
-    return { matrix, lift: (weights?.coefficients(lift) ?? lift).scaled(1 / norms[t]) };
-  });
-  const pooled = await gramEigen(Matrix.sum(unitGrams), sum(features), quiet, 0);
-  return { prepared, cores, norms, rank: numericalRank(pooled.values) };
+  const grams = await quiet.mapSerial(
+    await gramsOf(prepared, run),
+    (gram) => weights?.gram(gram, quiet) ?? gram,
+  );
+  const norms = grams.map(({ trace }) => Math.sqrt(trace));
+  const unitGrams = await quiet.mapSerial(grams, (gram) => gram.scaled(1 / gram.trace));
+  const cores = (await compressedAll(unitGrams, needed, run)).map(({ matrix, lift }, t) => ({
+    matrix,
+    lift: (weights?.coefficients(lift) ?? lift).scaled(1 / norms[t]),
+  }));
+  const matrices = cores.map(({ matrix }) => matrix);
+  if (!prepared.hasManySamples) {
+    const rank = numericalRank((await Gram.sum(unitGrams).eigen(0, quiet)).values);
+    return {
+      prepared,
+      cores,
+      norms,
+      rank,
+      matrices,
+      toScores: (vectors) => weights?.scores(vectors) ?? vectors,
+    };
+  }
+  const space = await orthonormalColumns(
+    Matrix.fromBlocks(matrices.map((own) => [own])).transposed(),
+    [],
+    quiet,
+  );
+  const coordinates = await quiet.mapSerial(matrices, (own) => multiply(own, space, quiet));
+  return {
+    prepared,
+    cores,
+    norms,
+    rank: space.columns,
+    matrices: coordinates,
+    toScores: (vectors) => space.times(vectors),
+  };
 }

@@ -59,7 +59,8 @@ export function jive(dataset: Dataset, options: JiveOptions = {}): Promise<JiveD
 
 const FOOTPRINT: Footprint = {
   name: "JIVE",
-  values: (shape) => 6 * gramValues(shape) + shape.features * shape.components,
+  values: (shape) =>
+    gramValues(shape) * (shape.side > 0 ? 6 : 1) + shape.features * shape.components,
 };
 
 function plan(asked: GivenSettings, dataset: Dataset): Plan<JiveDetails> {
@@ -68,11 +69,12 @@ function plan(asked: GivenSettings, dataset: Dataset): Plan<JiveDetails> {
     joint: asked.components,
     individual: forEachBlock("individual", asked.individual, dataset.blockNames),
   };
-  const settings = withForm(asked, !isAllGiven(given));
+  const settings = withForm(asked, !isAllGiven(given), dataset.blockNames);
   return {
     settings,
     components: sum([given.joint ?? 1, ...given.individual.map((rank) => rank ?? 0)]),
     footprint: FOOTPRINT,
+    needsGram: settings.ranksBy === "permutation" && !isAllGiven(given),
     solve: (data, run) => solveJive(data, settings, given, run),
   };
 }

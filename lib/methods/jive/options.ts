@@ -1,5 +1,15 @@
 import * as v from "valibot";
-import { anyOf, described, fraction, onByDefault, oneOf, wholeNumber } from "../../core/options.js";
+import {
+  anyOf,
+  byBlockName,
+  described,
+  fraction,
+  onByDefault,
+  oneOf,
+  perBlock,
+  valueFor,
+  wholeNumber,
+} from "../../core/options.js";
 import { dataOptions, seedAndControls } from "../method.js";
 import { weighSamples } from "../rank/sample-weights.js";
 
@@ -22,7 +32,7 @@ export const jiveOptions = v.strictObject({
   permutations: described(v.optional(wholeNumber(20, 10_000), 100), "how many for each such test"),
   ...dataOptions,
   normalize: described(
-    v.optional(oneOf(["none", "center", "standardize"])),
+    perBlock(oneOf(["none", "center", "standardize"])),
     "what to do to each feature first (default: standardize where the bulk rule gives a rank, else center)",
   ),
   weighSamples,
@@ -50,10 +60,19 @@ type Form = Required<Pick<GivenSettings, "normalize" | "orthogonal" | "start">>;
 export type JiveSettings = GivenSettings & Form;
 
 /** Ranks from the bulk rule describe the standardised blocks, whose own score spaces need not be orthogonal. */
-const BULK_FORM: Form = { normalize: "standardize", orthogonal: false, start: "shared" };
-const PUBLISHED_FORM: Form = { normalize: "center", orthogonal: true, start: "zero" };
+const BULK_FORM = { normalize: "standardize", orthogonal: false, start: "shared" } as const;
+const PUBLISHED_FORM = { normalize: "center", orthogonal: true, start: "zero" } as const;
 
-export function withForm(settings: GivenSettings, estimatesRanks: boolean): JiveSettings {
+export function withForm(
+  settings: GivenSettings,
+  estimatesRanks: boolean,
+  names: readonly string[],
+): JiveSettings {
   const isByBulk = estimatesRanks && settings.ranksBy === "rmt" && settings.rankRule === "bulk";
-  return { ...(isByBulk ? BULK_FORM : PUBLISHED_FORM), ...settings };
+  const form = isByBulk ? BULK_FORM : PUBLISHED_FORM;
+  const normalize = byBlockName(
+    names,
+    (name) => valueFor(settings.normalize, name) ?? form.normalize,
+  );
+  return { ...form, ...settings, normalize };
 }

@@ -8,7 +8,8 @@ import { Matrix } from "../../linalg/matrix.js";
 import { gram, multiply } from "../../linalg/multiply.js";
 import type { DataMatrix } from "../../prepare/data-matrix.js";
 import { quantile } from "../../stats/descriptive.js";
-import { permutation, type Random } from "../../stats/random.js";
+import type { Random } from "../../stats/random.js";
+import type { Shuffler } from "../../stats/shuffle.js";
 
 const LEVEL = 0.05;
 /** What the Gram matrices of one pass's permutations may take, on each thread. */
@@ -17,17 +18,15 @@ const BATCH_BYTES = 32e6;
 /** The null shuffles each block's samples, which only reindexes its Gram matrix. */
 export async function jointRank(
   blocks: readonly Matrix[],
-  order: Int32Array,
+  shufflers: readonly Shuffler[],
   permutations: number,
   random: Random,
   run: Run,
 ): Promise<number> {
   const grams = await run.quiet().mapSerial(blocks, gram);
-  const draws = range(permutations).map(() => grams.map(() => permutation(order, random)));
+  const draws = range(permutations).map(() => shufflers.map((own) => own.draw(random)));
   const nulls = await run.map(draws, async (shuffles, part) => {
-    const shuffled = grams.map((own, t) =>
-      own.pickRows(shuffles[t]).transposed().pickRows(shuffles[t]),
-    );
+    const shuffled = grams.map((own, t) => shuffles[t].apply(shuffles[t].apply(own).transposed()));
     return eigenvalues(Matrix.sum(shuffled), part);
   });
   return leadingAbove(await eigenvalues(Matrix.sum(grams), run.quiet()), nulls);

@@ -5,8 +5,10 @@ import type { Run } from "../../core/run.js";
 import { sum } from "../../core/vector.js";
 import { counted, optionName, quoted } from "../../core/words.js";
 import type { CompressedBlock } from "../../linalg/compressed-block.js";
+import { orthonormalColumns } from "../../linalg/lanczos.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { idOrder, seededRandom } from "../../stats/random.js";
+import type { Shuffler } from "../../stats/shuffle.js";
 import type { PreparedBlocks } from "../method.js";
 import { largestDimension, onlyNoise, type RankEvidence } from "../rank/spectrum.js";
 import { type Alternation, alternate, type Ranks } from "./alternation.js";
@@ -14,6 +16,10 @@ import { scoreSpace, sharedRank } from "./angles.js";
 import { individualRank, jointRank } from "./permutation-tests.js";
 
 const MOST_ROUNDS = 10;
+
+interface JiveBlocks extends PreparedBlocks {
+  readonly shufflers: readonly Shuffler[];
+}
 
 /** What the user has fixed. */
 interface GivenRanks {
@@ -40,7 +46,7 @@ interface RankSettings extends Alternation {
 
 /** Estimates the ranks that are not given, and lowers them until the blocks have room for all. */
 export async function chooseRanks(
-  prepared: PreparedBlocks,
+  prepared: JiveBlocks,
   cores: readonly CompressedBlock[],
   evidence: RankEvidence,
   given: GivenRanks,
@@ -78,7 +84,7 @@ export async function chooseRanks(
 
 /** A block's dimensions are joint where every block has them, and else its own. The paper takes the counts as they are. */
 async function fromDimensions(
-  { names, sampleIds, rankRule }: PreparedBlocks,
+  { names, shufflers, rankRule }: JiveBlocks,
   cores: readonly CompressedBlock[],
   { rmt, jointRmt }: RankEvidence,
   given: GivenRanks,
@@ -93,7 +99,7 @@ async function fromDimensions(
     given.joint ??
     (await sharedRank(
       Array.from(order, (t) => scoreSpace(cores[t].matrix, dimensions[t]).transposed()),
-      idOrder(sampleIds),
+      Array.from(order, (t) => shufflers[t]),
       seededRandom(seed),
       run.stage("principal angles"),
     ));
@@ -156,7 +162,7 @@ function demand({ joint, individual }: Ranks, { orthogonal }: RankLimits): numbe
 
 /** Tests the joint rank on X − A and the individual ranks on X − J, and refits, until they stand. */
 async function ranksByPermutation(
-  { blocks, sampleIds }: PreparedBlocks,
+  { blocks, sampleIds, shufflers }: JiveBlocks,
   cores: readonly CompressedBlock[],
   given: GivenRanks,
   limits: RankLimits,
@@ -165,7 +171,6 @@ async function ranksByPermutation(
 ): Promise<{ estimated: Ranks; isStable: boolean }> {
   const { permutations } = settings;
   const random = seededRandom(settings.seed);
-  const order = idOrder(sampleIds);
   const matrices = cores.map(({ matrix }) => matrix);
   let [lessIndividual, lessJoint] = [matrices, matrices];
   let jointBasis = new Matrix(sampleIds.length, 0);
@@ -176,11 +181,18 @@ async function ranksByPermutation(
     const stage = run.stage(`permutations, round ${round}`);
     const joint =
       given.joint ??
-      (await jointRank(lessIndividual, order, permutations, random, stage.part(0, 2)));
-    const individual = await stage.part(1, 2).mapSerial(blocks, async ({ x }, part, t) => {
+      (await jointRank(lessIndividual, shufflers, permutations, random, stage.part(0, 2)));
+    const individual = await stage.part(1, 2).mapSerial(blocks, async ({ x, removed }, part, t) => {
+      const lost = removed
+        ? await orthonormalColumns(
+            Matrix.fromBlocks([[removed.directions, jointBasis]]),
+            [],
+            part.quiet(),
+          )
+        : jointBasis;
       return (
         given.individual[t] ??
-        (await individualRank(x, cores[t], lessJoint[t], jointBasis, permutations, random, part))
+        (await individualRank(x, cores[t], lessJoint[t], lost, permutations, random, part))
       );
     });
     estimated = { joint: Math.max(joint, estimated.joint), individual };

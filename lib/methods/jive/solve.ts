@@ -7,6 +7,8 @@ import { counted, optionName } from "../../core/words.js";
 import { pseudoInverse } from "../../linalg/compressed-block.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { multiply } from "../../linalg/multiply.js";
+import { idOrder } from "../../stats/random.js";
+import { Shuffler } from "../../stats/shuffle.js";
 import { byName, componentNames, signsOf, withSigns } from "../decomposition.js";
 import { unconverged } from "../messages.js";
 import type { PreparedBlocks, Solution } from "../method.js";
@@ -50,16 +52,35 @@ export async function solveJive(
 ): Promise<Solution<JiveDetails>> {
   const needsCount = (!isAllGiven(given) && settings.ranksBy === "rmt") || canWeigh(settings);
   const { evidence, joint } = await countOf(data, needsCount, run);
-  const weights = canWeigh(settings) ? SampleWeights.of(joint) : undefined;
-  const { prepared, cores, norms, rank } = await compress(data, weights, run);
+  const weights = canWeigh(settings) ? SampleWeights.of(joint, data.blocks) : undefined;
+  const needed = data.names.map((name, t) => {
+    const { dimension } = evidence.rmt[name];
+    return Math.max(dimension, (given.joint ?? 0) + (given.individual[t] ?? dimension));
+  });
+  const {
+    prepared,
+    cores,
+    norms,
+    rank,
+    matrices,
+    toScores: asScores,
+  } = await compress(data, needed, weights, run);
   const { blocks, names, sampleIds } = prepared;
+  const order = idOrder(sampleIds);
+  const shufflers = blocks.map(
+    ({ removed }) =>
+      new Shuffler(
+        order,
+        removed && (weights?.coefficients(removed.directions) ?? removed.directions),
+      ),
+  );
   const limits = {
     pooled: rank,
     ofBlocks: cores.map(({ matrix }) => matrix.rows),
     orthogonal: settings.orthogonal,
   };
   const { ranks, isTested, warnings } = await chooseRanks(
-    prepared,
+    { ...prepared, shufflers },
     cores,
     evidence,
     given,
@@ -73,15 +94,13 @@ export async function solveJive(
   ];
   data.assertFits(owners.length);
 
-  const matrices = cores.map(({ matrix }) => matrix);
   const { converged, iterations, ...split } = await alternate(
     matrices,
     ranks,
     settings,
     run.stage("alternating"),
   );
-  const unweighted = (basis: Matrix): Matrix => weights?.scores(basis) ?? basis;
-  const { scores, coreLoadings } = await factorsOf(split, unweighted, run.quiet());
+  const { scores, coreLoadings } = await factorsOf(split, asScores, run.quiet());
   const shares = coreLoadings.map((own) => Array.from(own.columnSquares()));
   const explained = owners.map((_, k) => mean(shares.map((own) => own[k])));
   if (Math.min(...explained) < RESOLUTION) throw nothingLeft();
@@ -101,7 +120,8 @@ export async function solveJive(
     const [joint, individual, residual] = [j, a, core.minus(j).minus(a)].map((x) =>
       x.sumOfSquares(),
     );
-    return { joint, individual, residual };
+    const uncompressed = prepared.hasManySamples ? Math.max(0, 1 - core.sumOfSquares()) : 0;
+    return { joint, individual, residual: residual + uncompressed };
   });
   const values = sampleIds.length * sum(blocks.map(({ featureIds }) => featureIds.length));
   return {
@@ -111,7 +131,7 @@ export async function solveJive(
         componentNames("Individual", ranks.individual[t]).map((own) => `${own}.${name}`),
       ),
     ],
-    scores: unweighted(scores),
+    scores: asScores(scores),
     blocks: fits,
     varianceExplained: explained,
     options: {
@@ -138,11 +158,11 @@ export async function solveJive(
 /** Each core ≈ its loadings × scoresᵀ. Its loadings on another block's individual components are 0. */
 async function factorsOf(
   { joint, individual }: Split,
-  unweighted: (basis: Matrix) => Matrix,
+  asScores: (basis: Matrix) => Matrix,
   run: Run,
 ): Promise<{ scores: Matrix; coreLoadings: Matrix[] }> {
   const [shared, ...own] = [joint[0], ...individual].map(({ basis }) =>
-    withSigns(basis, signsOf(unweighted(basis))),
+    withSigns(basis, signsOf(asScores(basis))),
   );
   const coreLoadings = await run.mapSerial(individual, async ({ part }, _, t) => {
     const loadings = await multiply(part, own[t], run);

@@ -71,6 +71,7 @@ function plan(
     settings,
     components,
     footprint: footprintOf(explicit),
+    needsGram: explicit,
     solve: (data, run) => solveMcia(data, settings, components, explicit, run),
   };
 }

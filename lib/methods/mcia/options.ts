@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { described, fraction, oneOf, wholeNumber } from "../../core/options.js";
+import { described, fraction, oneOf, perBlock, wholeNumber } from "../../core/options.js";
 import { dataOptions, seedAndControls } from "../method.js";
 import { BLOCK_SCALINGS } from "./grams.js";
 
@@ -12,7 +12,7 @@ export const mciaOptions = v.strictObject({
   ),
   ...dataOptions,
   normalize: described(
-    v.optional(oneOf(["colprofile", "center", "standardize"]), "colprofile"),
+    perBlock(oneOf(["colprofile", "center", "standardize"]), "colprofile"),
     "what to do to each feature first",
   ),
   blockScaling: described(

@@ -8,11 +8,13 @@ import { krylov } from "../../linalg/krylov.js";
 import { Matrix } from "../../linalg/matrix.js";
 import type { OperatorSum, Solver } from "../../linalg/operator-sum.js";
 import { powerIteration } from "../../linalg/power-iteration.js";
+import { Gram } from "../../prepare/gram.js";
 import type { PreparedBlock } from "../../prepare/normalize.js";
+import { assertVaries } from "../../prepare/normalize.js";
 import { type Random, seededRandom } from "../../stats/random.js";
 import { byName, componentNames } from "../decomposition.js";
 import type { BlockSolution, PreparedBlocks, Solution } from "../method.js";
-import { spectraOf } from "../rank/count.js";
+import { countOf } from "../rank/count.js";
 import type { Spectrum } from "../rank/spectrum.js";
 import {
   type Component,
@@ -21,7 +23,7 @@ import {
   RESOLUTION,
   withoutEarlierShares,
 } from "./components.js";
-import { blockGram, blockSize, scaledSum } from "./grams.js";
+import { blockSize, scaledSum } from "./grams.js";
 import type { MciaSettings } from "./options.js";
 
 const SCALE_HINT = `Less than ${RESOLUTION} of a block's variance counts as none; where scales differ that much, set ${optionName("normalize")} to "standardize".`;
@@ -51,7 +53,8 @@ export async function solveMcia(
   const samples = data.sampleIds.length;
   const grams = await run
     .stage("covariance")
-    .mapSerial(blocks, (block, part) => blockGram(block, explicit, part));
+    .mapSerial(blocks, ({ x }, part) => Gram.of(x, explicit, part));
+  for (const [k, { trace }] of grams.entries()) assertVaries(blocks[k], trace);
 
   const random = startingValues(settings.seed);
   const solverFor = (operator: OperatorSum): Solver =>
@@ -78,7 +81,7 @@ export async function solveMcia(
     .mapSerial(blocks, (block, part, k) =>
       fitOf(block, k, components, unmixing, factors[k], operator.traces[k], part),
     );
-  const count = explicit ? await spectraOf(data, run) : undefined;
+  const count = explicit ? await countOf(data, false, run) : undefined;
   const squares = components.map(({ score }) => dot(score, score));
   const converged = [...sizes, ...components].every((step) => step.converged);
   return {

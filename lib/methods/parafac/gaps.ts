@@ -6,11 +6,12 @@
 import type { Run } from "../../core/run.js";
 import { dot, indicesWhere, mean, range, sum } from "../../core/vector.js";
 import { Matrix } from "../../linalg/matrix.js";
-import { gram, multiply } from "../../linalg/multiply.js";
+import { multiply } from "../../linalg/multiply.js";
 import type { FeatureStatistics } from "../../prepare/normalize.js";
 import { normalizingMap } from "../../prepare/normalize.js";
 import type { PreparedBlocks } from "../method.js";
 import { khatriRao, type Model } from "./sweeps.js";
+import type { Unfolded } from "./unfolded.js";
 
 const BAND_VALUES = 1 << 19;
 
@@ -19,7 +20,7 @@ export interface Filling {
   /** The model's own, in the order of the cells. */
   readonly values: Float64Array;
   /** UUᵀ with those. */
-  readonly g: Matrix;
+  readonly g: Unfolded;
   /** The sum of their squared distances from the given ones. */
   readonly misfit: number;
   /** With the given ones: these features' rows of C, and their means in each block. */
@@ -42,13 +43,13 @@ export class Gaps {
     /** Each gap's first value. */
     readonly means: Float64Array,
     /** UUᵀ of the other features. */
-    private readonly rest: Matrix,
+    private readonly rest: Unfolded,
     readonly observedSquares: number,
   ) {}
 
   /** From UUᵀ with each gap at its feature's mean. Undefined if nothing is missing. */
-  static async of(prepared: PreparedBlocks, g: Matrix, run: Run): Promise<Gaps | undefined> {
-    const { blocks, normalize, sampleIds } = prepared;
+  static async of(prepared: PreparedBlocks, g: Unfolded, run: Run): Promise<Gaps | undefined> {
+    const { blocks, sampleIds } = prepared;
     const count = sum(blocks.map(({ report }) => report.imputedValues));
     if (count === 0) return undefined;
     const moments = await run.mapSerial(blocks, ({ x }) =>
@@ -67,12 +68,14 @@ export class Gaps {
           Math.floor((cell % x.columns) / sampleIds.length),
         ];
         x.data[cell] = means[used++] =
-          normalize === "none" ? blocks[t].statistics.means[rows[first + i]] : 0;
+          blocks[t].statistics.normalize === "none"
+            ? blocks[t].statistics.means[rows[first + i]]
+            : 0;
       }
-      rest = rest.minus(await gram(x, run));
+      rest = await rest.plus(x, -1, run);
     }
     const filled = means.subarray(0, used);
-    return new Gaps(prepared, rows, filled, rest, g.trace() - dot(filled, filled));
+    return new Gaps(prepared, rows, filled, rest, sum(g.totals) - dot(filled, filled));
   }
 
   async fill(given: Float64Array, { a, b, f }: Model, run: Run): Promise<Filling> {
@@ -93,7 +96,7 @@ export class Gaps {
         x.data[cell] = fitted;
       }
       this.center(x);
-      g = Matrix.sum([g, await gram(x, run)]);
+      g = await g.plus(x, 1, run);
     }
     return { values, g, misfit, factors, offsets };
   }
@@ -121,11 +124,11 @@ export class Gaps {
 
   /** A feature's mean moves with its filled values. Centres it again in each block, and gives what was subtracted. */
   private center({ data }: Matrix): Float64Array {
-    const { sampleIds, normalize } = this.prepared;
+    const { sampleIds, blocks } = this.prepared;
     const samples = sampleIds.length;
     const means = new Float64Array(data.length / samples);
-    if (normalize === "none") return means;
     for (let part = 0; part < means.length; part++) {
+      if (blocks[part % blocks.length].statistics.normalize === "none") continue;
       const values = data.subarray(part * samples, (part + 1) * samples);
       means[part] = mean(values);
       for (let j = 0; j < samples; j++) values[j] -= means[part];

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { counted, percent } from "../../core/words.js";
 import type { Dataset } from "../../dataset/dataset.js";
-import type { Footprint } from "../../prepare/footprint.js";
+import type { FitSize, Footprint } from "../../prepare/footprint.js";
 import { gramValues } from "../../prepare/footprint.js";
 import type { Chart } from "../chart.js";
 import { decompose } from "../decompose.js";
@@ -15,6 +15,7 @@ import type { ParafacOptions, ParafacSettings } from "./options.js";
 import { parafacOptions } from "./options.js";
 import type { ParafacDetails } from "./solve.js";
 import { solveParafac } from "./solve.js";
+import { isImplicit } from "./unfolded.js";
 
 export type ParafacDecomposition = Decomposition<ParafacDetails>;
 
@@ -65,11 +66,13 @@ export function parafac(
 const FOOTPRINT: Footprint = {
   name: "PARAFAC",
   values: (shape) =>
-    gramValues(shape) +
-    4 * (shape.blocks * shape.samples) ** 2 +
-    1.5 * shape.features * shape.components,
-  side: ({ blocks, samples }) => blocks * samples,
+    gramValues(shape) + 4 * sideOf(shape) ** 2 + 1.5 * shape.features * shape.components,
+  side: sideOf,
 };
+
+function sideOf(shape: FitSize): number {
+  return isImplicit(shape) ? 0 : shape.blocks * shape.samples;
+}
 
 function remarks({ details, blocks, scores, options }: Decomposition<ParafacDetails>): string[] {
   const wasLowered =

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { described, fraction, oneOf, wholeNumber } from "../../core/options.js";
+import { described, fraction, oneOf, perBlock, wholeNumber } from "../../core/options.js";
 import { dataOptions, seedAndControls } from "../method.js";
 
 export const parafacOptions = v.strictObject({
@@ -9,7 +9,7 @@ export const parafacOptions = v.strictObject({
   ),
   ...dataOptions,
   normalize: described(
-    v.optional(oneOf(["none", "center", "standardize"]), "center"),
+    perBlock(oneOf(["none", "center", "standardize"]), "center"),
     "what to do to each feature first",
   ),
   starts: described(

@@ -3,21 +3,15 @@
 import type { Run } from "../../core/run.js";
 import { decreasingOrder, inverseOrder, range, sum } from "../../core/vector.js";
 import { type Convergence, StepCounter } from "../../linalg/iteration.js";
-import { Matrix } from "../../linalg/matrix.js";
+import { Matrix, unitColumns } from "../../linalg/matrix.js";
 import { idOrder, seededRandom } from "../../stats/random.js";
 import { withSigns } from "../decomposition.js";
 import type { PreparedBlocks } from "../method.js";
 import { largestDimension, type RankEvidence } from "../rank/spectrum.js";
 import type { Filling, Gaps } from "./gaps.js";
 import type { ParafacSettings } from "./options.js";
-import {
-  degenerateOnes,
-  descend,
-  descendByFit,
-  type Model,
-  modelOf,
-  unitColumns,
-} from "./sweeps.js";
+import { degenerateOnes, descend, descendByFit, type Model, modelOf } from "./sweeps.js";
+import type { Unfolded } from "./unfolded.js";
 
 /** By here the starts' fits have the order that they will end in, or differ too little to matter. */
 const SCREENING = { tolerance: 1e-4, maxIterations: 300 };
@@ -28,7 +22,7 @@ const SWEEPS_PER_FILLING = 50;
 export interface Problem {
   readonly prepared: PreparedBlocks;
   /** With each missing value at its feature's mean. */
-  readonly g: Matrix;
+  readonly g: Unfolded;
   readonly gaps?: Gaps;
   readonly settings: ParafacSettings;
 }
@@ -36,7 +30,7 @@ export interface Problem {
 export interface RankFit extends Convergence {
   readonly model: Model;
   /** That of the data as the model has filled it. */
-  readonly g: Matrix;
+  readonly g: Unfolded;
   readonly filling?: Filling;
   /** What each start explained, when the best was chosen. */
   readonly starts: readonly number[];
@@ -133,7 +127,7 @@ async function onObserved(
 }
 
 function fromRandomStarts(
-  g: Matrix,
+  g: Unfolded,
   { names, sampleIds }: PreparedBlocks,
   rank: number,
   settings: ParafacSettings,
@@ -158,7 +152,7 @@ function fromRandomStarts(
 }
 
 /** A and B with mean square 1 and our signs, so that C carries the scale. Largest first. */
-function inStandardForm(g: Matrix, { a, b, s }: Model, run: Run): Promise<Model> {
+function inStandardForm(g: Unfolded, { a, b, s }: Model, run: Run): Promise<Model> {
   const [ofBlocks, ofSamples] = [a.columnSquares(), b.columnSquares()];
   const order = decreasingOrder(s.diagonal().map((own, r) => own * ofBlocks[r] * ofSamples[r]));
   const standard = (factor: Matrix): Matrix =>

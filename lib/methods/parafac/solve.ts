@@ -6,11 +6,8 @@ import type { Run } from "../../core/run.js";
 import { range, sum } from "../../core/vector.js";
 import { counted, optionName } from "../../core/words.js";
 import { pseudoInverse } from "../../linalg/compressed-block.js";
-import { eigenvalues, numericalRank } from "../../linalg/eigen.js";
 import { positiveInverse } from "../../linalg/inverse.js";
 import { Matrix } from "../../linalg/matrix.js";
-import { pairProducts } from "../../linalg/multiply.js";
-import { gramsOf } from "../../prepare/pipeline.js";
 import { byName, componentNames } from "../decomposition.js";
 import { assertWithinRank, unconverged } from "../messages.js";
 import type { PreparedBlocks, Solution } from "../method.js";
@@ -20,6 +17,7 @@ import { Gaps } from "./gaps.js";
 import type { ParafacSettings } from "./options.js";
 import { largestSound, papersRank, solve } from "./search.js";
 import { degenerateOnes, type Model } from "./sweeps.js";
+import { unfolded } from "./unfolded.js";
 
 export interface ParafacDetails extends RankEvidence {
   /** By block: its weight in each component. Over the blocks, they have mean square 1. */
@@ -49,8 +47,8 @@ export async function solveParafac(
   if (most === 0) throw onlyNoise("RMT");
   prepared.assertFits(most);
 
-  const g = await unfoldedGram(prepared, run);
-  if (components) assertWithinRank(components, numericalRank(await eigenvalues(g, run.quiet())));
+  const g = await unfolded(prepared, run);
+  if (components) assertWithinRank(components, await g.rank(run.quiet()));
   const gaps = await Gaps.of(prepared, g, run.quiet());
   const problem = { prepared, g, gaps, settings };
   const solution = await (components || rankRule === "paper" ? solve : largestSound)(
@@ -62,8 +60,7 @@ export async function solveParafac(
   const { a, b, s } = model;
   const rank = s.rows;
 
-  const diagonal = solution.g.diagonal();
-  const totals = blocks.map((_, t) => sum(diagonal.subarray(t * b.rows, (t + 1) * b.rows)));
+  const { totals } = solution.g;
   const total = sum(totals);
   const residualSquares = Math.max(0, total - model.explained - (filling?.misfit ?? 0));
 
@@ -98,23 +95,12 @@ export async function solveParafac(
       featureNorms: Array.from(s.diagonal(), Math.sqrt),
       residualSquares,
       rSquared: 1 - residualSquares / (gaps?.observedSquares ?? total),
-      rSquaredOfStarts: solution.starts.map((explained) => explained / g.trace()),
+      rSquaredOfStarts: solution.starts.map((explained) => explained / sum(g.totals)),
       coreConsistency: await coreConsistency(model, run.quiet()),
       degenerate,
       ...evidence,
     },
   };
-}
-
-/** UUᵀ, for the tensor unfolded to (blocks·samples) × features. */
-async function unfoldedGram(prepared: PreparedBlocks, run: Run): Promise<Matrix> {
-  const { blocks } = prepared;
-  const products = await pairProducts(
-    await gramsOf(prepared, run),
-    (t, u, part) => blocks[t].x.cross(blocks[u].x, part),
-    run.stage("cross products"),
-  );
-  return Matrix.fromBlocks(products);
 }
 
 /** Block t's are C·diag(a_t), where C = Σ XₜFₜ. */

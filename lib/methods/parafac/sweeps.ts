@@ -4,12 +4,12 @@
  */
 
 import type { Run } from "../../core/run.js";
-import { dot, inverseRoot, largestGap, range } from "../../core/vector.js";
+import { dot, largestGap, range, sum } from "../../core/vector.js";
 import { positiveInverse } from "../../linalg/inverse.js";
 import { type Convergence, StepCounter, type StoppingRule } from "../../linalg/iteration.js";
-import { Matrix } from "../../linalg/matrix.js";
+import { Matrix, unitColumns } from "../../linalg/matrix.js";
 import { Momentum } from "../../linalg/momentum.js";
-import { multiply } from "../../linalg/multiply.js";
+import type { Unfolded } from "./unfolded.js";
 
 /** Each matrix has a column for each component. */
 export interface Model {
@@ -32,16 +32,16 @@ const OVERGROWN = 1.5;
 const STALL = { sweeps: 100, gain: 1e-5 };
 const ROUNDING = 1e-14;
 
-export async function modelOf(g: Matrix, a: Matrix, b: Matrix, run: Run): Promise<Model> {
+export async function modelOf(g: Unfolded, a: Matrix, b: Matrix, run: Run): Promise<Model> {
   const k = khatriRao(a, b);
   const f = k.times(positiveInverse(a.transposedTimes(a).hadamard(b.transposedTimes(b))));
-  const y = await multiply(g, f, run);
+  const y = await g.times(f, run);
   return { a, b, f, y, s: f.transposedTimes(y), explained: dot(k.data, y.data) };
 }
 
 /** From A and B with unit columns, until a sweep moves none of their entries by more than the tolerance. */
 export async function descend(
-  g: Matrix,
+  g: Unfolded,
   start: Pick<Model, "a" | "b">,
   rule: StoppingRule,
   run: Run,
@@ -71,13 +71,13 @@ export async function descend(
 
 /** Plain sweeps, until one adds no more than the tolerance to R². That is early: the factors may still be moving. */
 export async function descendByFit(
-  g: Matrix,
+  g: Unfolded,
   start: Pick<Model, "a" | "b">,
   rule: StoppingRule,
   run: Run,
 ): Promise<Model & Convergence> {
   const steps = new StepCounter(rule, run);
-  const total = g.trace();
+  const total = sum(g.totals);
   let model = await modelOf(g, start.a, start.b, run.quiet());
   while (steps.goesOn) {
     const before = model.explained;
@@ -95,10 +95,6 @@ export function degenerateOnes({ a, b, s, explained }: Model): number[] {
   const cancels = (r: number): boolean =>
     products.row(r).some((product, q) => product < CANCELLING * sizes[q] * sizes[r]);
   return range(s.rows).filter((r) => cancels(r) || sizes[r] ** 2 > OVERGROWN * explained);
-}
-
-export function unitColumns(matrix: Matrix): Matrix {
-  return matrix.scaleColumns(matrix.columnSquares().map(inverseRoot));
 }
 
 /** The least-squares A, and then B. */

@@ -11,7 +11,7 @@ import { Matrix } from "../../linalg/matrix.js";
 import { quantile } from "../../stats/descriptive.js";
 import { fitNoiseLaw, type NoiseLaw } from "../../stats/marchenko-pastur.js";
 import type { Spectrum } from "./spectrum.js";
-import { leftOfSamples, meanDirection, weightsOf, whitenedGram } from "./whitening.js";
+import { leftOfSamples, weightsOf, whitenedGram } from "./whitening.js";
 
 const MOST_ROUNDS = 8;
 const MOST_NOISE_STEPS = 30;
@@ -28,16 +28,16 @@ const FEW_DIMENSIONS = 5;
 /** A sample with less of a dimension left keeps the noise that it had. */
 const PRIOR_DIMENSION = 1e-3;
 
-interface Problem {
+export interface BulkProblem {
   readonly gram: Matrix;
   readonly features: number;
   /** Columns over the samples in which the data cannot vary: the mean, and any batch that was regressed out. */
   readonly lost: Matrix;
 }
 
-export interface BulkFit extends Problem {
+export interface BulkFit extends BulkProblem {
   /** Of the whitened Gram matrix, in which the noise has variance 1. */
-  readonly spectrum: Required<Omit<Spectrum, "sampledFeatures">>;
+  readonly spectrum: Spectrum & { readonly noise: NoiseLaw };
   /** Samples × dimension: its eigenvectors above the edge. */
   readonly vectors: Matrix;
   /** For each sample, its noise variance, summed over the features. */
@@ -46,18 +46,17 @@ export interface BulkFit extends Problem {
 
 /** `start` must not understate any sample's noise, or that sample would pass for a component. */
 export async function fitBulk(
-  gram: Matrix,
-  features: number,
+  problem: BulkProblem,
   run: Run,
   start?: Float64Array,
 ): Promise<BulkFit> {
-  const fit = await settle({ gram, features, lost: meanDirection(gram.rows) }, run, start);
+  const fit = await settle(problem, run, start);
   const lost = await lostDirections(fit, run);
-  return lost ? settle({ gram, features, lost }, run) : fit;
+  return lost ? settle({ ...problem, lost }, run) : fit;
 }
 
 /** Counts, and fits the samples' noise to what the counted components leave, in turn. */
-async function settle(problem: Problem, run: Run, start?: Float64Array): Promise<BulkFit> {
+async function settle(problem: BulkProblem, run: Run, start?: Float64Array): Promise<BulkFit> {
   const { gram, features, lost } = problem;
   const half = gram.rows >> 1;
   const even = new Float64Array(gram.rows).fill(mean(gram.diagonal()) || 1);
@@ -85,7 +84,7 @@ async function settle(problem: Problem, run: Run, start?: Float64Array): Promise
 /** The largest k, up to half, whose k-th eigenvalue stands above the law of those after it. */
 async function spectrumOf(
   all: Float64Array,
-  { gram, features, lost }: Problem,
+  { gram, features, lost }: BulkProblem,
   run: Run,
 ): Promise<BulkFit["spectrum"]> {
   const dimensions = gram.rows - lost.columns;
@@ -126,7 +125,7 @@ async function distinctSamples(gram: Matrix, run: Run): Promise<number> {
 /** What the directions leave of each sample's variance, over what they leave of its dimension. */
 async function noiseBeyond(
   directions: Matrix,
-  { gram, features }: Problem,
+  { gram, features }: BulkProblem,
   start: Float64Array,
   run: Run,
 ): Promise<Float64Array> {
@@ -161,13 +160,13 @@ async function lostDirections(fit: BulkFit, run: Run): Promise<Matrix | undefine
   const w = weightsOf(sampleNoise);
   const whitened = await whitenedGram(gram, sampleNoise, lost, run);
   const known = lost.copy().scaleRows(w).transposed();
-  const lifted = whitened.copy().addGram(known, 1 / known.sumOfSquares());
+  const lifted = whitened.copy().addGram(known, known.rows / known.sumOfSquares() || 0);
   const { vectors } = await eigen(lifted.scaled(-1), run, count - lost.columns);
   return Matrix.fromBlocks([[lost, vectors.scaleRows(w)]]);
 }
 
 /** The mean, with the noisiest tenth cut down. A median would be 0 where most samples are empty. */
-function usualOf(noise: Float64Array): number {
+export function usualOf(noise: Float64Array): number {
   const high = quantile(noise, 0.9);
   return Math.max(mean(noise.map((own) => Math.min(own, high))), 1e-10 * mean(noise));
 }

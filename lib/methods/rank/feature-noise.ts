@@ -9,6 +9,7 @@ import { eigen, matrixPower } from "../../linalg/eigen.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import type { DataMatrix } from "../../prepare/data-matrix.js";
 import { gramOf } from "../../prepare/scatter.js";
+import type { BulkProblem } from "./bulk.js";
 import { type BulkFit, fitBulk } from "./bulk.js";
 import { weightsOf } from "./whitening.js";
 
@@ -19,17 +20,17 @@ const MOST_RESCALINGS = 3;
 const LEAST_NOISE = 1e-6;
 const BAND_VALUES = 1 << 21;
 
-/** From a standardised block, its Gram matrix, and how many of its features vary. */
+/** From a standardised block, and its problem, which counts the features that vary. */
 export async function fitBulkOfBlock(
   x: DataMatrix,
-  gram: Matrix,
-  features: number,
+  problem: BulkProblem,
   run: Run,
 ): Promise<BulkFit> {
+  const { gram, features } = problem;
   const refit = async (variances: Float64Array): Promise<BulkFit> =>
-    fitBulk(await gramOf(x.scaledRows(variances.map(inverseRoot)), run), features, run);
+    fitBulk({ ...problem, gram: await gramOf(x.scaledRows(variances.map(inverseRoot)), run) }, run);
 
-  let fit = await fitBulk(gram, features, run);
+  let fit = await fitBulk(problem, run);
   let scales: Float64Array | undefined;
   let assumed: Float64Array = new Float64Array(gram.rows).fill(1);
   for (let round = 0; round < MOST_RESCALINGS && samplesDistort(fit, assumed); round++) {

@@ -14,12 +14,20 @@ type Centred = Omit<BlockScatter, "means">;
 const ROUNDING = 1e-13;
 
 /** The spectrum of a block with its features centred and then its samples standardised. */
-export async function papersSpectrum({ within, features }: Centred, run: Run): Promise<Spectrum> {
-  const [p, n] = [features, within[0].rows];
-  const correlations = await sampleCorrelations(within[0], (p - 1) / p, run.quiet());
-  const { values } = await gramEigen(correlations, p, run, 0);
-  const variance = ((p - 1) * n) / (p * n - 1);
-  const upperEdge = variance * (1 + Math.sqrt(n / p)) ** 2;
+export async function papersSpectrum(
+  { within, features }: Centred,
+  lost: number,
+  run: Run,
+): Promise<Spectrum> {
+  const correlations = await sampleCorrelations(within[0], (features - 1) / features, run.quiet());
+  const { values } = await gramEigen(correlations, features, run, 0);
+  return papersCount(values, features, correlations.rows, lost);
+}
+
+/** Batches that were regressed out leave the same variance in fewer dimensions: `lost` counts them, and the mean. */
+export function papersCount(values: Float64Array, p: number, n: number, lost: number): Spectrum {
+  const variance = (((p - 1) * n) / (p * n - 1)) * ((n - 1) / (n - lost));
+  const upperEdge = variance * (1 + Math.sqrt((n - lost + 1) / p)) ** 2;
   return {
     dimension: values.filter((value) => value > upperEdge).length,
     upperEdge,

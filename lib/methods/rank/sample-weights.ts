@@ -3,18 +3,21 @@
  * component from a true source. Such a fit is made on X·W, where W divides each sample by the root of its noise.
  */
 
+import type { PerBlock } from "../../core/options.js";
 import { described, onByDefault } from "../../core/options.js";
 import type { Run } from "../../core/run.js";
 import { decreasingOrder } from "../../core/vector.js";
 import { counted, examples } from "../../core/words.js";
 import type { Matrix } from "../../linalg/matrix.js";
+import { Gram } from "../../prepare/gram.js";
 import type { Normalization, PreparedBlock } from "../../prepare/normalize.js";
 import { withStatistics } from "../../prepare/normalize.js";
-import { centred, quantile } from "../../stats/descriptive.js";
+import { spanOf } from "../../stats/basis.js";
+import { quantile } from "../../stats/descriptive.js";
 import type { BulkFit } from "./bulk.js";
 import { fewSetTheScales, varianceOverSamples } from "./feature-noise.js";
 import type { RankRule } from "./spectrum.js";
-import { meanDirection, weightsOf, whitenedGram } from "./whitening.js";
+import { lostIn, meanDirection, weightsOf, whitenedGram } from "./whitening.js";
 
 export const weighSamples = described(
   onByDefault(),
@@ -24,7 +27,7 @@ export const weighSamples = described(
 /** The bulk rule gives each sample's noise, in standardised features. */
 export function canWeigh(settings: {
   readonly weighSamples: boolean;
-  readonly normalize: Normalization;
+  readonly normalize: PerBlock<Normalization>;
   readonly rankRule: RankRule;
 }): boolean {
   return (
@@ -46,10 +49,17 @@ function excessNoise(sampleNoise: Float64Array): Float64Array {
 }
 
 export class SampleWeights {
-  private constructor(private readonly noise: Float64Array) {}
+  private constructor(
+    private readonly noise: Float64Array,
+    private readonly lost: Matrix,
+  ) {}
 
   /** Undefined where no sample's noise could rival the weakest source among so many components. */
-  static of(fit: BulkFit | undefined, components = Infinity): SampleWeights | undefined {
+  static of(
+    fit: BulkFit | undefined,
+    blocks: readonly PreparedBlock[],
+    components = Infinity,
+  ): SampleWeights | undefined {
     const sources = Math.min(components, fit?.spectrum.dimension ?? 0);
     if (!fit || sources === 0 || fit.spectrum.noise.size === 0) return undefined;
     const { eigenvalues, noise: law } = fit.spectrum;
@@ -57,7 +67,7 @@ export class SampleWeights {
     const independent = Math.min(fit.features, law.size / law.ratio);
     const excess = noise.reduce((a, b) => Math.max(a, b)) - 1 - CHANCE * Math.sqrt(2 / independent);
     return excess > HARMLESS * (eigenvalues[sources - 1] - law.variance)
-      ? new SampleWeights(noise)
+      ? new SampleWeights(noise, removedFromAll(blocks))
       : undefined;
   }
 
@@ -76,14 +86,15 @@ export class SampleWeights {
     return run.mapSerial(blocks, async (block, part) => {
       const { x, statistics } = block;
       const unscaled = x.mapped({ center: statistics.means });
-      const squares = await varianceOverSamples(unscaled, noise, meanDirection(noise.length), part);
+      const squares = await varianceOverSamples(unscaled, noise, this.lost, part);
       return withStatistics(block, { ...statistics, squares });
     });
   }
 
-  /** Of X·W, with the features centred on their weighted means. */
-  gram(gram: Matrix, run: Run): Promise<Matrix> {
-    return whitenedGram(gram, this.noise, meanDirection(gram.rows), run);
+  /** Of X·W, with the features' means and batch effects taken out by weighted least squares. */
+  async gram({ matrix, features }: Gram, run: Run): Promise<Gram> {
+    // Weights come from a count on all samples, and so the matrix is held.
+    return Gram.held(await whitenedGram(matrix as Matrix, this.noise, this.lost, run), features);
   }
 
   /** What to multiply X by, for X·W times these combinations of that Gram matrix's eigenvectors. */
@@ -93,8 +104,21 @@ export class SampleWeights {
 
   /** The same vectors, as scores in X. */
   scores(vectors: Matrix): Matrix {
-    return centred(vectors.copy().scaleRows(this.noise.map(Math.sqrt)));
+    return vectors
+      .transposed()
+      .scaleColumns(this.noise.map(Math.sqrt))
+      .without(spanOf(this.lost))
+      .transposed();
   }
+}
+
+/** A noisy sample spoils its batch's estimate, which weights can mend only if no block is to keep that direction. */
+function removedFromAll(blocks: readonly PreparedBlock[]): Matrix {
+  const all = lostIn(blocks);
+  const isLostInEach = blocks.every(
+    (block) => !block.report.protected && lostIn([block]).columns === all.columns,
+  );
+  return isLostInEach ? all : meanDirection(all.rows);
 }
 
 export function weightRemarks(

@@ -18,12 +18,14 @@ export interface Spectrum {
   readonly dimension: number;
   /** The largest eigenvalue that noise would give. */
   readonly upperEdge: number;
-  /** Decreasing; one for each sample. */
+  /** Decreasing; one for each sample or, with many samples and few features, for each feature. */
   readonly eigenvalues: readonly number[];
   /** Under the bulk rule: the law that was fitted to the eigenvalues below the edge. */
   readonly noise?: NoiseLaw;
   /** Where no rank rested on the count, and it was made on only this many of the block's features. */
   readonly sampledFeatures?: number;
+  /** Where samples and features are both many, and the count was made on this many of the samples. */
+  readonly sampledSamples?: number;
 }
 
 export interface RankEvidence {
@@ -39,10 +41,17 @@ export function largestDimension({ rmt, jointRmt }: RankEvidence): number {
 }
 
 export function dimensionRemarks({ rmt, jointRmt }: RankEvidence): string[] {
-  if (!jointRmt || Object.keys(rmt).length < 2) return [];
+  const drawn = jointRmt?.sampledSamples;
+  const ofDraw = drawn
+    ? [
+        `The components were counted on ${counted(drawn, "random sample")}; all of them may hold weaker ones too.`,
+      ]
+    : [];
+  if (!jointRmt || Object.keys(rmt).length < 2) return ofDraw;
   const own = Object.entries(rmt).map(([name, { dimension }]) => `, ${dimension} in ${name}`);
   return [
     `RMT finds ${counted(jointRmt.dimension, "dimension")} in the blocks together${own.join("")}.`,
+    ...ofDraw,
   ];
 }
 

@@ -4,6 +4,8 @@ import type { Run } from "../../core/run.js";
 import { positiveInverse } from "../../linalg/inverse.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { multiply } from "../../linalg/multiply.js";
+import type { SelectedBlock } from "../../prepare/select.js";
+import { spanOf } from "../../stats/basis.js";
 
 /** For B = WA and Z = B(BᵀB)⁻¹, the projector P = I − ZBᵀ leaves PSP = S − ZYᵀ − YZᵀ. */
 interface Removal {
@@ -15,6 +17,14 @@ interface Removal {
 
 export function meanDirection(samples: number): Matrix {
   return Matrix.build(samples, 1, () => 1);
+}
+
+/** Columns over the samples in which one of these blocks cannot vary. */
+export function lostIn(blocks: readonly Pick<SelectedBlock, "x" | "removed">[]): Matrix {
+  const removed = blocks.flatMap((block) => block.removed?.directions ?? []);
+  return removed.length > 0
+    ? spanOf(Matrix.fromBlocks([removed]))
+    : meanDirection(blocks[0].x.columns);
 }
 
 /** PSP: what is left of S without the `directions` A, which are columns over the samples. */

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { described, oneOf, wholeNumber } from "../../core/options.js";
+import { described, oneOf, perBlock, wholeNumber } from "../../core/options.js";
 import { dataOptions, seedAndControls } from "../method.js";
 import { weighSamples } from "../rank/sample-weights.js";
 
@@ -12,7 +12,7 @@ export const tensorOptions = v.strictObject({
   ),
   ...dataOptions,
   normalize: described(
-    v.optional(oneOf(["none", "center", "standardize"]), "standardize"),
+    perBlock(oneOf(["none", "center", "standardize"]), "standardize"),
     "what to do to each feature first",
   ),
   weighSamples,

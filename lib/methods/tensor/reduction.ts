@@ -9,12 +9,17 @@ import { eigen } from "../../linalg/eigen.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import { project } from "../../prepare/projection.js";
 import type { Scatter } from "../../prepare/scatter.js";
-import { scatterOf } from "../../prepare/scatter.js";
 import type { SelectedBlock } from "../../prepare/select.js";
 import type { PreparedBlocks } from "../method.js";
 import { type Axis, scatterAlong } from "./grid.js";
 import type { TensorSettings } from "./options.js";
-import { leadingOf, type ReducedMode, reduceSamples, type SampleReduction } from "./sample-mode.js";
+import {
+  leadingOf,
+  type ReducedMode,
+  reduceSamples,
+  type SampleReduction,
+  scattered,
+} from "./sample-mode.js";
 
 /** Its blocks are in the grid's order. */
 export interface Reduction extends Omit<SampleReduction, "mode"> {
@@ -33,16 +38,13 @@ export async function reduce(
   settings: TensorSettings,
   run: Run,
 ): Promise<Reduction> {
-  const xs = data.blocks.map(({ x }) => x);
-  const isScattered = !data.blocks[0].statistics.squares;
-  const prepared = {
-    ...data,
-    scatter: await scatterOf(xs, isScattered ? run.quiet() : run.stage("covariance")),
-  };
+  const prepared = await scattered(
+    data,
+    data.blocks[0].statistics.squares ? run.stage("covariance") : run.quiet(),
+  );
   assertDistinctAndVarying(prepared.blocks, prepared.scatter.between);
 
   const { mode, ...reduced } = await reduceSamples(prepared, settings, run);
-  data.assertFits(mode.basis.columns);
   const { blocks, scatter, sampleIds } = reduced;
   const acrossBlocks = await run.map(axes, async (_, quiet, m) =>
     leadingOf(await eigen(scatterAlong(axes, m, scatter.between), quiet), ranks[m]),
@@ -50,9 +52,9 @@ export async function reduce(
   const cells = scatter.features * blocks.length * sampleIds.length;
   const modes = [...acrossBlocks, mode].map(({ eigenvalues, ...bases }) => ({
     ...bases,
-    eigenvalues: eigenvalues.map((x) => Math.max(x, 0) / (cells / eigenvalues.length)),
+    eigenvalues: eigenvalues.map((x) => Math.max(x, 0) / (cells / bases.basis.rows)),
   }));
-  const warnings = warningsFor(blocks, scatter);
+  const warnings = [...reduced.warnings, ...warningsFor(blocks, scatter)];
   return { ...reduced, warnings, axes, modes };
 }
 
@@ -85,10 +87,7 @@ function assertDistinctAndVarying(blocks: readonly SelectedBlock[], between: Mat
   });
 }
 
-function warningsFor(
-  blocks: readonly SelectedBlock[],
-  { between, features, within }: Scatter,
-): Warning[] {
+function warningsFor(blocks: readonly SelectedBlock[], { between, features }: Scatter): Warning[] {
   const warnings: Warning[] = [];
   const variances = between.diagonal();
   const largest = Math.max(...variances);
@@ -103,11 +102,12 @@ function warningsFor(
       ),
     );
   }
-  if (features < within[0].rows && blocks.every(({ report }) => report.deselectedFeatures === 0)) {
+  const samples = blocks[0].x.columns;
+  if (features < samples && blocks.every(({ report }) => report.deselectedFeatures === 0)) {
     warnings.push(
       warningOf(
         "FEWER_FEATURES_THAN_SAMPLES",
-        `Rows were read as ${counted(features, "feature")} and columns as ${counted(within[0].rows, "sample")}.`,
+        `Rows were read as ${counted(features, "feature")} and columns as ${counted(samples, "sample")}.`,
         `If your samples are in rows, transpose the input.`,
       ),
     );

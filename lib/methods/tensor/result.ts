@@ -1,7 +1,9 @@
 import * as v from "valibot";
-import { dot, range, sum } from "../../core/vector.js";
+import type { Run } from "../../core/run.js";
+import { sum } from "../../core/vector.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { acrossBlocks } from "../../linalg/mode-moments.js";
+import type { Gram } from "../../prepare/gram.js";
 import type { Chart } from "../chart.js";
 import type { Decomposition } from "../decomposition.js";
 import { numberRows, numbers, rankEvidence } from "../details.js";
@@ -67,13 +69,16 @@ export interface Separation {
 }
 
 /** Everything in a tensor method's result but its components' names and its convergence. */
-export function assemble(
-  { blocks, scatter, evidence, sampleWeights, axes, modes, warnings }: Reduction,
+export async function assemble(
+  { blocks, scatter, grams, evidence, sampleWeights, axes, modes, warnings }: Reduction,
   separations: readonly Separation[],
   { blocks: loadings, moments }: Awaited<ReturnType<typeof projectSamples>>,
-): Omit<Solution<TensorDetails>, "componentNames" | "convergence"> {
+  run: Run,
+): Promise<Omit<Solution<TensorDetails>, "componentNames" | "convergence">> {
   const samples = separations[axes.length];
-  const explained = scatter.within.map((within) => explainedBy(samples, within));
+  const explained = await run
+    .quiet()
+    .mapSerial(grams, (gram, quiet) => explainedBy(samples, gram, quiet));
   const toScores = leastSquares(samples, modes[axes.length], scatter.features * blocks.length);
   const totals = scatter.between.diagonal();
 
@@ -120,12 +125,15 @@ function leastSquares(
 }
 
 /** The sum of squares of each component's loading × score, in the block with this scatter. */
-function explainedBy({ mixing, unmixing }: Separation, within: Matrix): number[] {
-  const spread = unmixing.times(within);
-  return range(mixing.columns).map((k) => {
-    const score = mixing.column(k);
-    return dot(spread.row(k), unmixing.row(k)) * dot(score, score);
-  });
+async function explainedBy(
+  { mixing, unmixing }: Separation,
+  gram: Gram,
+  run: Run,
+): Promise<number[]> {
+  const loadings = (await gram.times(unmixing.transposed(), run))
+    .transposed()
+    .rowProducts(unmixing);
+  return Array.from(mixing.columnSquares(), (scores, k) => loadings[k] * scores);
 }
 
 /**

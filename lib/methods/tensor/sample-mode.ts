@@ -1,19 +1,22 @@
 /* The sample mode of a tensor: how many components it keeps, and their basis. */
 
-import { InputError } from "../../core/errors.js";
+import type { Warning } from "../../core/errors.js";
+import { InputError, warningOf } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
-import { range, sum } from "../../core/vector.js";
+import { mean, range } from "../../core/vector.js";
 import { counted, optionName } from "../../core/words.js";
 import { type Eigen, eigen, numericalRank } from "../../linalg/eigen.js";
-import { gramEigen } from "../../linalg/gram-eigen.js";
-import { Matrix } from "../../linalg/matrix.js";
+import type { LeadingEigen } from "../../linalg/lanczos.js";
+import type { Matrix } from "../../linalg/matrix.js";
 import { gram, multiply } from "../../linalg/multiply.js";
-import { type Scatter, scatterOf } from "../../prepare/scatter.js";
+import { Gram } from "../../prepare/gram.js";
+import { type Scatter, scatterBetween, scatterOf, wholeMeans } from "../../prepare/scatter.js";
 import { signsOf, withSigns } from "../decomposition.js";
 import type { PreparedBlocks } from "../method.js";
 import { type Count, countOf } from "../rank/count.js";
 import { canWeigh, SampleWeights } from "../rank/sample-weights.js";
 import { largestDimension, onlyNoise, type RankEvidence } from "../rank/spectrum.js";
+import { meanDirection } from "../rank/whitening.js";
 import type { TensorSettings } from "./options.js";
 
 export interface ReducedMode {
@@ -27,6 +30,19 @@ export interface ReducedMode {
 
 interface Scattered extends PreparedBlocks {
   readonly scatter: Scatter;
+  /** Of each block, with its samples centred. */
+  readonly grams: readonly Gram[];
+}
+
+export async function scattered(data: PreparedBlocks, run: Run): Promise<Scattered> {
+  const xs = data.blocks.map(({ x }) => x);
+  const scatter = await (data.hasManySamples ? scatterBetween : scatterOf)(xs, run);
+  const grams = xs.map((x, t) =>
+    data.hasManySamples
+      ? Gram.implicit(x.lessSampleLevels(wholeMeans(scatter.means[t])), scatter.between.get(t, t))
+      : Gram.held(scatter.within[t], x.rows),
+  );
+  return { ...data, scatter, grams };
 }
 
 export interface SampleReduction extends Scattered {
@@ -39,42 +55,64 @@ export interface SampleReduction extends Scattered {
 /** So many leading vectors cost little more than none. */
 const USUAL_COMPONENTS = 32;
 
+/** Its warnings are those of the reduction alone. */
 export async function reduceSamples(
   prepared: Scattered,
   settings: TensorSettings,
   run: Run,
 ): Promise<SampleReduction> {
-  const { blocks, scatter, sampleIds } = prepared;
-  const pooled = Matrix.sum(scatter.within);
-  const usual = Math.min(USUAL_COMPONENTS, sampleIds.length >> 2);
-  const leading = (matrix: Matrix, count: number): Promise<Eigen> =>
-    gramEigen(
-      matrix,
-      blocks.length * scatter.features,
-      run.quiet(),
-      Math.min(Math.max(count, usual), sampleIds.length),
-    );
-  // Side by side, since each takes one thread. So the vectors are found before they are counted.
+  const { blocks, sampleIds, hasManySamples } = prepared;
+  const pooled = Gram.sum(prepared.grams);
+  const usual = Math.max(
+    Math.min(USUAL_COMPONENTS, sampleIds.length >> 2),
+    settings.components ?? 1,
+  );
+  // Side by side, since each takes one thread. So a few vectors are found before they are counted.
   const steps = [
     () => count(prepared, settings, run),
-    () => leading(pooled, settings.components ?? 1),
+    async () => (hasManySamples ? undefined : pooled.eigen(usual, run.quiet())),
   ];
   const [{ evidence, joint }, early] = (await run.map(
     steps,
-    (step): Promise<Count | Eigen> => step(),
-  )) as [Count, Eigen];
-  const components = settings.components ?? countedComponents(evidence, pooled, early, settings);
-  assertWithinRank(components, early.values);
+    (step): Promise<unknown> => step(),
+  )) as [Count, LeadingEigen?];
+  const sources = settings.components ?? largestDimension(evidence);
+  if (sources === 0) throw onlyNoise("RMT");
+  prepared.assertFits(Math.min(sources, sampleIds.length));
 
-  const weights = canWeigh(settings) ? SampleWeights.of(joint, components) : undefined;
+  // The count is of centred features. In others their mean profile is one more direction, which the paper overlooks.
+  const isUncentred = blocks.some(({ statistics }) => statistics.normalize === "none");
+  const mayHaveProfile = isUncentred && !settings.components && settings.rankRule === "bulk";
+  const most = sources + +mayHaveProfile;
+  const stage = hasManySamples ? run.stage("eigenvectors") : run.quiet();
+  const found = early && most <= usual ? early : await pooled.eigen(most, stage);
+  const hasProfile =
+    mayHaveProfile &&
+    (await alongMean(pooled, sampleIds.length, run.quiet())) > found.values[sources];
+  const rank = numericalRank(found.values);
+  const components = settings.components ?? Math.min(sources + +hasProfile, rank);
+  if (components > rank) throw pastRank(components, rank, sampleIds.length);
+
+  const weights = canWeigh(settings) ? SampleWeights.of(joint, blocks, components) : undefined;
   if (!weights) {
-    const found = components <= early.vectors.columns ? early : await leading(pooled, components);
-    return { ...prepared, evidence, mode: leadingOf(found, components) };
+    const warnings = unresolvedWarnings(found.resolved, components);
+    return { ...prepared, evidence, warnings, mode: leadingOf(found, components) };
   }
-  const ready = await restandardized(prepared, weights, run.stage("weighing samples"));
-  const weighted = await weights.gram(Matrix.sum(ready.scatter.within), run);
-  const mode = await weightedMode(await leading(weighted, components), components, weights, run);
-  return { ...ready, evidence, sampleWeights: weights.toArray(), mode };
+  const weighing = run.stage("weighing samples");
+  const rescaled = await weights.restandardized(blocks, weighing.part(0, 2));
+  const ready = rescaled
+    ? await scattered({ ...prepared, blocks: rescaled }, weighing.part(1, 2))
+    : prepared;
+  const weighted = await (await weights.gram(Gram.sum(ready.grams), run)).eigen(
+    components,
+    run.quiet(),
+  );
+  const mode = await weightedMode(weighted, components, weights, run);
+  return { ...ready, evidence, warnings: [], sampleWeights: weights.toArray(), mode };
+}
+
+async function alongMean(gram: Gram, samples: number, run: Run): Promise<number> {
+  return mean((await gram.times(meanDirection(samples), run)).data);
 }
 
 export function leadingOf({ values, vectors }: Eigen, rank: number): ReducedMode {
@@ -86,31 +124,6 @@ export function leadingOf({ values, vectors }: Eigen, rank: number): ReducedMode
 function count(data: Scattered, settings: TensorSettings, run: Run): Promise<Count> {
   const isJoint = (settings.rankRule === "bulk" && !settings.components) || canWeigh(settings);
   return countOf({ ...data, centersSamples: true }, isJoint, run);
-}
-
-/** The count is of centred features. In others their mean profile is one more direction, which the paper overlooks. */
-function countedComponents(
-  evidence: RankEvidence,
-  pooled: Matrix,
-  { values }: Eigen,
-  { normalize, rankRule }: TensorSettings,
-): number {
-  const sources = largestDimension(evidence);
-  if (sources === 0) throw onlyNoise("RMT");
-  const mayHaveProfile = normalize === "none" && rankRule === "bulk";
-  const hasProfile = mayHaveProfile && sum(pooled.data) / pooled.rows > values[sources];
-  return Math.min(sources + +hasProfile, numericalRank(values));
-}
-
-async function restandardized(
-  prepared: Scattered,
-  weights: SampleWeights,
-  run: Run,
-): Promise<Scattered> {
-  const blocks = await weights.restandardized(prepared.blocks, run.part(0, 2));
-  if (!blocks) return prepared;
-  const xs = blocks.map(({ x }) => x);
-  return { ...prepared, blocks, scatter: await scatterOf(xs, run.part(1, 2)) };
 }
 
 /** The weights choose the subspace. Within it, the axes are again orthonormal and in the order of their variance. */
@@ -140,12 +153,17 @@ async function weightedMode(
   };
 }
 
-function assertWithinRank(components: number, eigenvalues: Float64Array): void {
-  const rank = numericalRank(eigenvalues);
-  if (components <= rank) return;
-  throw new InputError(
+function pastRank(components: number, rank: number, samples: number): InputError {
+  return new InputError(
     "RANK_EXCEEDED",
-    `${components} components are more than the data's rank, which is ${rank} for these ${counted(eigenvalues.length, "sample")}.`,
+    `${components} components are more than the data's rank, which is ${rank} for these ${counted(samples, "sample")}.`,
     `Set ${optionName("components")} to ${rank} or fewer. If the features' levels dwarf their variation over samples, set ${optionName("normalize")} to "center".`,
   );
+}
+
+function unresolvedWarnings(resolved: number, components: number): Warning[] {
+  const problem = `Beyond the first ${resolved}, the sample mode's eigenvalues are nearly equal, as those of noise are, and their vectors were found only roughly.`;
+  return resolved < components
+    ? [warningOf("NOT_CONVERGED", problem, `Lower ${optionName("components")}.`)]
+    : [];
 }

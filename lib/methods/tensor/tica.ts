@@ -109,7 +109,7 @@ async function solve(
   const toLoadings = separations[axes.length].unmixing.times(modes[axes.length].basis).transposed();
   await projectInPlace(projection.blocks, toLoadings, run.stage("loadings"));
 
-  const solution = assemble(reduction, separations, projection);
+  const solution = await assemble(reduction, separations, projection, run);
   return {
     ...solution,
     componentNames: componentNames("IC", solution.scores.columns),

@@ -38,7 +38,7 @@ async function solve(reduction: Reduction, run: Run): Promise<Solution<TensorDet
   }));
   return {
     componentNames: componentNames("PC", projection.blocks[0].columns),
-    ...assemble(reduction, separations, projection),
+    ...(await assemble(reduction, separations, projection, run)),
     convergence: { converged: true, iterations: 0 },
   };
 }

@@ -1,7 +1,7 @@
 /* How many components there are, how large, and in which blocks. */
 
 import { range, sum } from "../../core/vector.js";
-import { brief, counted, grouped } from "../../core/words.js";
+import { brief, counted, grouped, listed } from "../../core/words.js";
 import type { Decomposition } from "../../methods/decomposition.js";
 import type { Spectrum } from "../../methods/rank/spectrum.js";
 import { rankEvidenceOf } from "../../methods/rank/spectrum.js";
@@ -31,26 +31,39 @@ export function spectra(fit: Decomposition): Figure[] {
   const { blocks } = fit;
   const { rmt = {}, jointRmt } = rankEvidenceOf(fit);
   const featuresOf = (name: string): number => blocks[name].loadings.rows;
+  const samples = fit.sampleIds.length;
   const own = Object.entries(rmt).map(([name, found]) =>
-    spectrum(slug("spectrum", name), name, found, featuresOf(name)),
+    spectrum(slug("spectrum", name), name, found, featuresOf(name), samples),
   );
   if (!jointRmt || own.length < 2) return own;
   return [
     ...own,
-    spectrum("joint-spectrum", "all blocks", jointRmt, sum(Object.keys(blocks).map(featuresOf))),
+    spectrum(
+      "joint-spectrum",
+      "all blocks",
+      jointRmt,
+      sum(Object.keys(blocks).map(featuresOf)),
+      samples,
+    ),
   ];
 }
 
 /** What the published rule takes all eigenvalues to follow. */
-function assumedLaw({ eigenvalues, upperEdge }: Spectrum, features: number): NoiseLaw {
-  const size = Math.min(eigenvalues.length, features);
-  const ratio = size / Math.max(eigenvalues.length, features);
+function assumedLaw({ upperEdge }: Spectrum, features: number, samples: number): NoiseLaw {
+  const size = Math.min(samples, features);
+  const ratio = size / Math.max(samples, features);
   return { size, ratio, variance: upperEdge / (1 + Math.sqrt(ratio)) ** 2 };
 }
 
-function spectrum(id: string, name: string, found: Spectrum, features: number): Figure {
-  const { eigenvalues, upperEdge, dimension, sampledFeatures } = found;
-  const law = found.noise ?? assumedLaw(found, features);
+function spectrum(
+  id: string,
+  name: string,
+  found: Spectrum,
+  features: number,
+  samples: number,
+): Figure {
+  const { eigenvalues, upperEdge, dimension, sampledFeatures, sampledSamples } = found;
+  const law = found.noise ?? assumedLaw(found, features, sampledSamples ?? samples);
   const first = found.noise ? dimension : 0;
   // Centring takes one dimension, whose eigenvalue would stretch a log scale.
   const count = Math.min(
@@ -70,7 +83,11 @@ function spectrum(id: string, name: string, found: Spectrum, features: number): 
     "within the noise",
     found.noise ? "fitted noise" : "Marchenko–Pastur",
   ];
-  const sample = sampledFeatures ? ` This is of ${grouped(sampledFeatures)} of the features.` : "";
+  const parts = [
+    ...(sampledFeatures ? [`${grouped(sampledFeatures)} of the features`] : []),
+    ...(sampledSamples ? [`${grouped(sampledSamples)} of the samples`] : []),
+  ];
+  const sample = parts.length > 0 ? ` This is of ${listed(parts)}.` : "";
   const x = quantity("rank", "Rank", {
     scale: { type: "log", nice: false },
     axis: { tickCount: 4 },

@@ -7,17 +7,22 @@ import { described, resolveOptions, toggle } from "../core/options.js";
 import { Run, runOptions } from "../core/run.js";
 import { assertWritable, flush, withStaging } from "../core/staging.js";
 import { optionName } from "../core/words.js";
+import { curationOptions } from "../dataset/curation.js";
+import { openDataset } from "../dataset/open.js";
+import { adjustOptions } from "../dataset/options.js";
+import { begin } from "../dataset/settings.js";
 import { idListPath } from "../formats/id-files.js";
 import type { Orientation } from "../formats/labeled-matrix.js";
 import { readOptions } from "../formats/read-options.js";
 import { writeIdList, writeNpy, writeTable } from "../formats/write.js";
-import { curationOptions } from "./curation.js";
-import { type Block, contentsOf, viewOfBlock } from "./dataset.js";
-import { openDataset } from "./open.js";
+import { adjusted } from "./adjust.js";
+import type { SelectedBlock } from "./select.js";
+import { select } from "./select.js";
 
 export const convertOptions = v.strictObject({
   ...readOptions.entries,
   ...curationOptions.entries,
+  ...adjustOptions.entries,
   force: described(toggle(), "replace files that exist"),
   ...runOptions.entries,
 });
@@ -50,13 +55,10 @@ export async function convert(
 
   await assertWritable(out);
 
-  const dataset = await openDataset({ input: file }, opening);
+  // Converting changes no value unasked.
+  const dataset = await openDataset({ input: file }, { transform: "none", ...opening });
   try {
-    const {
-      blocks: [matrix, ...others],
-      warnings,
-    } = contentsOf(dataset);
-    if (others.length > 0) {
+    if (dataset.blockNames.length > 1) {
       throw new InputError(
         "UNSUPPORTED_FORMAT",
         "It holds several blocks, and one file cannot.",
@@ -66,8 +68,13 @@ export async function convert(
         { file },
       );
     }
+    const { settings } = begin(adjustOptions, dataset, {});
+    const {
+      blocks: [block],
+      warnings,
+    } = await adjusted(await select(dataset, false, run, false), settings, run);
     const files = await withStaging(out, async (staging) => {
-      const written = await writeMatrix(join(staging, basename(out)), matrix, run.stage("writing"));
+      const written = await writeMatrix(join(staging, basename(out)), block, run.stage("writing"));
       await flush(staging, run.signal);
       const placed = written.map((path) => join(dirname(out), basename(path)));
       for (const [i, path] of written.entries()) await inheritPermissions(path, placed[i]);
@@ -76,20 +83,14 @@ export async function convert(
       for (const [i, path] of written.entries()) await rename(path, placed[i]);
       return placed.reverse();
     });
-    const {
-      format,
-      orientation = "features-in-rows",
-      ignoredColumns = [],
-      features,
-      samples,
-    } = matrix;
+    const { format, orientation, ignoredColumns } = block.report;
     return {
       files,
       format,
       orientation,
       ignoredColumns,
-      features: features.ids.length,
-      samples: samples.ids.length,
+      features: block.x.rows,
+      samples: block.x.columns,
       warnings,
     };
   } finally {
@@ -132,9 +133,12 @@ async function assertReplaceable(
 }
 
 /** Returns the files written, the matrix last. */
-async function writeMatrix(file: string, matrix: Block, run: Run): Promise<string[]> {
-  const { features, samples } = matrix;
-  const view = viewOfBlock(matrix);
+async function writeMatrix(
+  file: string,
+  { source, x: { view } }: SelectedBlock,
+  run: Run,
+): Promise<string[]> {
+  const { features, samples } = source;
   if (!isNpy(file)) {
     const labels = { header: ["feature", ...samples.ids.toArray()], rowIds: features.ids };
     await writeTable(file, view, labels, run);
