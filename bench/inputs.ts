@@ -1,8 +1,9 @@
 /* The inputs. Each is written on first use, and kept. */
 
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { randomLcg, randomNormal } from "d3-random";
 import { convert } from "tensomics";
 
 export interface Sizes {
@@ -105,4 +106,26 @@ export async function filesOf(input: Input): Promise<string[]> {
   return readdirSync(folder)
     .filter((name) => /\.np[yz]$|^table\./.test(name))
     .map((name) => join(folder, name));
+}
+
+/** A synthetic sample sheet for a block with IDs: an exposure, a group, and the measurements x1 to x100. */
+export function sheetFor(block: string): string {
+  const ids = readFileSync(block.replace(/npy$/, "samples.txt"), "utf8").trimEnd().split("\n");
+  const normal = randomNormal.source(randomLcg(1))();
+  const names = ["exposure", ...measurements(100)];
+  const rows = ids.map((id, j) => [
+    id,
+    j % 2 ? "case" : "control",
+    ...names.map(() => normal().toFixed(4)),
+  ]);
+  const file = join(dirname(block), "sheet.tsv");
+  writeFileSync(
+    file,
+    [["sample", "group", ...names], ...rows].map((row) => `${row.join("\t")}\n`).join(""),
+  );
+  return file;
+}
+
+export function measurements(count: number): string[] {
+  return Array.from({ length: count }, (_, k) => `x${k + 1}`);
 }

@@ -13,6 +13,7 @@ import { competitors } from "./suites/competitors.js";
 import { defaults } from "./suites/defaults.js";
 import { hosting } from "./suites/hosting.js";
 import { overheads } from "./suites/overheads.js";
+import { preparing } from "./suites/preparing.js";
 import { readers } from "./suites/readers.js";
 import { scale } from "./suites/scale.js";
 import { threads } from "./suites/threads.js";
@@ -22,6 +23,7 @@ const suites: Readonly<Record<string, Suite>> = {
   papers,
   shapes,
   overheads,
+  preparing,
   threads,
   competitors,
   analyses,

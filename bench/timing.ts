@@ -22,7 +22,9 @@ export interface Timing {
 
 export interface Call {
   readonly method: string;
-  readonly options?: Readonly<Record<string, string | number | false>>;
+  readonly options?: Readonly<Record<string, string | number | false | readonly string[]>>;
+  /** For `openDataset`. */
+  readonly opening?: Readonly<Record<string, string>>;
   /** If given, the call is made this many times more in its process, and their median counts. */
   readonly repeats?: number;
 }
@@ -64,8 +66,11 @@ export function timeProcess(command: string, ...args: string[]): number {
   return (performance.now() - began) / 1000;
 }
 
-export function timeCommand({ method, options = {} }: Call, operands: readonly string[]): number {
-  const flags = Object.entries(options).map(([name, value]) => {
+export function timeCommand(
+  { method, options, opening }: Call,
+  operands: readonly string[],
+): number {
+  const flags = Object.entries({ ...options, ...opening }).map(([name, value]) => {
     const flag = name.replace(/[A-Z]/g, "-$&").toLowerCase();
     return value === false ? `--no-${flag}` : `--${flag}=${value}`;
   });

@@ -1,6 +1,9 @@
 /* A row of the calibration: data whose truth is known, and what counts as the right answer. */
 
-import { type BlockInput, type Dataset, Matrix, openDataset } from "tensomics";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type BlockInput, type Dataset, Matrix, type OpenOptions, openDataset } from "tensomics";
 import { Draws } from "./draws.js";
 
 /** With the default options, and with the published ones where the row has them. */
@@ -54,13 +57,37 @@ export const ONE_THREAD = { threads: 1 } as const;
 export async function withBlocks<Result>(
   blocks: readonly (Matrix | BlockInput)[],
   use: (dataset: Dataset) => Promise<Result>,
+  opening: OpenOptions = {},
 ): Promise<Result> {
   const named = blocks.map((block, t) => [
     String.fromCharCode(97 + t),
     block instanceof Matrix ? { values: block.data, shape: [block.rows, block.columns] } : block,
   ]);
-  const dataset = await openDataset(Object.fromEntries(named), ONE_THREAD);
+  const dataset = await openDataset(Object.fromEntries(named), { ...opening, ...ONE_THREAD });
   return use(dataset).finally(() => dataset.close());
+}
+
+/** The same, with a sample sheet of these columns. */
+export async function withSheet<Result>(
+  blocks: readonly Matrix[],
+  columns: Readonly<Record<string, readonly (string | number)[]>>,
+  use: (dataset: Dataset) => Promise<Result>,
+): Promise<Result> {
+  const sampleIds = Array.from({ length: blocks[0].columns }, (_, j) => `s${j}`);
+  const rows = sampleIds.map((id, j) => [id, ...Object.values(columns).map((own) => own[j])]);
+  const folder = await mkdtemp(join(tmpdir(), "tensomics-calibration-"));
+  const samples = join(folder, "samples.tsv");
+  await writeFile(
+    samples,
+    [["sample", ...Object.keys(columns)], ...rows].map((row) => row.join("\t")).join("\n"),
+  );
+  const named = blocks.map(({ data, rows: features }) => ({
+    values: data,
+    shape: [features, sampleIds.length] as const,
+    sampleIds,
+    featureIds: Array.from({ length: features }, (_, i) => `f${i}`),
+  }));
+  return withBlocks(named, use, { samples }).finally(() => rm(folder, { recursive: true }));
 }
 
 /** Undefined where the method says that there is only noise. */

@@ -1,6 +1,7 @@
 import { clusters } from "./clusters.js";
 import { counts } from "./counts.js";
 import { phenotypes } from "./phenotypes.js";
+import { preparing } from "./preparing.js";
 import { type Scenario, trialOf, type Verdicts } from "./scenario.js";
 import { sets } from "./sets.js";
 import { sharing } from "./sharing.js";
@@ -8,6 +9,7 @@ import { sharing } from "./sharing.js";
 export const scenarios: readonly Scenario[] = [
   ...counts,
   ...sharing,
+  ...preparing,
   ...clusters,
   ...phenotypes,
   ...sets,

@@ -14,7 +14,7 @@ import { methods } from "./methods.js";
 import { watchPasses } from "./passes.js";
 
 const [call, ...files] = process.argv.slice(2);
-const { method, options, repeats = 0 }: Call = JSON.parse(call);
+const { method, options, opening, repeats = 0 }: Call = JSON.parse(call);
 
 type Fit = Partial<Pick<Decomposition, "scores" | "details" | "options"> & { dimension: number }>;
 
@@ -32,7 +32,10 @@ let inPasses: (() => number) | undefined;
 async function timed(): Promise<{ seconds: number; fit?: Fit }> {
   const began = performance.now();
   if (options?.threads) inPasses ??= watchPasses();
-  const dataset = await openDataset(Object.fromEntries(files.map((file, t) => [`b${t}`, file])));
+  const dataset = await openDataset(
+    Object.fromEntries(files.map((file, t) => [`b${t}`, file])),
+    opening,
+  );
   const fit =
     method === "open" ? undefined : await methods[method as keyof typeof methods](dataset, options);
   const seconds = (performance.now() - began) / 1000;

@@ -13,7 +13,7 @@ const MAX_SAMPLES = 32_766;
 /** A feature's moments, scale and place, in each block. */
 const VALUES_PER_FEATURE = 8;
 /** The rows that a thread holds of each block, twice over. */
-const CHUNK_ROWS = 256;
+const CHUNK_ROWS = { forGram: 256, wide: 16 };
 
 export interface FitSize {
   readonly blocks: number;
@@ -61,7 +61,7 @@ export function assertFits(
     8 *
     (values({ ...shape, samples, features, components, side: shape.side && samples }) +
       VALUES_PER_FEATURE * features +
-      run.threads * CHUNK_ROWS * shape.blocks * Math.min(samples, MAX_SAMPLES));
+      run.threads * CHUNK_ROWS[shape.side > 0 ? "forGram" : "wide"] * shape.blocks * samples);
   assertFitsBudget(
     run,
     name,

@@ -4,7 +4,7 @@
  */
 
 import type { Run } from "../core/run.js";
-import { dot, largestGap, range, sum } from "../core/vector.js";
+import { allIndices, dot, largestGap, range, sum } from "../core/vector.js";
 import { compressedBlockOf } from "../linalg/compressed-block.js";
 import { eigenvalues } from "../linalg/eigen.js";
 import { positiveInverse } from "../linalg/inverse.js";
@@ -12,9 +12,12 @@ import { Matrix } from "../linalg/matrix.js";
 import { kmeans } from "./kmeans.js";
 import { largestFirst } from "./labels.js";
 import type { Random } from "./random.js";
+import { permutation } from "./random.js";
 
-const STEPS = { ofStart: 15, ofBest: 500 };
+const STEPS = { ofStart: 15, ofBest: 500, ofAll: 50 };
 const FINISHED_STARTS = 3;
+/** Of more points, the search takes a draw of so many, and only its best fit goes on to all. */
+const MOST_SEARCHED = 2000;
 const TOLERANCE = 1e-7;
 /** Of the whole variance. It keeps clusters that are single points from an infinite likelihood. */
 const LEAST_VARIANCE = 1e-4;
@@ -49,15 +52,26 @@ export async function fitMixture(
   const { lift } = await compressedBlockOf(points.transposedTimes(points).scaled(1 / n), n, run);
   const white = points.times(lift);
 
+  const isDrawn = n > MOST_SEARCHED;
+  const searched = isDrawn
+    ? white.pickRows(permutation(allIndices(n), random).subarray(0, MOST_SEARCHED))
+    : white;
   const begun = await run.mapSerial(range(starts), async () => {
-    const { labels, centers } = await kmeans(white, k, 1, random, run);
-    const memberships = Matrix.build(n, centers.rows, (i, c) => +(labels[i] === c));
-    return improve(white, memberships, STEPS.ofStart, run);
+    const { labels } = await kmeans(searched, k, 1, random, run);
+    return improve(searched, hardMemberships(labels), STEPS.ofStart, run);
   });
   const finished = await run.mapSerial(byLikelihood(begun).slice(0, FINISHED_STARTS), (state) =>
-    improve(white, state.memberships, STEPS.ofBest, run),
+    improve(searched, state.memberships, STEPS.ofBest, run),
   );
-  const [{ discriminants, logLikelihood }] = byLikelihood(finished);
+  const [best] = byLikelihood(finished);
+  const { discriminants, logLikelihood } = isDrawn
+    ? await improve(
+        white,
+        hardMemberships(likeliestClusters(white, best.discriminants)),
+        STEPS.ofAll,
+        run,
+      )
+    : best;
 
   const { labels, order } = largestFirst(likeliestClusters(white, discriminants));
   const kept = discriminants.pickRows(order);
@@ -67,6 +81,12 @@ export async function fitMixture(
     discriminants: Matrix.fromBlocks([[weights, kept.pickColumns([white.columns])]]),
     criterion: -2 * logLikelihood + PENALTY * k * (white.columns + 1) * Math.log(n),
   };
+}
+
+/** With a column for each cluster that has a point. */
+function hardMemberships(labels: Int32Array): Matrix {
+  const used = [...new Set(labels.toSorted())];
+  return Matrix.build(labels.length, used.length, (i, c) => +(labels[i] === used[c]));
 }
 
 export function likeliestClusters(points: Matrix, discriminants: Matrix): Int32Array {

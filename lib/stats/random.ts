@@ -63,8 +63,10 @@ export function idOrder(ids: readonly string[]): Int32Array {
   return allIndices(ids.length).sort((a, b) => (ids[a] < ids[b] ? -1 : 1));
 }
 
+export type Chooser = Pick<Random, "below">;
+
 /** A random permutation, which pairs the same IDs wherever `order` finds them. */
-export function permutation(order: Int32Array, random: Random): Int32Array {
+export function permutation(order: Int32Array, random: Chooser): Int32Array {
   const result = new Int32Array(order.length);
   shuffleIn(result, order, random, 0, order.length);
   return result;
@@ -73,7 +75,7 @@ export function permutation(order: Int32Array, random: Random): Int32Array {
 /** The same, of as many as a genome has features. */
 export async function longPermutation(
   order: Int32Array,
-  random: Random,
+  random: Chooser,
   run: Run,
 ): Promise<Int32Array> {
   const result = new Int32Array(order.length);
@@ -86,7 +88,7 @@ export async function longPermutation(
 function shuffleIn(
   result: Int32Array,
   order: Int32Array,
-  { below }: Random,
+  { below }: Chooser,
   first: number,
   end: number,
 ): void {

@@ -4,66 +4,74 @@
  */
 
 import { allIndices, inverseOrder } from "../core/vector.js";
-import type { Matrix } from "../linalg/matrix.js";
+import { Matrix, unitColumns } from "../linalg/matrix.js";
 import { norm } from "./basis.js";
-import type { Random } from "./random.js";
+import type { Chooser } from "./random.js";
 import { permutation } from "./random.js";
 
-/** An orthogonal map, unless it keeps spreads in place. Both take a row for each sample. */
+/** Both take a row for each sample. */
 export interface Shuffle {
   apply(rows: Matrix): Matrix;
   applyTransposed(rows: Matrix): Matrix;
 }
 
-export class Shuffler {
-  /** Unit columns. Together they take each fixed direction to one sample, and leave most others nearly alone. */
-  private readonly reflections: Matrix[] = [];
-  private readonly movable: Int32Array;
+/** With these numbers, a shuffle moves no sample. */
+export const UNMOVED: Chooser = { below: (count) => count - 1 };
 
-  /** `order` sorts the IDs. The `fixed` directions are independent columns that span the intercept. */
+export class Shuffler {
+  /** Unit columns. Together they take each fixed direction to one sample, its pivot, and leave the others nearly alone. */
+  private readonly reflections: Matrix[] = [];
+  private readonly pivots: number[] = [];
+  private readonly movable: Int32Array;
+  private readonly weights: Float64Array;
+
+  /**
+   * `order` sorts the IDs. Every shuffle drops the `fixed` directions, which are orthonormal and span the intercept.
+   * Given the samples' `spreads` of noise, each takes that of the place that it moves to.
+   */
   constructor(
-    private readonly order: Int32Array,
-    fixed?: Matrix,
+    order: Int32Array,
+    private readonly fixed: Matrix = new Matrix(order.length, 0),
+    private readonly spreads: Float64Array = new Float64Array(order.length).fill(1),
   ) {
-    const pivots: number[] = [];
-    for (let k = 0; fixed && k < fixed.columns; k++) {
-      const direction = reflected(fixed.pickColumns([k]), this.reflections);
+    this.weights = spreads.map((spread) => 1 / spread);
+    for (let k = 0; k < fixed.columns; k++) {
+      const direction = reflected(fixed.pickColumns([k]).scaleRows(this.weights), this.reflections);
       const { data } = direction;
-      for (const j of pivots) data[j] = 0;
+      for (const j of this.pivots) data[j] = 0;
       // Rounding must not break a tie.
       const pivot = order.reduce((best, j) =>
-        Math.abs(data[j]) > Math.abs(data[best]) * (1 + 1e-9) + 1e-12 ? j : best,
+        Math.abs(data[j]) > Math.abs(data[best]) * (1 + 1e-9) ? j : best,
       );
       data[pivot] += Math.sign(data[pivot]) * norm(data);
-      this.reflections.push(direction.scaled(1 / norm(data)));
-      pivots.push(pivot);
+      this.reflections.push(unitColumns(direction));
+      this.pivots.push(pivot);
     }
-    this.movable = order.filter((j) => !pivots.includes(j));
+    this.movable = order.filter((j) => !this.pivots.includes(j));
   }
 
   /** In which centred data can vary. */
   get dimensions(): number {
-    return this.order.length - Math.max(1, this.reflections.length);
+    return this.fixed.rows - Math.max(1, this.fixed.columns);
   }
 
-  /** Given their `spreads` of noise, a sample takes that of the place that it moves to. */
-  draw(random: Random, spreads?: Float64Array): Shuffle {
-    const { movable, reflections, order } = this;
-    const from = allIndices(order.length);
+  draw(random: Chooser): Shuffle {
+    const { movable, reflections, pivots, fixed, spreads, weights } = this;
+    const from = allIndices(fixed.rows);
     for (const [i, other] of permutation(allIndices(movable.length), random).entries())
       from[movable[i]] = movable[other];
-    const factors = spreads?.map((own, j) => own / spreads[from[j]]);
-    const around = (rows: Matrix, move: (rotated: Matrix) => Matrix): Matrix =>
-      reflected(
-        move(reflections.length > 0 ? reflected(rows.copy(), reflections) : rows),
-        reflections.toReversed(),
-      );
+    const permuted = (rows: Matrix, indices: Int32Array): Matrix => {
+      const moved = reflected(rows, reflections).pickRows(indices);
+      for (const j of pivots) moved.row(j).fill(0);
+      return reflected(moved, reflections.toReversed());
+    };
+    const outside = (rows: Matrix): Matrix =>
+      rows.addProduct(fixed, fixed.transposedTimes(rows), -1);
     const back = inverseOrder(from);
     return {
-      apply: (rows) =>
-        around(rows, (x) => (factors ? x.pickRows(from).scaleRows(factors) : x.pickRows(from))),
+      apply: (rows) => outside(permuted(rows.copy().scaleRows(weights), from).scaleRows(spreads)),
       applyTransposed: (rows) =>
-        around(rows, (x) => (factors ? x.copy().scaleRows(factors) : x).pickRows(back)),
+        permuted(outside(rows.copy()).scaleRows(spreads), back).scaleRows(weights),
     };
   }
 }

@@ -52,7 +52,7 @@ describe("a job that is over its budget", () => {
     },
   );
 
-  test("is refused once RMT has chosen more components than fit", async () => {
+  test("is refused once RMT has chosen more samples than fit", async () => {
     const tall = planted({ features: 20_000, samples: 30, sources: 8 }).inputs;
     await expect(analyze(tica, tall, { maxMemory: 4e6, threads: 1 })).rejects.toThrow(
       /8 components, needs.*or with \d components?\./,
@@ -144,14 +144,9 @@ describe.runIf(process.platform === "linux" && !isSanitized)(
 
     test.each([
       [
-        "more samples than fit",
-        () => [file("a.npy", zeros(3, 20_000))],
+        "more components than fit",
+        () => [file("a.npy", zeros(3, 400_000)), "--max-memory", "100M"],
         /LIMIT_EXCEEDED.*would fit with [\d,]+ samples/,
-      ],
-      [
-        "more samples than any machine takes",
-        () => [file("a.npy", zeros(3, 40_000))],
-        /LIMIT_EXCEEDED.*at most 32,766/,
       ],
       [
         "too many components for JADE",

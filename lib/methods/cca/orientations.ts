@@ -8,9 +8,9 @@ import { multiply, pairProducts } from "../../linalg/multiply.js";
 import { compressedAll } from "../../prepare/gram.js";
 import { gramsOf, scattersOf } from "../../prepare/pipeline.js";
 import { wholeMeans } from "../../prepare/scatter.js";
-import type { Random } from "../../stats/random.js";
+import type { Chooser } from "../../stats/random.js";
 import { idOrder, longPermutation } from "../../stats/random.js";
-import { Shuffler } from "../../stats/shuffle.js";
+import { Shuffler, UNMOVED } from "../../stats/shuffle.js";
 import type { PreparedBlocks } from "../method.js";
 import type { BulkFit } from "../rank/bulk.js";
 import { byCrossProducts, byPasses, type CrossProducts, type Matching } from "./matching.js";
@@ -38,7 +38,7 @@ export interface CcaOrientation {
   /** The most components. */
   readonly rank: number;
   /** The blocks as they are matched or, with `random`, all but the last one shuffled. */
-  arrange(random: Random | undefined, run: Run, keepsNoise?: boolean): Promise<Arrangement>;
+  arrange(random: Chooser | undefined, run: Run, keepsNoise?: boolean): Promise<Arrangement>;
   /** From the block's weights, in columns. */
   solutionOf(t: number, weights: Matrix, run: Run): Promise<Variates>;
 }
@@ -68,16 +68,17 @@ export async function matchedSamples(
   );
 
   const order = idOrder(prepared.sampleIds);
-  const shufflers = prepared.blocks
-    .slice(0, -1)
-    .map(({ removed }) => new Shuffler(order, removed?.directions));
   // Many samples have no fit of their noise, and their lengths stand in for it.
   const noise = prepared.hasManySamples
     ? profiles.map((own, t) =>
         own.rowProducts(own).map((squares) => squares + (1e-6 * grams[t].trace) / own.rows),
       )
     : fits?.map(({ sampleNoise }) => sampleNoise);
-  const spreads = noise?.map((own) => own.map(Math.sqrt));
+  const [plain, keepingNoise] = [undefined, noise].map((own) =>
+    prepared.blocks
+      .slice(0, -1)
+      .map(({ removed }, t) => new Shuffler(order, removed?.directions, own?.[t].map(Math.sqrt))),
+  );
 
   return {
     projects: false,
@@ -85,9 +86,7 @@ export async function matchedSamples(
     variables: isPenalized ? xs.map(({ rows }) => rows) : lifts.map(({ columns }) => columns),
     rank: Math.min(...lifts.map(({ columns }) => columns)),
     async arrange(random, part, keepsNoise) {
-      const shuffles = shufflers.map(
-        (own, t) => random && own.draw(random, keepsNoise ? spreads?.[t] : undefined),
-      );
+      const shuffles = (keepsNoise ? keepingNoise : plain).map((own) => random && own.draw(random));
       const compute = async (): Promise<CrossProducts> => {
         const matched = await quiet.mapSerial(
           profiles,
@@ -141,7 +140,9 @@ export async function matchedFeatures(prepared: PreparedBlocks, run: Run): Promi
     rank: Math.min(...ranks),
     async arrange(random, part) {
       const matched = await quiet.mapSerial(xs, async (x, _, t) =>
-        random && t < xs.length - 1 ? x.pickRows(await longPermutation(order, random, quiet)) : x,
+        random && random !== UNMOVED && t < xs.length - 1
+          ? x.pickRows(await longPermutation(order, random, quiet))
+          : x,
       );
       const product = async (t: number, u: number, own: Run): Promise<Matrix> =>
         standardized(await matched[t].cross(matched[u], own), t, u);

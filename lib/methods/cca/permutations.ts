@@ -6,8 +6,9 @@ import type { StoppingRule } from "../../linalg/iteration.js";
 import type { Matrix } from "../../linalg/matrix.js";
 import { sharingPasses, type Task } from "../../prepare/shared-passes.js";
 import { standardDeviation } from "../../stats/descriptive.js";
-import type { Random } from "../../stats/random.js";
+import type { Chooser } from "../../stats/random.js";
 import { seededRandom } from "../../stats/random.js";
+import { UNMOVED } from "../../stats/shuffle.js";
 import type { CcaOrientation } from "./orientations.js";
 import { Thresholder } from "./threshold.js";
 import { canonicalVectors, type Search } from "./vectors.js";
@@ -32,8 +33,8 @@ export interface PenaltyTrial {
   readonly pValue: number;
 }
 
-/** Gives the same random numbers at each call, or none for the blocks as they are matched. */
-export type Draw = () => Random | undefined;
+/** Gives the same random numbers at each call. */
+export type Draw = () => Chooser;
 
 export function drawPermutations(count: number, seed: number): Draw[] {
   const seeds = seededRandom(seed);
@@ -42,8 +43,9 @@ export function drawPermutations(count: number, seed: number): Draw[] {
     .map((own) => () => seededRandom(own));
 }
 
+/** The matched blocks too are tested without what a protected column kept of the batches, where noise is magnified. */
 export function matchedFirst(draws: readonly Draw[]): Draw[] {
-  return [() => undefined, ...draws];
+  return [() => UNMOVED, ...draws];
 }
 
 /** A penalty c bounds the L1 norm of p unit weights by c√p, so 1 is no bound. */

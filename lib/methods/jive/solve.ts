@@ -5,6 +5,7 @@ import type { Run } from "../../core/run.js";
 import { inverseRoot, mean, range, sum } from "../../core/vector.js";
 import { counted, optionName } from "../../core/words.js";
 import { pseudoInverse } from "../../linalg/compressed-block.js";
+import { orthonormalColumns } from "../../linalg/lanczos.js";
 import { Matrix } from "../../linalg/matrix.js";
 import { multiply } from "../../linalg/multiply.js";
 import { idOrder } from "../../stats/random.js";
@@ -67,11 +68,15 @@ export async function solveJive(
   } = await compress(data, needed, weights, run);
   const { blocks, names, sampleIds } = prepared;
   const order = idOrder(sampleIds);
-  const shufflers = blocks.map(
-    ({ removed }) =>
+  const shufflers = await run.mapSerial(
+    blocks,
+    async ({ removed }) =>
       new Shuffler(
         order,
-        removed && (weights?.coefficients(removed.directions) ?? removed.directions),
+        removed &&
+          (weights
+            ? await orthonormalColumns(weights.coefficients(removed.directions), [], run.quiet())
+            : removed.directions),
       ),
   );
   const limits = {
