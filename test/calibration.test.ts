@@ -4,9 +4,10 @@ import { expect, test } from "vitest";
 import { trialOf } from "../bench/calibration/scenario.js";
 import { scenarios } from "../bench/calibration/scenarios.js";
 import { binomialUpperTail } from "../lib/stats/distributions.js";
+import { isThorough } from "./support/host.js";
 
 // A ratio of two powers needs more runs than these.
-test.for(scenarios.filter(({ isRelative }) => !isRelative))(
+test.runIf(isThorough).for(scenarios.filter(({ isRelative }) => !isRelative))(
   "$method on $data: $answer",
   async (scenario) => {
     const verdicts = [];

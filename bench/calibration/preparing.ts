@@ -174,7 +174,8 @@ function rowsFor(
     {
       method: "cca",
       answer: "The shared pairs",
-      goal: 0.9,
+      // CCA does not weight samples. Under one kind of noise, the noisiest outranks the weakest source.
+      goal: 0.8,
       cases: casesOf(SHARED, canonicalPairs),
     },
   ].map((row) => ({ ...row, data }));

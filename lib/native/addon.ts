@@ -79,6 +79,29 @@ export interface ParsedRows {
   readonly fault?: RowFault;
 }
 
+export interface FeatureMoments {
+  /** For each feature, how many of its values are missing. */
+  readonly missing: Float64Array;
+  /** Of the values present. Not finite if there are none, or if one is infinite. */
+  readonly means: Float64Array;
+  /** The sum of their squared deviations from that mean. */
+  readonly squares: Float64Array;
+  /** Its least value, or 0 if that is less. */
+  readonly lowest: Float64Array;
+  readonly missingBySample: Float64Array;
+  /** Of each sample's values that are present. */
+  readonly sampleSums: Float64Array;
+}
+
+/** Of each feature's least squares over the samples that it has. */
+export interface Residuals {
+  readonly missing: Float64Array;
+  /** 0 if only rounding is left. */
+  readonly squares: Float64Array;
+  /** Their degrees of freedom. */
+  readonly freedom: Float64Array;
+}
+
 /** What each job takes. It adds to its sums, and overwrites its other outputs. */
 export interface JobRequests {
   gram: {
@@ -112,25 +135,23 @@ export interface JobRequests {
   };
   mergeRepeats: Omit<SparseStorage, "rows" | "columnMajor"> & { unmerged: Int32Array };
   copy: { block: View; out: Float64Array };
-  rowMoments: {
-    block: View;
-    missing: Float64Array;
-    means: Float64Array;
-    squares: Float64Array;
-    lowest: Float64Array;
-    missingByColumn: Float64Array;
-    columnSums: Float64Array;
-  };
-  regression: {
+  rowMoments: FeatureMoments & { block: View };
+  regression: Residuals & {
     block: View;
     basis: Dense;
     factor: Dense;
     products: Float64Array;
-    missing: Float64Array;
-    squares: Float64Array;
-    freedom: Float64Array;
     pairs?: Int32Array;
     losses?: Float64Array;
+  };
+  adjustment: {
+    block: View;
+    basis: Dense;
+    toCoefficients: Dense;
+    design: Float64Array;
+    coefficients: Float64Array;
+    fit: Residuals;
+    moments: FeatureMoments;
   };
   modeMoments: {
     blocks: readonly View[];

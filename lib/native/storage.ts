@@ -1,6 +1,6 @@
 import type { Run } from "../core/run.js";
 import { gather, gatherRows, range, within } from "../core/vector.js";
-import type { Dense, FileHandle, SparseStorage, Storage, View } from "./addon.js";
+import type { Dense, FeatureMoments, FileHandle, SparseStorage, Storage, View } from "./addon.js";
 import { explained, runJob } from "./jobs.js";
 import { addon } from "./load.js";
 
@@ -105,24 +105,14 @@ export function isSparse(storage: Storage): storage is SparseStorage {
   return "pointers" in storage;
 }
 
-export interface FeatureMoments {
-  /** For each feature, how many of its values are missing. */
-  readonly missing: Float64Array;
-  /** Of the values present. Not finite if there are none, or if one is infinite. */
-  readonly means: Float64Array;
-  /** The sum of their squared deviations from that mean. */
-  readonly squares: Float64Array;
-  /** Its least value, or 0 if that is less. */
-  readonly lowest: Float64Array;
-  readonly missingBySample: Float64Array;
-  /** Of each sample's values that are present. */
-  readonly sampleSums: Float64Array;
+export function emptyMoments(view: View): FeatureMoments {
+  const [missing, means, squares, lowest] = range(4).map(() => new Float64Array(rowCount(view)));
+  const [missingBySample, sampleSums] = range(2).map(() => new Float64Array(columnCount(view)));
+  return { missing, means, squares, lowest, missingBySample, sampleSums };
 }
 
 export async function rowMoments(block: View, run: Run): Promise<FeatureMoments> {
-  const [missing, means, squares, lowest] = range(4).map(() => new Float64Array(rowCount(block)));
-  const [missingByColumn, columnSums] = range(2).map(() => new Float64Array(columnCount(block)));
-  const byFeature = { missing, means, squares, lowest };
-  await runJob("rowMoments", { block, ...byFeature, missingByColumn, columnSums }, run);
-  return { ...byFeature, missingBySample: missingByColumn, sampleSums: columnSums };
+  const moments = emptyMoments(block);
+  await runJob("rowMoments", { block, ...moments }, run);
+  return moments;
 }

@@ -53,9 +53,10 @@ export async function adjusted(
       if (!model) return block;
       const { basis, toCoefficients, design, report, removed } = model;
       const key = `adjustment ${JSON.stringify(report)}`;
-      const fit = await block.x.once(key, () => block.x.regression(basis, toCoefficients, part));
+      const { x, fit } = await block.x.once(key, () =>
+        block.x.adjusted(basis, toCoefficients, design, part),
+      );
       await assertFinite(block, fit, selection.sampleIds, part.quiet());
-      const x = block.x.lessEffects(fit.products, design);
       return { ...block, x, removed, report: { ...block.report, ...report } };
     });
   const warnings = new Map(
@@ -68,7 +69,7 @@ interface Model {
   readonly design: Matrix;
   /** Of the whole model. */
   readonly basis: Matrix;
-  /** β is y times this. */
+  /** β is y's coordinates on that, times this. */
   readonly toCoefficients: Matrix;
   readonly removed: Removed;
   readonly report: Pick<InputReport, "adjustedFor" | "protected">;
@@ -106,11 +107,14 @@ function modelOf(
   );
   assertFreedomLeft(basis, nuisance.variables);
   const r = residuals.pickRows(independent);
+  const whole = basis.withIntercept();
   const spread = Matrix.identity(design.columns).pickRows(independent);
   return {
     design,
-    basis: basis.withIntercept().transposed(),
-    toCoefficients: r.transposedTimes(positiveInverse(r.timesTransposed(r)).times(spread)),
+    basis: whole.transposed(),
+    toCoefficients: whole
+      .timesTransposed(r)
+      .times(positiveInverse(r.timesTransposed(r)).times(spread)),
     removed: { terms: nuisance.variables.map(termOf), directions: spanOf(design) },
     report: {
       adjustedFor: nuisance.variables.map(howTaken),

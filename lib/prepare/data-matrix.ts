@@ -2,11 +2,11 @@ import type { Run } from "../core/run.js";
 import { range } from "../core/vector.js";
 import type { Pair } from "../linalg/joint-diagonalization.js";
 import { Matrix } from "../linalg/matrix.js";
-import type { Dense, View } from "../native/addon.js";
+import type { Dense, FeatureMoments, Residuals, View } from "../native/addon.js";
 import { runJob } from "../native/jobs.js";
-import type { FeatureMoments } from "../native/storage.js";
 import {
   columnCount,
+  emptyMoments,
   isSparse,
   pickColumns,
   pickRows,
@@ -27,13 +27,9 @@ const SMALL_BLOCK = { bytes: 128e6, ofBudget: 1 / 32 };
 export type AffineMap = Pick<View, "center" | "scale" | "weight" | "shift">;
 
 /** Each feature's least squares on a basis, over the samples that it has. */
-export interface Regression {
+export interface Regression extends Residuals {
   /** X·factor, with each feature centred and its gaps at their fitted values. */
   readonly products: Matrix;
-  readonly missing: Float64Array;
-  /** Of the residuals: their squares, 0 if only rounding is left, and their degrees of freedom. */
-  readonly squares: Float64Array;
-  readonly freedom: Float64Array;
   /** Features × pairs: what its gaps take from the inner product of each pair of the factor's columns. */
   readonly losses: Matrix;
 }
@@ -147,7 +143,7 @@ export class DataMatrix {
     run: Run,
     pairs: readonly Pair[] = [],
   ): Promise<Regression> {
-    const [missing, squares, freedom] = range(3).map(() => new Float64Array(this.rows));
+    const residuals = emptyResiduals(this.rows);
     const [products, losses] = [factor.columns, pairs.length].map(
       (width) => new Matrix(this.rows, width),
     );
@@ -155,9 +151,37 @@ export class DataMatrix {
       pairs: Int32Array.from(pairs.flat()),
       losses: losses.data,
     };
-    const out = { products: products.data, missing, squares, freedom, ...ofPairs };
+    const out = { products: products.data, ...residuals, ...ofPairs };
     await runJob("regression", { block: this.view, basis, factor, ...out }, run);
-    return { products, missing, squares, freedom, losses };
+    return { ...residuals, products, losses };
+  }
+
+  /**
+   * X less coefficients·designᵀ, where the coefficients are each feature's coordinates on the basis, times this map.
+   * The same pass gives its moments.
+   */
+  async adjusted(
+    basis: Matrix,
+    toCoefficients: Matrix,
+    design: Matrix,
+    run: Run,
+  ): Promise<{ x: DataMatrix; fit: Residuals }> {
+    const coefficients = new Matrix(this.rows, design.columns);
+    const x = this.lessEffects(coefficients, design);
+    const [fit, moments] = [emptyResiduals(this.rows), emptyMoments(this.view)];
+    const effects = {
+      toCoefficients,
+      design: design.transposed().data,
+      coefficients: coefficients.data,
+    };
+    await runJob("adjustment", { block: this.view, basis, ...effects, fit, moments }, run);
+    // A feature that the design wholly explains is constant. Standardising must not magnify its rounding errors.
+    for (let i = fit.squares.indexOf(0); i >= 0; i = fit.squares.indexOf(0, i + 1)) {
+      const size = moments.means[i] ** 2 + coefficients.rowRange(i, 1).sumOfSquares();
+      if (moments.squares[i] <= 1e-24 * this.columns * size) moments.squares[i] = 0;
+    }
+    x.cache?.remember("moments", [x.view], moments);
+    return { x, fit };
   }
 
   /** X·B. */
@@ -228,4 +252,9 @@ export class DataMatrix {
     );
     return sum.rowRange(0, this.columns);
   }
+}
+
+function emptyResiduals(rows: number): Residuals {
+  const [missing, squares, freedom] = range(3).map(() => new Float64Array(rows));
+  return { missing, squares, freedom };
 }

@@ -4,7 +4,7 @@ import type { Run } from "../core/run.js";
 import { indicesWhere, pick, range, sum } from "../core/vector.js";
 import { counted, examples, optionName, percent, quoted } from "../core/words.js";
 import type { Preparation } from "../dataset/options.js";
-import type { FeatureMoments } from "../native/storage.js";
+import type { FeatureMoments } from "../native/addon.js";
 import { valuesTooLarge } from "./scatter.js";
 import {
   assertEnoughData,
@@ -47,11 +47,7 @@ export async function complete(
         );
   const common = sharesFeatures ? usableIn(range(blocks.length)) : undefined;
   const completed = blocks.map((block, t) =>
-    keepFeatures(
-      block,
-      withoutRounding(block, moments[t]),
-      sharesFeatures ? common : usableIn([t]),
-    ),
+    keepFeatures(block, moments[t], sharesFeatures ? common : usableIn([t])),
   );
   for (const { featureIds, source } of completed) {
     assertEnoughData(featureIds.length, samples, source, sharesFeatures);
@@ -134,19 +130,6 @@ function usableFeatures(
       isLost[i] |= +(missing[i] === samples || missing[i] / samples > limit);
   }
   return indicesWhere(isLost.length, (i) => !isLost[i]);
-}
-
-/** A feature that the batches wholly explain is constant. Standardising must not magnify its rounding errors. */
-function withoutRounding({ x, removed }: SelectedBlock, moments: FeatureMoments): FeatureMoments {
-  if (!removed) return moments;
-  const { columns, data } = x.coefficients;
-  const [squares, rounding] = [moments.squares.slice(), 1e-24 * x.columns];
-  for (let i = 0; i < squares.length; i++) {
-    let size = moments.means[i] ** 2;
-    for (let at = i * columns; at < (i + 1) * columns; at++) size += data[at] * data[at];
-    if (squares[i] <= rounding * size) squares[i] = 0;
-  }
-  return { ...moments, squares };
 }
 
 function keepFeatures(

@@ -43,6 +43,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   publish("copy", js::copy);
   publish("rowMoments", js::row_moments);
   publish("regression", js::regression);
+  publish("adjustment", js::adjustment);
   publish("modeMoments", js::mode_moments);
   publish("addProduct", js::add_product);
   publish("invertPositive", js::invert_positive);

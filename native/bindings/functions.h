@@ -33,6 +33,7 @@ Napi::Value row_squares(const Request& request);
 Napi::Value copy(const Request& request);
 Napi::Value row_moments(const Request& request);
 Napi::Value regression(const Request& request);
+Napi::Value adjustment(const Request& request);
 Napi::Value mode_moments(const Request& request);
 
 Napi::Value add_product(const Request& request);

@@ -27,6 +27,21 @@ Moment read_moment(const Request& request) {
   return named->second;
 }
 
+RowMoments read_moments(const Request& request) {
+  return {request.doubles("missing"),         request.doubles("means"),
+          request.doubles("squares"),         request.doubles("lowest"),
+          request.doubles("missingBySample"), request.doubles("sampleSums")};
+}
+
+Regression read_regression(const Request& request) {
+  return {request.optional_doubles("products"),
+          request.doubles("missing"),
+          request.doubles("squares"),
+          request.doubles("freedom"),
+          request.indices("pairs"),
+          request.optional_doubles("losses")};
+}
+
 }  // namespace
 
 Napi::Value js::gram(const Request& request) {
@@ -94,19 +109,23 @@ Napi::Value js::copy(const Request& request) {
 }
 
 Napi::Value js::row_moments(const Request& request) {
-  const RowMoments moments{request.doubles("missing"),         request.doubles("means"),
-                           request.doubles("squares"),         request.doubles("lowest"),
-                           request.doubles("missingByColumn"), request.doubles("columnSums")};
-  return start_job(request, row_moments_pass(read_block(request.child("block")), moments));
+  return start_job(request,
+                   row_moments_pass(read_block(request.child("block")), read_moments(request)));
 }
 
 Napi::Value js::regression(const Request& request) {
-  Regression out{request.doubles("products"), request.doubles("missing"),
-                 request.doubles("squares"),  request.doubles("freedom"),
-                 request.indices("pairs"),    request.optional_doubles("losses")};
   return start_job(request,
                    regression_pass(read_block(request.child("block")), request.matrix("basis"),
-                                   request.matrix("factor"), std::move(out)));
+                                   request.matrix("factor"), read_regression(request)));
+}
+
+Napi::Value js::adjustment(const Request& request) {
+  const Adjustment adjustment{request.matrix("toCoefficients"), request.doubles("design"),
+                              request.doubles("coefficients")};
+  return start_job(request,
+                   adjustment_pass(read_block(request.child("block")), request.matrix("basis"),
+                                   adjustment, read_regression(request.child("fit")),
+                                   read_moments(request.child("moments"))));
 }
 
 Napi::Value js::mode_moments(const Request& request) {

@@ -16,7 +16,7 @@ Work sum_transposed_products(Block block, size_t width, std::span<double> sum,
                              const std::function<void(const Chunk&, double*)>& fill) {
   require(sum.size() == (block.columns() + correction_rows(block)) * width,
           "a sum with a row for each column of the block, and its scratch");
-  Pass pass = pass_by_rows({block});
+  Pass pass = pass_of_products({block}, width);
   pass.sums.push_back({sum, width});
   pass.make_kernel = [=, rows = pass.chunk_rows] {
     const auto a = std::make_shared<Buffer>(rows * padded(width));

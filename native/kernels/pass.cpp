@@ -4,6 +4,7 @@
 #include <memory>
 #include <utility>
 
+#include "kernels/effects.h"
 #include "runtime/memory.h"
 
 namespace tensomics {
@@ -47,6 +48,7 @@ class RangeWorker final : public Worker {
       : pass_(std::move(pass)), kernel_(pass_->make_kernel()) {
     for (const Block& block : pass_->blocks) {
       chunks_.emplace_back(block, std::min(pass_->chunk_rows, block.rows()), pass_->keeps_sparse);
+      effects_.emplace_back(block.design, block.columns());
     }
     for (const Sum& sum : pass_->sums) {
       partials_.push_back(buffers_.emplace_back(padded(sum.rows()) * padded(sum.columns)).data());
@@ -58,8 +60,14 @@ class RangeWorker final : public Worker {
     const size_t end = std::min((task + 1) * range, pass_->blocks.front().rows());
     for (size_t first = task * range; first < end; first += pass_->chunk_rows) {
       cancellation.check();
-      for (Chunk& chunk : chunks_)
-        chunk.load(first, std::min(pass_->chunk_rows, end - first), staging_);
+      const size_t count = std::min(pass_->chunk_rows, end - first);
+      for (size_t t = 0; t < chunks_.size(); ++t) {
+        const Block& block = chunks_[t].block();
+        const bool has_effects = !block.design.empty() && !chunks_[t].keeps_effects();
+        const double* const effects =
+            has_effects ? effects_[t].of(block.coefficients_of(first).data(), count) : nullptr;
+        chunks_[t].load(first, count, effects, staging_);
+      }
       kernel_(chunks_, partials_);
     }
   }
@@ -75,6 +83,7 @@ class RangeWorker final : public Worker {
   std::shared_ptr<const Pass> pass_;
   Kernel kernel_;
   std::vector<Chunk> chunks_;
+  std::vector<Effects> effects_;
   Buffer staging_;
   std::vector<Buffer> buffers_;
   std::vector<double*> partials_;
@@ -92,6 +101,16 @@ Pass pass_by_rows(std::vector<Block> blocks, bool keeps_sparse) {
   }
   pass.keeps_sparse = keeps_sparse;
   pass.blocks = std::move(blocks);
+  return pass;
+}
+
+Pass pass_of_products(std::vector<Block> blocks, size_t width) {
+  constexpr size_t kLeastWorthPacking = 16;
+  constexpr size_t kMostValues = size_t{1} << 22;
+  Pass pass = pass_by_rows(std::move(blocks));
+  const size_t columns = pass.blocks.front().columns();
+  if (columns > kLongestTiled && width >= kLeastWorthPacking)
+    pass.chunk_rows = std::clamp(kMostValues / columns, kLine, 8 * kLine);
   return pass;
 }
 

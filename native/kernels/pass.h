@@ -31,7 +31,8 @@ struct Pass {
 
   // Enough to keep the multipliers busy, and few enough to stay in the cache for a typical study.
   size_t chunk_rows = 128;
-  // Whether the kernel takes sparse rows as they are. If not, each chunk is spread out for it.
+  // Whether the kernel takes sparse rows, and a design's effects, as they are. If not, each chunk
+  // is spread out and adjusted for it.
   bool keeps_sparse = false;
   // Called once for each worker, so that a kernel can own scratch memory.
   std::function<Kernel()> make_kernel;
@@ -40,6 +41,10 @@ struct Pass {
 
 // For a kernel that does little with each row: wide rows come a few at a time.
 Pass pass_by_rows(std::vector<Block> blocks, bool keeps_sparse = true);
+
+// The same, for products with a factor of this width. A long, wide factor stays in no cache, and is
+// then worth more rows at a time.
+Pass pass_of_products(std::vector<Block> blocks, size_t width);
 
 Work schedule(Pass pass);
 

@@ -91,6 +91,19 @@ struct Regression {
 Work regression_pass(Block block, const MatrixView& basis, const MatrixView& factor,
                      Regression out);
 
+struct Adjustment {
+  // The basis's columns by the design's terms.
+  MatrixView to_coefficients;
+  // Terms by columns, and rows by terms.
+  std::span<const double> design;
+  std::span<double> coefficients;
+};
+
+// The same fit, without products. It gives each row's coefficients, and the moments of the row less
+// coefficients * design.
+Work adjustment_pass(Block block, const MatrixView& basis, const Adjustment& adjustment,
+                     Regression fit, const RowMoments& moments);
+
 // Row i of the blocks, stacked, is a matrix X. The tensor left X right' has the modes given;
 // Y is that tensor unfolded along one mode, and M = Y Y'. The sum over all rows is of:
 enum class Moment {

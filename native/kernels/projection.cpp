@@ -62,14 +62,15 @@ Work projection_pass(std::vector<Block> blocks, const MatrixView& basis,
   for (size_t t = 0; t < count; ++t) {
     factors->emplace_back(blocks[t], basis);
     require(targets[t].aside.size() == blocks[t].rows() * asides, "room for the column set aside");
-    require(targets[t].squares.empty() || (targets[t].squares.size() == targets[t].aside.size() &&
-                                           !blocks[t].storage.is_sparse()),
-            "room for the squares of a dense block");
+    require(
+        targets[t].squares.empty() || (targets[t].squares.size() == targets[t].aside.size() &&
+                                       !blocks[t].storage.is_sparse() && blocks[t].design.empty()),
+        "room for the squares of a dense block");
     require(targets[t].offset.size() == width, "one offset for each column of the basis");
     require(targets[t].out.size() == blocks[t].rows() * width, "room for the projected rows");
   }
 
-  Pass pass = pass_by_rows(std::move(blocks));
+  Pass pass = pass_of_products(std::move(blocks), width);
   pass.sums.push_back({inner_products, count, true});
   pass.make_kernel = [=] {
     return [=, product = std::make_shared<Buffer>()](std::span<const Chunk> chunks,

@@ -6,8 +6,8 @@
 #include <memory>
 #include <utility>
 
-#include "kernels/pass.h"
-#include "kernels/passes.h"
+#include "kernels/effects.h"
+#include "kernels/row_maps.h"
 #include "kernels/tiles.h"
 
 namespace tensomics {
@@ -81,7 +81,8 @@ class Regressor {
         state_(model_->rank * tracked_),
         step_(tracked_) {}
 
-  void operator()(const Chunk& chunk) {
+  // Gives the rows' coordinates on the basis.
+  MatrixView operator()(const Chunk& chunk) {
     const auto& [columns, rank, width, values, out] = *model_;
     for (size_t i = 0; i < chunk.rows(); ++i) {
       const Centred row = center_row(chunk.row(i), columns, centred_.data() + i * columns);
@@ -91,6 +92,7 @@ class Regressor {
     multiply_padded({centred_.data(), chunk.rows(), columns, columns},
                     {values.data(), columns, rank + width, model_->stride()}, products_.data());
     for (size_t i = 0; i < chunk.rows(); ++i) finish(chunk, i);
+    return {products_.data(), chunk.rows(), rank, model_->stride()};
   }
 
  private:
@@ -152,20 +154,13 @@ class Regressor {
   std::vector<size_t> gaps_;
 };
 
-}  // namespace
-
-Work regression_pass(Block block, const MatrixView& basis, const MatrixView& factor,
-                     Regression out) {
+std::shared_ptr<const Model> model_of(const Block& block, const MatrixView& basis,
+                                      const MatrixView& factor, Regression out) {
   const size_t columns = block.columns();
   require(basis.rows == columns && factor.rows == columns && basis.columns <= columns,
           "a basis and a factor with one row for each column of the block");
   for (const auto& list : {out.missing, out.squares, out.freedom})
     require(list.size() == block.rows(), "one count and one sum for each row");
-  require(out.products.size() == block.rows() * factor.columns, "room for the products");
-  require(all_below(out.pairs, factor.columns) &&
-              2 * out.losses.size() == block.rows() * out.pairs.size() && out.pairs.size() % 2 == 0,
-          "pairs of the factor's columns, and room for their losses");
-
   const size_t stride = padded(basis.columns + factor.columns);
   Buffer values(checked_product(columns, stride));
   for (size_t j = 0; j < columns; ++j) {
@@ -173,14 +168,58 @@ Work regression_pass(Block block, const MatrixView& basis, const MatrixView& fac
     std::copy_n(basis.values + j * basis.stride, basis.columns, row);
     std::copy_n(factor.values + j * factor.stride, factor.columns, row + basis.columns);
   }
-  const auto model = std::make_shared<const Model>(
+  return std::make_shared<const Model>(
       Model{columns, basis.columns, factor.columns, std::move(values), std::move(out)});
+}
 
+TENSOMICS_VECTORIZED void subtract_from(const double* row, size_t count, double* effects) {
+#pragma omp simd
+  for (size_t j = 0; j < count; ++j) effects[j] = row[j] - effects[j];
+}
+
+}  // namespace
+
+Work regression_pass(Block block, const MatrixView& basis, const MatrixView& factor,
+                     Regression out) {
+  require(out.products.size() == block.rows() * factor.columns, "room for the products");
+  require(all_below(out.pairs, factor.columns) && out.pairs.size() % 2 == 0 &&
+              2 * out.losses.size() == block.rows() * out.pairs.size(),
+          "pairs of the factor's columns, and room for their losses");
+  const auto model = model_of(block, basis, factor, std::move(out));
   Pass pass = pass_by_rows({std::move(block)}, false);
   pass.make_kernel = [=, rows = pass.chunk_rows] {
     return [regress = std::make_shared<Regressor>(model, rows)](std::span<const Chunk> chunks,
                                                                 std::span<double* const>) {
       (*regress)(chunks.front());
+    };
+  };
+  return schedule(std::move(pass));
+}
+
+Work adjustment_pass(Block block, const MatrixView& basis, const Adjustment& adjustment,
+                     Regression fit, const RowMoments& moments) {
+  const auto& [to_coefficients, design, coefficients] = adjustment;
+  const size_t columns = block.columns();
+  const size_t terms = to_coefficients.columns;
+  require(fit.pairs.empty(), "no pairs");
+  require(to_coefficients.rows == basis.columns && design.size() == terms * columns &&
+              coefficients.size() == block.rows() * terms,
+          "a map from the basis to the design's terms, and room for their coefficients");
+  const auto model = model_of(block, basis, {basis.values, columns, 0, 0}, std::move(fit));
+  Pass pass = pass_by_rows({std::move(block)}, false);
+  pass.sums = sums_of_moments(pass.blocks.front(), moments);
+  pass.make_kernel = [=, rows = pass.chunk_rows] {
+    const auto regress = std::make_shared<Regressor>(model, rows);
+    const auto effects = std::make_shared<Effects>(adjustment.design, columns);
+    return [=](std::span<const Chunk> chunks, std::span<double* const> sums) {
+      const Chunk& chunk = chunks.front();
+      double* const own = &adjustment.coefficients[chunk.first() * terms];
+      multiply((*regress)(chunk), adjustment.to_coefficients, own, terms);
+      double* row = effects->of(own, chunk.rows());
+      for (size_t i = 0; i < chunk.rows(); ++i, row += padded(columns)) {
+        subtract_from(chunk.row(i), columns, row);
+        enter_moments({row, columns}, chunk.first() + i, sums, moments);
+      }
     };
   };
   return schedule(std::move(pass));

@@ -1,5 +1,7 @@
 // The passes that look at each row of one block by itself.
 
+#include "kernels/row_maps.h"
+
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -106,7 +108,30 @@ Work for_each_row(
   return schedule(std::move(pass));
 }
 
+void store(const Moments& moments, size_t columns, size_t row, const RowMoments& out) {
+  const double offset = moments.sum / (static_cast<double>(columns) - moments.missing);
+  out.missing[row] = moments.missing;
+  out.means[row] = moments.origin + offset;
+  out.squares[row] = moments.squares - moments.sum * offset;
+  out.lowest[row] = moments.least;
+}
+
 }  // namespace
+
+std::vector<Sum> sums_of_moments(const Block& block, const RowMoments& out) {
+  for (const auto& list : {out.missing, out.means, out.squares, out.lowest}) {
+    require(list.size() == block.rows(), "one moment for each row");
+  }
+  const size_t columns = block.columns();
+  require(out.missing_by_column.size() == columns && out.column_sums.size() == columns,
+          "one count and one sum for each column");
+  return {{out.missing_by_column, columns}, {out.column_sums, columns}};
+}
+
+void enter_moments(std::span<const double> values, size_t row, std::span<double* const> sums,
+                   const RowMoments& out) {
+  store(dense_moments(values.data(), values.size(), sums[0], sums[1]), values.size(), row, out);
+}
 
 Work copy_pass(Block block, std::span<double> out) {
   require(out.size() == block.rows() * block.columns(), "room for the block");
@@ -118,27 +143,16 @@ Work copy_pass(Block block, std::span<double> out) {
 }
 
 Work row_moments_pass(Block block, const RowMoments& out) {
-  for (const auto& list : {out.missing, out.means, out.squares, out.lowest}) {
-    require(list.size() == block.rows(), "one moment for each row");
-  }
   const size_t columns = block.columns();
-  require(out.missing_by_column.size() == columns && out.column_sums.size() == columns,
-          "one count and one sum for each column");
   require(block.center.empty() && block.scale.empty() && block.shift.empty(),
           "a block that is not normalised");
   Pass pass = pass_by_entries(std::move(block));
-  pass.sums = {{out.missing_by_column, columns}, {out.column_sums, columns}};
+  pass.sums = sums_of_moments(pass.blocks.front(), out);
   return for_each_row(
       std::move(pass), [=](const Chunk& chunk, size_t i, std::span<double* const> sums) {
         const size_t row = chunk.first() + i;
-        const Moments moments = chunk.is_sparse()
-                                    ? sparse_moments(chunk.block(), row, sums[0], sums[1])
-                                    : dense_moments(chunk.row(i), columns, sums[0], sums[1]);
-        const double offset = moments.sum / (static_cast<double>(columns) - moments.missing);
-        out.missing[row] = moments.missing;
-        out.means[row] = moments.origin + offset;
-        out.squares[row] = moments.squares - moments.sum * offset;
-        out.lowest[row] = moments.least;
+        if (!chunk.is_sparse()) return enter_moments({chunk.row(i), columns}, row, sums, out);
+        store(sparse_moments(chunk.block(), row, sums[0], sums[1]), columns, row, out);
       });
 }
 

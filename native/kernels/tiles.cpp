@@ -91,6 +91,8 @@ void add_gram_by_tiles(const MatrixView& x, size_t leading, double* out) {
   });
 }
 
+bool is_long(const MatrixView& a) { return a.columns > kLongestTiled && a.rows > kLine; }
+
 bool has_tiles() { return __builtin_cpu_supports("avx512f"); }
 
 }  // namespace
@@ -114,14 +116,14 @@ TENSOMICS_VECTORIZED void store_columns(const MatrixView& x, double* out, size_t
 
 void multiply_padded(const MatrixView& a, const MatrixView& b, double* out) {
 #ifdef __x86_64__
-  if (has_tiles()) return by_tiles<Form::kProduct>({a, b, out}, a.rows);
+  if (has_tiles() && !is_long(a)) return by_tiles<Form::kProduct>({a, b, out}, a.rows);
 #endif
   multiply(a, b, out, padded(b.columns));
 }
 
 void add_cross_product(const MatrixView& a, const MatrixView& b, double* out) {
 #ifdef __x86_64__
-  if (has_tiles()) return by_tiles<Form::kAddCrossProduct>({a, b, out}, a.columns);
+  if (has_tiles() && !is_long(a)) return by_tiles<Form::kAddCrossProduct>({a, b, out}, a.columns);
 #endif
   add_product(a.t(), b, out, padded(b.columns));
 }

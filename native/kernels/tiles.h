@@ -12,6 +12,10 @@
 
 namespace tensomics {
 
+// Beyond this length of its rows, OpenBLAS is faster with a tall chunk, as it cuts the rows into
+// parts.
+constexpr size_t kLongestTiled = 8192;
+
 // Column k of x becomes row k of out, which needs no padding.
 void store_columns(const MatrixView& x, double* out, size_t out_stride);
 

@@ -15,52 +15,27 @@ constexpr size_t kSparsestRun = 4;
 // Scattered rows are asked for this long before they are read.
 constexpr size_t kBytesAhead = 4096;
 
-// Four terms at a time, so that the row is loaded and stored less often.
-TENSOMICS_VECTORIZED void subtract_effects(std::span<const double> coefficients,
-                                           const double* design, size_t columns, double* row) {
-  size_t k = 0;
-  for (; k + 4 <= coefficients.size(); k += 4) {
-    const double* const d = design + k * columns;
-    const double c[] = {coefficients[k], coefficients[k + 1], coefficients[k + 2],
-                        coefficients[k + 3]};
-#pragma omp simd
-    for (size_t j = 0; j < columns; ++j) {
-      row[j] = row[j] - c[0] * d[j] - c[1] * d[columns + j] - c[2] * d[2 * columns + j] -
-               c[3] * d[3 * columns + j];
-    }
-  }
-  for (; k < coefficients.size(); ++k) {
-    const double c = coefficients[k];
-#pragma omp simd
-    for (size_t j = 0; j < columns; ++j) row[j] -= c * design[k * columns + j];
-  }
-}
-
 // `raw_row(i)` gives row first + i of the block, before its map.
 template <typename RawRow>
 TENSOMICS_VECTORIZED void map_rows(const Block& block, size_t first, size_t count,
-                                   const RawRow& raw_row, const double* shift, double* out,
-                                   size_t stride) {
+                                   const RawRow& raw_row, const double* effects,
+                                   const double* shift, double* out, size_t stride) {
   const size_t columns = block.columns();
   for (size_t i = 0; i < count; ++i, out += stride) {
     const RowMap map = block.map_of(first + i);
-    const auto map_row = [&](const auto* values) __attribute__((always_inline)) {
-#pragma omp simd
-      for (size_t j = 0; j < columns; ++j) {
-        const double value = values[j];
-        out[j] = ((std::isnan(value) ? map.fill : value) - map.center) * map.scale -
-                 map.weight * shift[j];
-      }
-    };
     const auto* const raw = raw_row(i);
-    if (block.design.empty()) {
-      map_row(raw);
-      continue;
-    }
+    const auto mapped = [=](double value, size_t j) __attribute__((always_inline)) {
+      return ((std::isnan(value) ? map.fill : value) - map.center) * map.scale -
+             map.weight * shift[j];
+    };
+    if (effects == nullptr) {
 #pragma omp simd
-    for (size_t j = 0; j < columns; ++j) out[j] = raw[j];
-    subtract_effects(block.coefficients_of(first + i), block.design.data(), columns, out);
-    map_row(out);
+      for (size_t j = 0; j < columns; ++j) out[j] = mapped(raw[j], j);
+    } else {
+      const double* const effect = effects + i * padded(columns);
+#pragma omp simd
+      for (size_t j = 0; j < columns; ++j) out[j] = mapped(raw[j] - effect[j], j);
+    }
   }
 }
 
@@ -85,7 +60,10 @@ void prefetch(const void* start, size_t bytes) {
 }  // namespace
 
 Chunk::Chunk(const Block& block, size_t capacity, bool keeps_sparse)
-    : block_(&block), holds_values_(!keeps_sparse || !block.storage.is_sparse()) {
+    : block_(&block),
+      holds_values_(!keeps_sparse || !block.storage.is_sparse()),
+      keeps_effects_(keeps_sparse && !block.design.empty() &&
+                     (!holds_values_ || block.fill.empty())) {
   if (!holds_values_) return;
   stored_columns_.resize(columns());
   shift_.grow(columns());
@@ -95,7 +73,8 @@ Chunk::Chunk(const Block& block, size_t capacity, bool keeps_sparse)
   std::ranges::copy(block.shift, shift_.data());
 }
 
-void Chunk::load(size_t first, size_t count, Buffer& staging) {
+void Chunk::load(size_t first, size_t count, const double* effects, Buffer& staging) {
+  effects_ = effects;
   first_ = first;
   rows_ = count;
   start_ = values_.data();
@@ -126,7 +105,7 @@ void Chunk::spread_sparse() {
 void Chunk::map_in_place() {
   if (!block_->is_mapped()) return;
   const auto own_row = [this](size_t i) { return row(i); };
-  map_rows(*block_, first_, rows_, own_row, shift_.data(), values_.data(), stride());
+  map_rows(*block_, first_, rows_, own_row, effects_, shift_.data(), values_.data(), stride());
 }
 
 bool Chunk::is_stored_as_needed() const {
@@ -191,7 +170,8 @@ void Chunk::take_rows(const Value* stored, size_t first_stored_row, bool are_cac
     return row_at(i);
   };
   if (block_->column_index.empty()) {
-    return map_rows(*block_, first_, rows_, stored_row, shift_.data(), values_.data(), stride());
+    return map_rows(*block_, first_, rows_, stored_row, effects_, shift_.data(), values_.data(),
+                    stride());
   }
   const size_t* const wanted = stored_columns_.data();
   const size_t width = columns();

@@ -15,10 +15,13 @@ class Chunk {
   Chunk(const Block& block, size_t capacity, bool keeps_sparse);
 
   // `staging` is scratch memory, which chunks share so that it stays in the cache.
-  void load(size_t first, size_t count, Buffer& staging);
+  // `effects` has these rows of coefficients * design, padded, unless there are none to subtract.
+  void load(size_t first, size_t count, const double* effects, Buffer& staging);
 
   [[nodiscard]] const Block& block() const { return *block_; }
   [[nodiscard]] bool is_sparse() const { return !holds_values_; }
+  // Whether its rows still hold the design's effects, which cost less to take from a product.
+  [[nodiscard]] bool keeps_effects() const { return keeps_effects_; }
   [[nodiscard]] size_t first() const { return first_; }
   [[nodiscard]] size_t rows() const { return rows_; }
   [[nodiscard]] size_t columns() const { return block_->columns(); }
@@ -42,7 +45,9 @@ class Chunk {
 
   const Block* block_;
   bool holds_values_;
+  bool keeps_effects_;
   const double* start_ = nullptr;
+  const double* effects_ = nullptr;
   size_t first_ = 0;
   size_t rows_ = 0;
   std::vector<size_t> stored_rows_;

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { cca, icluster, jive, mcia, parafac, rmt, tica, tpca } from "../../lib/index.js";
 import { dsyevd, Matrix } from "../../lib/linalg.js";
 import { cellsOf, scratch, tableText, write, writeNpy } from "../support/files.js";
-import { expectOutput, isSanitized } from "../support/host.js";
+import { expectOutput, isSanitized, isThorough } from "../support/host.js";
 import { analyze, planted } from "../support/matrices.js";
 
 const { inputs } = planted({ features: 3000, samples: 40 });
@@ -65,9 +65,11 @@ test("a small analysis ends while large jobs hold every thread in one long task"
   await Promise.all(jobs);
 });
 
-describe.runIf(process.platform === "linux" && !isSanitized)("a thousand analyses", () => {
-  test("leave memory, mappings, descriptors and threads flat", () => {
-    const body = `
+describe.runIf(isThorough && process.platform === "linux" && !isSanitized)(
+  "a thousand analyses",
+  () => {
+    test("leave memory, mappings, descriptors and threads flat", () => {
+      const body = `
       const folder = process.env.FOLDER;
       const simulation = await tensomics.simulate({ features: 400, samples: 20, noise: 1 });
       await tensomics.saveSimulation(simulation, folder + "/npy");
@@ -101,7 +103,8 @@ describe.runIf(process.platform === "linux" && !isSanitized)("a thousand analyse
       }
       const allowed = { heap: 2, arrays: 0.5, resident: 15, mappings: 0, descriptors: 0, threads: 0 };
       console.log(Object.keys(allowed).filter((name) => after[name] - before[name] > allowed[name]).map((name) => \`\${name}: \${before[name]} to \${after[name]}\`).join() || "flat");`;
-    // Left to itself, glibc holds on to up to 64 MB that has been freed.
-    expectOutput(body, "flat", { FOLDER: scratch()(), MALLOC_TRIM_THRESHOLD_: "1048576" });
-  });
-});
+      // Left to itself, glibc holds on to up to 64 MB that has been freed.
+      expectOutput(body, "flat", { FOLDER: scratch()(), MALLOC_TRIM_THRESHOLD_: "1048576" });
+    });
+  },
+);

@@ -31,6 +31,16 @@ const product = () => ({
 const text = () => Buffer.from("a\t1\t2\nb\t3\t4\n");
 
 /** A valid request for each function that takes arrays. */
+const residuals = () => ({ missing: doubles(4), squares: doubles(4), freedom: doubles(4) });
+const moments = () => ({
+  missing: doubles(4),
+  means: doubles(4),
+  squares: doubles(4),
+  lowest: doubles(4),
+  missingBySample: doubles(2),
+  sampleSums: doubles(2),
+});
+
 const requests = {
   gram: () => ({
     blocks: [view()],
@@ -63,14 +73,24 @@ const requests = {
     singlePrecision: false,
   }),
   mergeRepeats: () => ({ ...compressed(), columns: 3, unmerged: new Int32Array(1) }),
-  rowMoments: () => ({
+  rowMoments: () => ({ block: raw(sparseView()), ...moments() }),
+  regression: () => ({
+    block: raw(view()),
+    basis: dense(2, 1),
+    factor: dense(2, 2),
+    products: doubles(8),
+    ...residuals(),
+    pairs: Int32Array.of(0, 1),
+    losses: doubles(4),
+  }),
+  adjustment: () => ({
     block: raw(sparseView()),
-    lowest: doubles(4),
-    columnSums: doubles(2),
-    missing: doubles(4),
-    means: doubles(4),
-    squares: doubles(4),
-    missingByColumn: doubles(2),
+    basis: dense(2, 2),
+    toCoefficients: dense(2, 1),
+    design: doubles(2),
+    coefficients: doubles(4),
+    fit: residuals(),
+    moments: moments(),
   }),
   modeMoments: () => ({
     blocks: [view(), view()],

@@ -115,7 +115,7 @@ describe("a result is refused, with the file that is at fault,", () => {
   test.each([
     [
       { formatVersion: 3, blocks: "of another form" },
-      /format 3, and this version reads 1\. Upgrade/,
+      /format 3, and this version reads 2\. Upgrade/,
     ],
     [{ method: "umap" }, /field method/],
     [{ convergence: { converged: true, iterations: 777 } }, /result.json: It has been changed/],

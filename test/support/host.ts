@@ -36,3 +36,6 @@ export function started(args, options = {}) {
 
 /** Sanitizers reserve terabytes of addresses, and hold on to freed memory. */
 export const isSanitized = Boolean(process.env.LD_PRELOAD?.includes("san.so"));
+
+/** The slowest tests run only where this is set, as under `.ci/run`. */
+export const isThorough = Boolean(process.env.TENSOMICS_THOROUGH);
