@@ -60,6 +60,16 @@ export async function chooseTransform(
       warning: warningOf("ZEROS_AS_MISSING", problem, `Set ${option} to "log2" to say so.`),
     };
   }
+  const remedy = `To use the values as they are, set ${option} to "none".`;
+  if (
+    !asked &&
+    holdsAntibodies(block) &&
+    isWhole(values.data) &&
+    positive.some((x) => x > COUNTS.largest)
+  ) {
+    const problem = `${name} looks like raw counts of antibodies. It was transformed by clr.`;
+    return { transform: "clr", warning: warningOf("COUNTS_NORMALIZED", problem, remedy) };
+  }
   const unchanged: Choice = {
     transform: asked ?? "none",
     dependsOnValues: isIntensity && asked === "log1p",
@@ -75,23 +85,21 @@ export async function chooseTransform(
   if (asked === "log-cpm") return { transform: suited };
   if (!(standardDeviation(totals.map(Math.log)) > UNEQUAL_DEPTH)) return unchanged;
 
-  const isAntibody = /antibod|\badt\b|^prot$/i.test(block.part ?? block.name);
   const [low, high] = [0.1, 0.9].map((share) => brief(quantile(totals, share)));
   const problem = `${name} looks like raw counts of unequal depth: most samples' totals lie between ${low} and ${high}.`;
-  const transform = isAntibody ? "clr" : suited;
-  if (asked || (!isAntibody && block.features.ids.length < FEWEST_FEATURES)) {
-    const remedy = `If so, depth will lead the components; set ${option} to ${quoted(transform)}.`;
-    return { ...unchanged, warning: warningOf("UNEQUAL_DEPTH", problem, remedy) };
+  if (asked || block.features.ids.length < FEWEST_FEATURES) {
+    const advice = `If so, depth will lead the components; set ${option} to ${quoted(holdsAntibodies(block) ? "clr" : suited)}.`;
+    return { ...unchanged, warning: warningOf("UNEQUAL_DEPTH", problem, advice) };
   }
-  const remedy = `To use the values as they are, set ${option} to "none".`;
   return {
-    transform,
-    warning: warningOf(
-      "COUNTS_NORMALIZED",
-      `${problem} It was transformed by ${transform}.`,
-      remedy,
-    ),
+    transform: suited,
+    warning: warningOf("COUNTS_NORMALIZED", `${problem} It was transformed by ${suited}.`, remedy),
   };
+}
+
+/** By Cell Ranger's name for them, Seurat's or muon's. */
+function holdsAntibodies({ name, part }: Block): boolean {
+  return /antibod|\badt\b/i.test(name) || part === "prot";
 }
 
 async function judgedValues(block: Block, run: Run): Promise<Matrix> {
