@@ -10,7 +10,8 @@ const STDLIB = {
   erfc: "@stdlib/math-base-special-erfc",
   erfcinv: "@stdlib/math-base-special-erfcinv",
   gammaln: "@stdlib/math-base-special-gammaln",
-  padjust: "@stdlib/stats-padjust",
+  digamma: "@stdlib/math-base-special-digamma",
+  trigamma: "@stdlib/math-base-special-trigamma",
 };
 
 const library: RolldownOptions = {

@@ -9,6 +9,7 @@ const layers = {
     "cli",
     "report",
     "evaluate",
+    "ewas",
     "interpret",
     "results",
     "methods",

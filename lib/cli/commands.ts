@@ -21,6 +21,7 @@ import { predictionRecord, resultFolder } from "../results/save.js";
 import { analyze, BLOCKS, EXAMPLE_BLOCKS } from "./blocks.js";
 import type { CommandSpec } from "./command.js";
 import { evaluating } from "./evaluating.js";
+import { ewasCommand } from "./ewas.js";
 import { fitAndSave } from "./fit.js";
 import { systemInfo } from "./info.js";
 import { interpreting } from "./interpreting.js";
@@ -170,6 +171,7 @@ export const commands: Readonly<Record<string, CommandSpec>> = {
   ...Object.fromEntries(
     Object.values(methods).map((method) => [method.name, methodCommand(method)]),
   ),
+  ewas: ewasCommand,
   predict: predictCommand,
   convert: convertCommand,
   info: infoCommand,

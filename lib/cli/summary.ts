@@ -45,7 +45,7 @@ export function ignoredIn(name: string, { ignoredColumns }: Reading): string[] {
     : [];
 }
 
-function inputsTable(inputs: readonly InputReport[]): string {
+export function inputsTable(inputs: readonly InputReport[]): string {
   const rows = inputs.map((input) => [
     input.name,
     grouped(input.features),

@@ -40,6 +40,7 @@ export type ErrorCode =
   | "RANK_EXCEEDED"
   | "READ_FAILED"
   | "TOO_FEW_BLOCKS"
+  | "TOO_FEW_SAMPLES"
   | "TRUNCATED_FILE"
   | "UNKNOWN_OPTION"
   | "UNSEEN_LEVEL"

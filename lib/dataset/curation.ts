@@ -68,7 +68,7 @@ type List = string | readonly string[];
 
 interface Curated {
   readonly blocks: readonly Block[];
-  readonly phenotypes?: Pairing["phenotypes"];
+  readonly pairing?: Pairing;
   readonly warnings: readonly Warning[];
 }
 
@@ -122,7 +122,7 @@ export class Curator {
     );
     await assertIdsOf(tidy, run);
 
-    const { named, phenotypes, warnings } = await this.bySubject(tidy);
+    const { named, pairing, warnings } = await this.bySubject(tidy);
     const chosen = await run.mapSerial(named, async ({ block, formerIds }) => {
       const kept = await this.filtered(block, "keep", "sample", keptLate, formerIds);
       return formerIds ? this.filtered(kept, "drop", "sample", dropSamples) : kept;
@@ -132,7 +132,7 @@ export class Curator {
     const blocks = await run.mapSerial(chosen, async (block) =>
       hold(await transformed(block, this.optionsOf(block).transform, run)),
     );
-    return { blocks, phenotypes, warnings: [...warnings, ...ofLists] };
+    return { blocks, pairing, warnings: [...warnings, ...ofLists] };
   }
 
   private optionsOf({
@@ -186,7 +186,7 @@ export class Curator {
     });
     return {
       named,
-      phenotypes: pairing.phenotypes,
+      pairing,
       warnings: [...sheet.warnings, ...pairing.warnings].map((warning) =>
         withoutFolder(warning, sheet.file),
       ),

@@ -29,6 +29,8 @@ export interface Block extends ReadMatrix {
   /** Before a transform that depends on the whole study, which `predict` must make as the fit did. */
   readonly untransformed?: Block;
   readonly depthReference?: DepthReference;
+  /** The beta values, where it has been turned into M-values. */
+  readonly betas?: Block;
 }
 
 /** What a transform that allows for depth takes from the training samples. */
@@ -41,8 +43,8 @@ export interface DepthReference {
   readonly typical: number;
 }
 
-export function storagesOf({ storage, untransformed }: Block): Storage[] {
-  return untransformed ? [storage, untransformed.storage] : [storage];
+export function storagesOf({ storage, untransformed, betas }: Block): Storage[] {
+  return [storage, ...[untransformed, betas].flatMap((block) => block?.storage ?? [])];
 }
 
 export function viewOfBlock({ storage, rowIndex, columnIndex }: Block): View {
@@ -80,7 +82,11 @@ export interface Dataset {
 interface Contents {
   readonly blocks: readonly Block[];
   readonly samples: Join;
+  /** Why there is no join. Only an analysis of each block by itself can go on. */
+  readonly unpaired?: InputError;
   readonly phenotypes: readonly SheetColumn[];
+  /** With a value for each of that block's own samples. */
+  readonly phenotypesOfBlock: (block: number) => readonly SheetColumn[];
   /** The preparation options given to `openDataset`. */
   readonly defaults: Partial<Preparation>;
   readonly warnings: readonly Warning[];
@@ -96,7 +102,7 @@ export function createDataset(contents: Contents): Dataset {
     phenotypes: contents.phenotypes,
     warnings: contents.warnings,
     featureIds(name) {
-      const block = contentsOf(dataset).blocks.find((candidate) => candidate.name === name);
+      const block = unjoinedContentsOf(dataset).blocks.find((candidate) => candidate.name === name);
       if (block) return block.features.ids.toArray();
       const remedy = `The blocks are ${dataset.blockNames.join(", ")}.`;
       throw new InputError("INVALID_ARGUMENT", "There is no such block.", remedy, { block: name });
@@ -112,6 +118,13 @@ export function createDataset(contents: Contents): Dataset {
 }
 
 export function contentsOf(dataset: Dataset): Contents {
+  const contents = unjoinedContentsOf(dataset);
+  if (contents.unpaired) throw contents.unpaired;
+  return contents;
+}
+
+/** For work that needs no common samples. */
+export function unjoinedContentsOf(dataset: Dataset): Contents {
   const contents = registry.get(dataset);
   if (contents) return contents;
   throw registry.has(dataset)

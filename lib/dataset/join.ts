@@ -1,4 +1,4 @@
-import { InputError, type Warning } from "../core/errors.js";
+import { codeOf, InputError, type Warning } from "../core/errors.js";
 import type { Run } from "../core/run.js";
 import { allIndices, firstDisplaced, indicesWhere, range, within } from "../core/vector.js";
 import { counted, examples, optionName } from "../core/words.js";
@@ -16,6 +16,8 @@ export interface Join {
   readonly indices: readonly (Int32Array | undefined)[];
   readonly warnings: readonly Warning[];
 }
+
+export const NO_JOIN: Join = { ids: IdList.of([]), indices: [], warnings: [] };
 
 export async function joinById(sides: readonly Side[], axis: Axis, run: Run): Promise<Join> {
   assertJoinable(sides, axis);
@@ -58,6 +60,18 @@ export async function joinById(sides: readonly Side[], axis: Axis, run: Run): Pr
       return { ids: IdList.of(cleanest), indices, warnings };
   }
   return { ids: common.length === ids.length ? ids : ids.pick(common), indices, warnings };
+}
+
+/** Undefined where they have nothing in common. */
+export function joinIfShared(
+  sides: readonly Side[],
+  axis: Axis,
+  run: Run,
+): Promise<Join | undefined> {
+  return joinById(sides, axis, run).catch((error: unknown) => {
+    if (!`${codeOf(error)}`.startsWith("NO_COMMON_")) throw error;
+    return undefined;
+  });
 }
 
 /** Positions mean nothing against names, or against the positions of a longer list. */

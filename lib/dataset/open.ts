@@ -12,7 +12,7 @@ import type { Storage } from "../native/addon.js";
 import { closeStorage } from "../native/storage.js";
 import { Curator, curationOptions } from "./curation.js";
 import { type Block, createDataset, type Dataset, storagesOf } from "./dataset.js";
-import { joinById } from "./join.js";
+import { joinById, NO_JOIN } from "./join.js";
 import { preparationOptions } from "./options.js";
 import { assertOptionsUsed } from "./unused-options.js";
 
@@ -63,16 +63,18 @@ export async function openDataset(
     const asRead = [...new Set([...Object.keys(inputs), ...read.map(({ name }) => name)])];
     assertNamesBlocks(beforeSplitting, asRead);
     const curated = await curator.curate(read, hold, run);
-    const { blocks } = curated;
+    const { blocks, pairing } = curated;
     const names = blocks.map(({ name }) => name);
     assertBlockNames(names);
     assertNamesBlocks({ transform }, [...new Set([...asRead, ...names])]);
     const sides = blocks.map(({ name, samples: { ids } }) => ({ name, ids }));
-    const samples = await joinById(sides, "sample", run);
+    const samples = pairing?.unpaired ? NO_JOIN : await joinById(sides, "sample", run);
     const dataset = createDataset({
       blocks,
       samples,
-      phenotypes: curated.phenotypes?.(samples.ids.toArray()) ?? [],
+      unpaired: pairing?.unpaired,
+      phenotypes: pairing?.phenotypes(samples.ids.toArray()) ?? [],
+      phenotypesOfBlock: (t) => pairing?.phenotypesOfSide(t, sides[t].ids.toArray()) ?? [],
       warnings: [
         ...blocks.flatMap((block) => block.warnings),
         ...curated.warnings,

@@ -48,7 +48,7 @@ export async function withoutRepeats(
 }
 
 /** The sum or mean of each group, over the values that are present. The labels are left to the caller. */
-async function merged(
+export async function merged(
   block: Block,
   axis: Axis,
   { groupOf, sizes }: Grouping,

@@ -10,7 +10,7 @@ import {
 } from "../core/options.js";
 import { Run } from "../core/run.js";
 import type { Dataset } from "./dataset.js";
-import { contentsOf } from "./dataset.js";
+import { unjoinedContentsOf } from "./dataset.js";
 import { preparationOptions } from "./options.js";
 
 /** Checks a call's options, fills in the dataset's defaults and then the schema's, and starts the run. */
@@ -19,7 +19,7 @@ export function begin<Schema extends OptionSchema>(
   dataset: Dataset,
   options: unknown,
 ): { settings: v.InferOutput<Schema>; run: Run } {
-  const { blocks, defaults } = contentsOf(dataset);
+  const { blocks, defaults } = unjoinedContentsOf(dataset);
   const settings = resolveOptions(schema, options, pickOptions(defaults, schema));
   const inputOf = new Map(blocks.map(({ name, inputName }) => [name, inputName]));
   const named = Object.entries(pickOptions(settings, preparationOptions)).filter(([, given]) =>

@@ -45,6 +45,7 @@ export async function transformed(
     ...(await applied(block, transform, undefined, run)),
     askedTransform: asked,
     ...((dependsOnValues || allowsForDepth(transform)) && { untransformed: block }),
+    ...(transform === "m-values" && { betas: block }),
     warnings: warning ? [...block.warnings, warning] : block.warnings,
   };
 }

@@ -19,6 +19,8 @@ export interface TableLabels {
   /** The name above the rows' IDs, then the columns' names. */
   readonly header: readonly string[];
   readonly rowIds: IdList;
+  /** The cells that follow a row's numbers. */
+  readonly lastCells?: (row: number) => readonly Cell[];
 }
 
 /** Float64, in C order. */
@@ -40,15 +42,17 @@ export function delimiterFor(file: string): string {
 
 export type Cell = string | number | boolean | null | undefined | readonly string[];
 
-/** A small table of text and numbers. A list goes into one cell, between semicolons. */
+/** A list goes into one cell, between semicolons. */
+function cellText(cell: Cell): string {
+  if (cell === null || cell === undefined) return "NA";
+  if (typeof cell === "boolean") return cell ? "TRUE" : "FALSE";
+  if (typeof cell === "number") return `${cell}`.replace("Infinity", "Inf");
+  return toCell(typeof cell === "string" ? cell : cell.join(";"));
+}
+
+/** A small table of text and numbers. */
 export function tableText(rows: readonly (readonly Cell[])[], delimiter = "\t"): string {
-  const format = (cell: Cell): string => {
-    if (cell === null || cell === undefined) return "NA";
-    if (typeof cell === "boolean") return cell ? "TRUE" : "FALSE";
-    if (typeof cell === "number") return `${cell}`.replace("Infinity", "Inf");
-    return toCell(typeof cell === "string" ? cell : cell.join(";"));
-  };
-  return rows.map((row) => `${row.map(format).join(delimiter)}\n`).join("");
+  return rows.map((row) => `${row.map(cellText).join(delimiter)}\n`).join("");
 }
 
 /** With a column for each field of the first row. */
@@ -66,7 +70,7 @@ export function rowsText(
 export async function writeTable(
   file: string,
   source: Source,
-  { header, rowIds }: TableLabels,
+  { header, rowIds, lastCells }: TableLabels,
   run: Run,
 ): Promise<void> {
   const delimiter = delimiterFor(file);
@@ -74,7 +78,14 @@ export async function writeTable(
     yield Buffer.from(`${header.map(toCell).join(delimiter)}\n`);
     yield* encodeRows(source, run, (values, first, count) => {
       const labels = Array.from({ length: count }, (_, i) => toCell(rowIds.at(first + i)));
-      return runJob("formatRows", { labels, values, delimiter }, run.quiet());
+      const endings = lastCells
+        ? labels.map((_, i) =>
+            lastCells(first + i)
+              .map(cellText)
+              .join(delimiter),
+          )
+        : [];
+      return runJob("formatRows", { labels, values, endings, delimiter }, run.quiet());
     });
   }
   const out = createWriteStream(file);

@@ -2,6 +2,7 @@
 
 import { indicesWhere } from "../core/vector.js";
 import { howTaken, restricted, type Variable } from "../dataset/sheet/variables.js";
+import type { Decomposition } from "../methods/decomposition.js";
 import { Cohort } from "./cohort.js";
 import type { FitContext } from "./context.js";
 import {
@@ -47,7 +48,12 @@ export async function designFor(
   return { ...design, warnings: [...warnings, ...design.warnings] };
 }
 
-export async function associationsOf(context: FitContext, design: Design): Promise<Associations> {
+/** Named scores of the samples, which need not be a fit's. */
+type Scored = Pick<FitContext, "components" | "run" | "table"> & {
+  readonly fit: Pick<Decomposition, "scores" | "componentNames">;
+};
+
+export async function associationsOf(context: Scored, design: Design): Promise<Associations> {
   const { fit, components, run } = context;
   const untested = [...design.untested];
   const scores = fit.scores.pickColumns(components);

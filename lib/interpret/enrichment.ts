@@ -3,8 +3,10 @@
 import type { Run } from "../core/run.js";
 import type { Sign } from "../results/ranking.js";
 import { conditionalOddsRatio, type FourfoldTable, fisherPValue, oddsOf } from "../stats/fisher.js";
+import type { Strata } from "../stats/strata.js";
 import { chancesOf, sumOver } from "../stats/strata.js";
-import { type ComponentLoadings, type FitContext, leadingRows } from "./context.js";
+import type { BlockFeatures } from "./block-loadings.js";
+import { type FitContext, leadingRows } from "./context.js";
 import type { TestRule } from "./options.js";
 import { forEachSet, type NamedSet, placeSets } from "./sets.js";
 import { type Tested, type Tests, testsOf } from "./significance.js";
@@ -46,7 +48,16 @@ export interface Leading {
 
 type Settings = Leading & { readonly alternative?: "greater" | "two-sided" };
 
-/** Fisher's exact test, against what units of like variance and size would give. */
+/** Features that were picked from a block, under a name. */
+export interface Picked {
+  readonly component: string;
+  readonly block: BlockFeatures;
+  /** The strongest first. */
+  readonly rows: readonly number[];
+  /** What made its features, or with `rowsOf` its genes, likely to be picked. */
+  readonly strata: (rowsOf: Universe["rowsOf"]) => Strata[];
+}
+
 export async function enrichmentOf(
   context: FitContext,
   sets: readonly NamedSet[],
@@ -54,33 +65,48 @@ export async function enrichmentOf(
 ): Promise<Tests<Enrichment>> {
   const { top, sign, maxQ, testRule } = settings;
   const { universes, warnings } = await placeSets(context, sets, testRule);
-  const profiles = await context.profiles(top ?? 1, sign);
+  const picks = (await context.profiles(top ?? 1, sign)).map(
+    (profile): Picked => ({
+      ...profile,
+      rows: leadingRows(profile, top),
+      strata: (rowsOf) => (testRule === "paper" ? [] : strataOf(context.fit, profile, rowsOf)),
+    }),
+  );
+  const rows = await overlapsOf(picks, universes, settings, context.run);
+  return testsOf(context, rows, ({ set }) => set, { maxQ, warnings });
+}
+
+/** Fisher's exact test, against what units of the same strata would give. The q-values are left to the caller. */
+export async function overlapsOf(
+  picks: readonly Picked[],
+  universes: ReadonlyMap<BlockFeatures, readonly Universe[]>,
+  settings: Settings,
+  run: Run,
+): Promise<Enrichment[]> {
   const tasks = [...new Set([...universes.values()].flat())].map((universe) => ({
     universe,
-    own: profiles.filter(({ block }) => universes.get(block)?.includes(universe)),
+    own: picks.filter(({ block }) => universes.get(block)?.includes(universe)),
   }));
-  const rows = await context.run
-    .stage("enrichment")
-    .mapSerial(tasks, async ({ universe, own }, part) => {
-      const genesOf = testRule === "paper" ? undefined : universe.genesOf;
-      const unitsOf = genesOf ?? ((row: number): number[] => [row]);
-      const wanted = own.flatMap((profile) => leadingRows(profile, top).flatMap(unitsOf));
-      const count = genesOf ? universe.names.length : own[0].block.ids.length;
-      const counted = genesOf ? { ...universe, rowsOf: undefined } : universe;
-      const placed = {
-        ...(await setsByUnit(counted, wanted, count, part)),
-        count,
-        unitsOf,
-        genesOf,
-      };
-      const test = tester(settings);
-      return part.mapSerial(own, async (profile, step) => {
-        await step.checkpoint();
-        step.report(1);
-        return rowsOfProfile(context, profile, universe, placed, test, settings);
-      });
+  const rows = await run.stage("enrichment").mapSerial(tasks, async ({ universe, own }, part) => {
+    const genesOf = settings.testRule === "paper" ? undefined : universe.genesOf;
+    const unitsOf = genesOf ?? ((row: number): number[] => [row]);
+    const wanted = own.flatMap(({ rows }) => rows.flatMap(unitsOf));
+    const count = genesOf ? universe.names.length : own[0].block.ids.length;
+    const counted = genesOf ? { ...universe, rowsOf: undefined } : universe;
+    const placed = {
+      ...(await setsByUnit(counted, wanted, count, part)),
+      count,
+      unitsOf,
+      genesOf,
+    };
+    const test = tester(settings);
+    return part.mapSerial(own, async (picked, step) => {
+      await step.checkpoint();
+      step.report(1);
+      return overlapsWith(picked, universe, placed, test);
     });
-  return testsOf(context, rows.flat(2), ({ set }) => set, { maxQ, warnings });
+  });
+  return rows.flat(2);
 }
 
 interface PlacedSets {
@@ -97,16 +123,12 @@ interface Units extends PlacedSets {
   readonly genesOf: Universe["genesOf"];
 }
 
-function rowsOfProfile(
-  { fit }: FitContext,
-  profile: ComponentLoadings,
+function overlapsWith(
+  { block, component, rows, strata: strataFor }: Picked,
   universe: Universe,
   { count, sizes, setsOf, unitsOf, genesOf }: Units,
   test: ReturnType<typeof tester>,
-  { top: most, testRule }: Settings,
 ): Enrichment[] {
-  const { block, component } = profile;
-  const rows = leadingRows(profile, most);
   const leading = new Set(rows.flatMap(unitsOf));
   const top = leading.size;
   if (top === 0) return [];
@@ -128,7 +150,7 @@ function rowsOfProfile(
     }
   }
 
-  const strata = testRule === "paper" ? [] : strataOf(fit, profile, universe.rowsOf);
+  const strata = strataFor(universe.rowsOf);
   const chances = strata.length > 0 ? chancesOf(leading, strata) : undefined;
   return universe.sets.map(({ name, members }, s): Enrichment => {
     const [overlap, size] = [(genesOf ? genes : features)[s].length, sizes[s]];

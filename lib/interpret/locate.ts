@@ -8,15 +8,15 @@ import { manifestRows } from "../dataset/chromosomes.js";
 import type { IdList } from "../formats/id-list.js";
 import type { ProbeManifest } from "../formats/probe-manifest.js";
 import { manifestFrom } from "../formats/probe-manifest.js";
-import type { BlockLoadings } from "./block-loadings.js";
+import type { BlockFeatures } from "./block-loadings.js";
 import { Loci } from "./loci.js";
 
 /** A manifest often covers one layer of several, so only one that has no block's features is refused. */
-export async function locate(
-  blocks: readonly BlockLoadings[],
+export async function locate<Block extends BlockFeatures>(
+  blocks: readonly Block[],
   given: string | ProbeManifest,
   run: Run,
-): Promise<{ blocks: BlockLoadings[]; warnings: Warning[] }> {
+): Promise<{ blocks: Block[]; warnings: Warning[] }> {
   const manifest = await manifestFrom(given, run);
   const all = await oncePerIdList(
     blocks,
@@ -37,8 +37,8 @@ export async function locate(
 
 /** Blocks with the same features share one result. */
 export async function oncePerIdList<Result>(
-  blocks: readonly BlockLoadings[],
-  work: (block: BlockLoadings) => Promise<Result>,
+  blocks: readonly BlockFeatures[],
+  work: (block: BlockFeatures) => Promise<Result>,
 ): Promise<Result[]> {
   const results: Result[] = [];
   for (const block of blocks) {
@@ -50,7 +50,7 @@ export async function oncePerIdList<Result>(
 }
 
 export function noneShared(
-  blocks: readonly Pick<BlockLoadings, "name" | "ids">[],
+  blocks: readonly Pick<BlockFeatures, "name" | "ids">[],
   listed: IdList,
   remedy: string,
   file?: string,

@@ -1,8 +1,9 @@
 /* A block's features in a probe manifest. */
 
-import { indicesWhere } from "../core/vector.js";
+import { gather, indicesWhere } from "../core/vector.js";
 import { ABSENT } from "../formats/id-list.js";
 import type { Locus, ManifestColumns } from "../formats/probe-manifest.js";
+import { increasingOrder } from "../stats/ranks.js";
 
 export interface Chromosome {
   readonly name: string;
@@ -41,6 +42,15 @@ export class Loci {
   chromosomes(): readonly Chromosome[] {
     this.genome ??= this.surveyGenome();
     return this.genome;
+  }
+
+  /** Its features that have a position, in the order of those. */
+  along(chromosome: Chromosome): { rows: Int32Array; positions: Float64Array } {
+    const positionOf = (row: number): number | null => this.manifest.positionAt(this.entries[row]);
+    const placed = chromosome.rows.filter((row) => positionOf(row) !== null);
+    const positions = Float64Array.from(placed, (row) => positionOf(row) as number);
+    const order = increasingOrder(positions);
+    return { rows: order.map((at) => placed[at]), positions: gather(positions, order) };
   }
 
   /** The rows of each gene's features. */

@@ -6,8 +6,8 @@ import { counted, examples, optionName, quoted } from "../core/words.js";
 import { findListed } from "../dataset/match-ids.js";
 import { IdList, tidyId } from "../formats/id-list.js";
 import { readSets } from "../formats/lists.js";
-import type { BlockLoadings } from "./block-loadings.js";
-import { type FitContext, required } from "./context.js";
+import type { BlockFeatures } from "./block-loadings.js";
+import { required } from "./context.js";
 import { noneShared, oncePerIdList } from "./locate.js";
 import type { SetInput, TestRule } from "./options.js";
 import type { Universe } from "./universe.js";
@@ -35,10 +35,10 @@ export async function loadSets(
 
 /** For each block, its sets of features, and then its sets of genes. A set is of the kind that finds more of it. */
 export async function placeSets(
-  { blocks, run }: FitContext,
+  { blocks, run }: { blocks: readonly BlockFeatures[]; run: Run },
   sets: readonly NamedSet[],
   testRule: TestRule = "design",
-): Promise<{ universes: Map<BlockLoadings, Universe[]>; warnings: Warning[] }> {
+): Promise<{ universes: Map<BlockFeatures, Universe[]>; warnings: Warning[] }> {
   const places = new Map<string, number>();
   const coded = sets.map(
     ({ members }) =>
@@ -94,7 +94,7 @@ export async function placeSets(
       ),
       ...(unplaced.length > 0
         ? [
-            `${counted(unplaced.length, "set")} with no feature of the fit went untested: ${examples(unplaced)}.`,
+            `${counted(unplaced.length, "set")} with no feature of the data went untested: ${examples(unplaced)}.`,
           ]
         : []),
     ].map((message) => ({ code: "SETS_SKIPPED", message })),

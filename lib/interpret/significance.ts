@@ -22,20 +22,20 @@ export interface Tests<Row> extends Table<Row> {
 
 /** The table of an analysis's tests. `labelOf` gives what a component was tested against. */
 export function testsOf<Row extends Tested & { readonly component: string }>(
-  context: FitContext,
+  context: Pick<FitContext, "table">,
   rows: readonly Row[],
   labelOf: (row: Row) => string,
   { maxQ, warnings }: { maxQ?: number; warnings?: readonly Warning[] },
 ): Tests<Row> {
   return {
-    ...context.table(adjusted(rows, maxQ), warnings),
+    ...context.table(withQValues(rows, maxQ), warnings),
     tests: rows.length,
     selectivity: selectivityOf(rows, labelOf),
   };
 }
 
 /** Fills in their q-values, and gives those up to `maxQ`, the smallest p-value first. */
-function adjusted<Row extends Tested>(rows: readonly Row[], maxQ = 1): Row[] {
+export function withQValues<Row extends Tested>(rows: readonly Row[], maxQ = 1): Row[] {
   const qValues = benjaminiHochberg(rows.map(({ pValue }) => pValue));
   for (let i = 0; i < rows.length; i++) (rows[i] as { qValue: number }).qValue = qValues[i];
   const kept = rows.filter(({ qValue }) => qValue <= maxQ);
@@ -49,6 +49,11 @@ function adjusted<Row extends Tested>(rows: readonly Row[], maxQ = 1): Row[] {
 export function significantOf<Row extends Tested>(rows: readonly Row[] = []): readonly Row[] {
   const end = rows.findIndex((row) => !isSignificant(row));
   return end < 0 ? rows : rows.slice(0, end);
+}
+
+/** Thousands of sets would fill a result with tests that found nothing. */
+export function worthKeeping<Row extends Tested>(rows: readonly Row[]): Row[] {
+  return rows.slice(0, Math.max(1000, significantOf(rows).length));
 }
 
 export function isSignificant({ qValue }: Tested): boolean {

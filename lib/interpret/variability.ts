@@ -32,12 +32,14 @@ export function strataOf(
     return total / rows.length;
   };
   const all = rowsOf
-    ? [
-        strataBy(new Float64Array(rowsOf.map(meanOf)), VARIANCE_BITS),
-        strataBy(new Float64Array(rowsOf.map(({ length }) => length)), COUNT_BITS),
-      ]
+    ? [strataBy(new Float64Array(rowsOf.map(meanOf)), VARIANCE_BITS), strataBySize(rowsOf)]
     : [strataBy(variances, VARIANCE_BITS)];
   return all.filter(({ sizes }) => sizes.length > 1);
+}
+
+/** Of genes, by their number of features. */
+export function strataBySize(rowsOf: NonNullable<Universe["rowsOf"]>): Strata {
+  return strataBy(new Float64Array(rowsOf.map(({ length }) => length)), COUNT_BITS);
 }
 
 /**

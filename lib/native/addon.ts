@@ -185,7 +185,12 @@ export interface JobRequests {
   };
   matchLines: { wanted: Uint8Array; among: Uint8Array; positions: Int32Array };
   sortLines: { text: Uint8Array; order: Int32Array };
-  formatRows: { labels: readonly string[]; values: Float64Array; delimiter: string };
+  formatRows: {
+    labels: readonly string[];
+    values: Float64Array;
+    endings: readonly string[];
+    delimiter: string;
+  };
 }
 
 interface JobResults {

@@ -165,7 +165,7 @@ export class DataMatrix {
     toCoefficients: Matrix,
     design: Matrix,
     run: Run,
-  ): Promise<{ x: DataMatrix; fit: Residuals }> {
+  ): Promise<{ x: DataMatrix; fit: Residuals; moments: FeatureMoments }> {
     const coefficients = new Matrix(this.rows, design.columns);
     const x = this.lessEffects(coefficients, design);
     const [fit, moments] = [emptyResiduals(this.rows), emptyMoments(this.view)];
@@ -181,7 +181,7 @@ export class DataMatrix {
       if (moments.squares[i] <= 1e-24 * this.columns * size) moments.squares[i] = 0;
     }
     x.cache?.remember("moments", [x.view], moments);
-    return { x, fit };
+    return { x, fit, moments };
   }
 
   /** X·B. */

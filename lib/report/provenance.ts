@@ -51,7 +51,8 @@ export function dataNotes(
         grouped(samples),
       ]),
     ),
-    losses.length === 0 && !more.some(({ code }) => RETOLD.includes(code))
+    losses.length === 0 &&
+    !warnings.some(({ code }) => [...RETOLD, "SAMPLES_LEFT_OUT"].includes(code))
       ? html`<p>No sample or feature was dropped, and no value was imputed.</p>`
       : losses.length > 0 && bullets(losses),
     warnings.length > 0 &&
@@ -106,11 +107,15 @@ export function methodsParagraph(evidence: Evidence): Content {
       `Stability is the mean correlation between a component's counterparts in fits to two halves of the ${fit.stability.resample}, over ${counted(fit.stability.agreements[0].length, "random split")}.`,
     ...analysisSentences(evidence),
   ];
+  return html`<p>${sentences.filter(Boolean).join(" ")}</p>${optionsParagraph(options)}
+<ol>${citations.map((citation) => html`<li>${citation}</li>`)}</ol>`;
+}
+
+export function optionsParagraph(options: Readonly<Record<string, unknown>>): Content {
   const settings = Object.entries(options).flatMap(([name, value]) =>
     value === undefined ? [] : `${name} = ${JSON.stringify(value)}`,
   );
-  return html`<p>${sentences.filter(Boolean).join(" ")}</p><p>The options were: ${settings.join(", ")}.</p>
-<ol>${citations.map((citation) => html`<li>${citation}</li>`)}</ol>`;
+  return html`<p>The options were: ${settings.join(", ")}.</p>`;
 }
 
 function analysisSentences({

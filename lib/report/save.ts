@@ -3,14 +3,16 @@
 import { basename, join } from "node:path";
 import { InputError, type Warning } from "../core/errors.js";
 import { assertFileReplaceable, writing } from "../core/files.js";
-import { resolveOptions } from "../core/options.js";
+import { isRecord, pickOptions, resolveOptions } from "../core/options.js";
 import { Run } from "../core/run.js";
 import { assertWritable, replaceFile } from "../core/staging.js";
+import { optionName } from "../core/words.js";
+import type { Ewas } from "../ewas/result.js";
 import { rowsText } from "../formats/write.js";
 import type { FitInput } from "../interpret/context.js";
 import type { RankedFeature } from "../interpret/features.js";
 import { topFeaturesOf } from "../interpret/features.js";
-import { significantOf } from "../interpret/significance.js";
+import { worthKeeping } from "../interpret/significance.js";
 import type { Decomposition } from "../methods/decomposition.js";
 import { checkDestination } from "../results/destination.js";
 import { FILES } from "../results/manifest.js";
@@ -18,11 +20,13 @@ import type { Prediction } from "../results/predict.js";
 import { type Commentary, resultFolder, writeFit, writePrediction } from "../results/save.js";
 import type { Evidence } from "./evidence.js";
 import { gatherEvidence } from "./evidence.js";
+import { writeEwas } from "./ewas-files.js";
 import type { Finding } from "./findings.js";
 import { findingsOf } from "./findings.js";
 import { fitPage } from "./fit-page.js";
 import {
   type CommentarySettings,
+  commentaryOptions,
   type ReportOptions,
   reportOptions,
   type SaveOptions,
@@ -46,18 +50,27 @@ export interface Saved extends Reported {
   readonly files: readonly string[];
 }
 
-/** Writes a fit, with its report, or a prediction as a folder, which appears whole or not at all. */
+/** Writes a fit or an EWAS, with its report, or a prediction as a folder, which appears whole or not at all. */
 export async function saveResult(
-  result: Decomposition | Prediction,
+  result: Decomposition | Prediction | Ewas,
   folder: string,
   options: SaveOptions = {},
 ): Promise<Saved> {
   const { report, ...settings } = resolveOptions(saveOptions, options);
+  const run = Run.start(settings);
+  if (isEwas(result)) {
+    const stray = Object.keys(pickOptions(options, commentaryOptions))[0];
+    if (stray) {
+      const remedy = "Give a manifest, sets and covariates to `ewas` itself.";
+      throw new InputError("INVALID_OPTION", `${optionName(stray)} is for saving a fit.`, remedy);
+    }
+    const { findings, files } = await writeEwas(result, folder, { ...settings, report }, run);
+    return { findings, warnings: [], topFeatures: [], files };
+  }
   if (!result?.scores) {
-    const remedy = "Save what a method or `predict` resolves to.";
+    const remedy = "Save what a method, `ewas` or `predict` resolves to.";
     throw new InputError("INVALID_ARGUMENT", "This is not a fit or a prediction.", remedy);
   }
-  const run = Run.start(settings);
   if (!("blocks" in result)) {
     await writePrediction(result, folder, settings.force, run);
     return { findings: [], warnings: [], topFeatures: [], files: [] };
@@ -76,6 +89,10 @@ export async function saveResult(
   };
   await writeFit(result, commentary, folder, settings.force, run);
   return { ...reported, topFeatures, files: Object.keys(commentary) };
+}
+
+function isEwas(result: unknown): result is Ewas {
+  return isRecord(result) && Array.isArray(result.across);
 }
 
 /** Writes the report of a fit, or of a result's folder, as one HTML file. */
@@ -149,9 +166,4 @@ async function reportText(evidence: Evidence, findings: readonly Finding[]): Pro
   const page = await fitPage(evidence, findings);
   await evidence.context.run.checkpoint();
   return documentOf(page);
-}
-
-/** Thousands of sets would fill a result with tests that found nothing. */
-function worthKeeping<Row extends { pValue: number; qValue: number }>(rows: readonly Row[]): Row[] {
-  return rows.slice(0, Math.max(1000, significantOf(rows).length));
 }

@@ -14,7 +14,7 @@ export interface FolderRecord {
   readonly files: readonly string[];
 }
 
-export function listedFolder(noun: string): FolderKind {
+export function listedFolder(noun: string, recordName = `${noun}.json`): FolderKind {
   const isInside = (path: string): boolean =>
     !isAbsolute(path) && !path.split(/[\\/]/).includes("..");
   const ours = v.pipe(
@@ -28,10 +28,10 @@ export function listedFolder(noun: string): FolderKind {
   return {
     noun,
     async filesIn(folder) {
-      const file = join(folder, `${noun}.json`);
+      const file = join(folder, recordName);
       const record = v.safeParse(ours, await ifPresent(readFile(file, "utf8")));
       if (!record.success) throw damaged(file, "It is not ours.");
-      return [`${noun}.json`, ...record.output.files];
+      return [recordName, ...record.output.files];
     },
   };
 }
@@ -43,16 +43,17 @@ export async function writeListedFolder(
   force: boolean,
   run: Run,
   write: (built: string) => Promise<object>,
+  recordName = `${noun}.json`,
 ): Promise<FolderRecord> {
   let record = { format: `tensomics-${noun}`, packageVersion: version, files: [] as string[] };
-  await writeFolder(folder, listedFolder(noun), force, run, async (built) => {
+  await writeFolder(folder, listedFolder(noun, recordName), force, run, async (built) => {
     const content = await write(built);
     const entries = await readdir(built, { recursive: true, withFileTypes: true });
     const files = entries
       .filter((entry) => entry.isFile())
       .map(({ parentPath, name }) => relative(built, join(parentPath, name)));
     record = { ...record, files: files.sort(), ...content };
-    await writeFile(join(built, `${noun}.json`), `${JSON.stringify(record, null, 2)}\n`);
+    await writeFile(join(built, recordName), `${JSON.stringify(record, null, 2)}\n`);
   });
   return record;
 }

@@ -65,6 +65,22 @@ export class Basis {
     return added;
   }
 
+  /** A copy with these columns added. */
+  with(predictors: Matrix): Basis {
+    const { directions, blurs, intercept } = this;
+    const copy = new Basis(predictors.rows, directions.rows + predictors.columns, intercept);
+    copy.room.data.set(directions.data);
+    copy.blurs.push(...blurs);
+    copy.extend(predictors);
+    return copy;
+  }
+
+  /** The directions that these columns would add, one in each row. */
+  beyond(predictors: Matrix): Matrix {
+    const [{ directions }, known] = [this.with(predictors), this.blurs.length];
+    return directions.rowRange(known, directions.rows - known);
+  }
+
   /** The variables, in rows, become the residuals. */
   split(variables: Matrix): Split {
     const rows = range(variables.rows).map((k) => variables.row(k));

@@ -18,4 +18,6 @@ export const erfcinv: (x: number) => number = lazily("erfcinv");
 
 export const gammaln: (x: number) => number = lazily("gammaln");
 
-export const padjust: (pValues: ArrayLike<number>, method: "bh") => number[] = lazily("padjust");
+export const digamma: (x: number) => number = lazily("digamma");
+
+export const trigamma: (x: number) => number = lazily("trigamma");

@@ -99,9 +99,11 @@ Napi::Value js::parse_rows(const Request& request) {
 Napi::Value js::format_rows(const Request& request) {
   const std::vector<std::string> labels = request.texts("labels");
   const std::span<double> values = request.doubles("values");
+  const std::vector<std::string> endings = request.texts("endings");
   const char delimiter = request.character("delimiter");
   return start_single_task(
-      request, [=] { return tensomics::format_rows(labels, values, delimiter); }, bytes_of);
+      request, [=] { return tensomics::format_rows(labels, values, endings, delimiter); },
+      bytes_of);
 }
 
 }  // namespace tensomics

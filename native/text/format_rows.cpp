@@ -9,8 +9,9 @@
 namespace tensomics {
 
 std::string format_rows(const std::vector<std::string>& labels, std::span<const double> values,
-                        char delimiter) {
+                        const std::vector<std::string>& endings, char delimiter) {
   require(!labels.empty() && values.size() % labels.size() == 0, "equally many values a label");
+  require(endings.empty() || endings.size() == labels.size(), "an ending for each label");
   const size_t columns = values.size() / labels.size();
   std::array<char, 32> digits{};
   std::string text;
@@ -25,6 +26,7 @@ std::string format_rows(const std::vector<std::string>& labels, std::span<const 
         text.append(start, std::to_chars(start, start + digits.size(), value).ptr);
       }
     }
+    if (!endings.empty()) text += delimiter + endings[i];
     text += '\n';
   }
   return text;

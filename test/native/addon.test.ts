@@ -130,7 +130,12 @@ const requests = {
     missingMarks: ["na"],
     values: doubles(15),
   }),
-  formatRows: () => ({ labels: ["a", "b"], values: doubles(4), delimiter: "," }),
+  formatRows: () => ({
+    labels: ["a", "b"],
+    values: doubles(4),
+    endings: ["c", "d"],
+    delimiter: ",",
+  }),
   sortLines: () => ({ text: text(), order: new Int32Array(2) }),
   matchLines: () => ({ wanted: text(), among: text(), positions: new Int32Array(2) }),
   lineStarts: () => ({ text: text(), starts: new Int32Array(3) }),

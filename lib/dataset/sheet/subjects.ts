@@ -1,11 +1,11 @@
-import { codeOf, InputError, type Warning } from "../../core/errors.js";
+import { InputError, type Warning } from "../../core/errors.js";
 import type { Run } from "../../core/run.js";
 import { counted, examples, optionName, quoted } from "../../core/words.js";
 import { IdList } from "../../formats/id-list.js";
 import { namesIds } from "../../formats/id-names.js";
 import type { SampleSheet, SheetColumn } from "../../formats/sheet/read.js";
 import { isTcgaSample } from "../id-rules.js";
-import { describeSide, type Join, joinById, type Side } from "../join.js";
+import { describeSide, type Join, joinById, joinIfShared, NO_JOIN, type Side } from "../join.js";
 import { keysOf, type Lookup, lookUp } from "./keys.js";
 import { type Part, splitPart } from "./parts.js";
 import { disagreements, phenotypesOf } from "./phenotypes.js";
@@ -32,6 +32,10 @@ export interface Pairing {
   readonly sides: PairedSide[];
   /** Takes IDs from the join of `sides`, in any order. A column with a fault comes back empty. */
   phenotypes(joinedSampleIds: readonly string[]): SheetColumn[];
+  /** The same for any samples of one side, whether or not the others have them. */
+  phenotypesOfSide(side: number, sampleIds: readonly string[]): SheetColumn[];
+  /** Why the sides cannot be joined, where the sheet still has the samples of each. */
+  readonly unpaired?: InputError;
   /** Those of the sheet itself and of the join are not among them. */
   readonly warnings: Warning[];
 }
@@ -63,32 +67,38 @@ export async function pairBySheet(
   const warnings = lookups.flatMap((lookup) => lookup?.warnings ?? []);
 
   const pair = async (): Promise<[Part[], Join]> => {
-    const byId = await joinParts(given, run).catch((error: unknown) => {
-      if (codeOf(error) !== "NO_COMMON_SAMPLES") throw error;
-      return undefined;
-    });
+    const byId = await joinIfShared(sidesOf(given), "sample", run);
     if (byId && !subject && (unlisted.length > 0 || !sharesLittle(byId, given)))
       return [given, byId];
     if (unlisted.length > 0) throw unfound();
     const subjects = subject ?? findSubjects(given, sheet);
     const renamed = given.map((part) => renameToSubjects(part, subjects, sheet));
-    const bySubject = await joinParts(renamed, run);
+    const bySubject = await joinById(sidesOf(renamed), "sample", run);
     if (byId && !subject && byId.ids.length >= bySubject.ids.length) return [given, byId];
     warnings.push(pairedBy(subjects, sides, lookups, sheet));
     return [renamed, bySubject];
   };
-  const [parts, join] = await pair();
+  let unpaired: InputError | undefined;
+  const [parts, join] = await pair().catch((error: InputError): [Part[], Join] => {
+    const isOfPairing = error.code === "NO_COMMON_SAMPLES" || error.code === "AMBIGUOUS_SHEET";
+    if (!isOfPairing || subject || unlisted.length > 0) throw error;
+    unpaired = error;
+    return [given, NO_JOIN];
+  });
   return {
-    sides: parts.map(({ source, level, samples }) => ({
+    sides: parts.map(({ source, level, samples }, t) => ({
       source,
       ...(level !== undefined && { part: level }),
       columns:
         samples.length === sides[source].ids.length
           ? undefined
           : Int32Array.from(samples, ({ column }) => column),
-      ids: IdList.of(samples.map(({ id }) => id)),
+      ids: idsOf(parts[t]),
     })),
     phenotypes: (ids) => phenotypesOf(sheet, parts, join, ids),
+    phenotypesOfSide: (t, ids) =>
+      phenotypesOf(sheet, [parts[t]], { ...NO_JOIN, ids: idsOf(parts[t]) }, ids),
+    unpaired,
     warnings: [
       ...warnings,
       ...blocks.flatMap((block) => lossesOf(block, parts, sheet)),
@@ -115,12 +125,12 @@ function columnFor(
   );
 }
 
-function joinParts(parts: readonly Part[], run: Run): Promise<Join> {
-  const sides = parts.map(({ name, samples }) => ({
-    name,
-    ids: IdList.of(samples.map(({ id }) => id)),
-  }));
-  return joinById(sides, "sample", run);
+function sidesOf(parts: readonly Part[]): Side[] {
+  return parts.map((part) => ({ name: part.name, ids: idsOf(part) }));
+}
+
+function idsOf({ samples }: Part): IdList {
+  return IdList.of(samples.map(({ id }) => id));
 }
 
 /**

@@ -159,7 +159,7 @@ export function describeDesign({ related, covariates, survivals }: Design): stri
   ];
 }
 
-function isNone(text: string | undefined): boolean {
+export function isNone(text: string | undefined): boolean {
   return text?.trim().toLowerCase() === "none";
 }
 

@@ -2,7 +2,7 @@
 
 import { sum } from "../../core/vector.js";
 import { brief, grouped, printable } from "../../core/words.js";
-import type { BlockLoadings } from "../../interpret/block-loadings.js";
+import type { BlockFeatures } from "../../interpret/block-loadings.js";
 import type { ComponentLoadings } from "../../interpret/context.js";
 import {
   BLUE,
@@ -12,15 +12,17 @@ import {
   type Figure,
   GREY,
   quantity,
+  RED,
   records,
   rounded,
+  type Spec,
   slug,
   TIP,
 } from "../figure.js";
 
 const BARS = 15;
 
-export function labelOf({ ids, loci }: BlockLoadings, row: number): string {
+export function labelOf({ ids, loci }: BlockFeatures, row: number): string {
   const genes = loci?.at(row).genes.slice(0, 2) ?? [];
   return printable(genes.length > 0 ? `${ids.at(row)} (${genes.join(", ")})` : ids.at(row));
 }
@@ -56,6 +58,35 @@ export function genomePlot(
   { component, block, ranking }: ComponentLoadings,
   points: number,
 ): Figure | undefined {
+  const rows = ranking.rows.slice(0, points);
+  const isAll = ranking.rows.length <= points && ranking.rows.length === block.ids.length;
+  const band = isAll ? 0 : Math.abs(ranking.loadings[rows.length - 1]);
+  const axis = `${component} loading`;
+  const plot = alongGenome(block, { rows, values: ranking.loadings, axis, band: [-band, band] });
+  return (
+    plot && {
+      id: slug(component, "genome", block.name),
+      title: `Along the genome, in ${block.name}`,
+      caption: `The ${grouped(plot.shown)} leading features that have a position, by chromosome.${isAll ? "" : " All others lie within the grey band."}`,
+      spec: plot.spec,
+    }
+  );
+}
+
+interface GenomePoints {
+  readonly rows: readonly number[];
+  readonly values: ArrayLike<number>;
+  readonly axis: string;
+  readonly band: readonly [low: number, high: number];
+  /** So many of the first are red. */
+  readonly marked?: number;
+}
+
+/** Undefined if none has a position. */
+export function alongGenome(
+  block: BlockFeatures,
+  { rows, values, axis, band: [low, high], marked = 0 }: GenomePoints,
+): { spec: Spec; shown: number } | undefined {
   const chromosomes = block.loci?.chromosomes().filter(({ length }) => length > 0) ?? [];
   const total = sum(chromosomes.map(({ length }) => length));
   const starts = new Map<string | null, number>();
@@ -63,7 +94,7 @@ export function genomePlot(
     starts.set(name, start);
     return start + length;
   }, 0);
-  const shown = ranking.rows.slice(0, points).flatMap((row, rank) => {
+  const shown = rows.flatMap((row, rank) => {
     const { chromosome = null, position = null } = block.loci?.at(row) ?? {};
     const start = starts.get(chromosome);
     return start === undefined || position === null
@@ -71,8 +102,6 @@ export function genomePlot(
       : { row, rank, at: (start + position) / total };
   });
   if (shown.length === 0) return undefined;
-  const isAll = ranking.rows.length <= points && ranking.rows.length === block.ids.length;
-  const band = isAll ? 0 : Math.abs(ranking.loadings[Math.min(points, ranking.rows.length) - 1]);
   const spans = chromosomes
     .map(({ name, length }, c) => ({
       name: printable(name),
@@ -84,7 +113,7 @@ export function genomePlot(
   const x = (field: string): object =>
     quantity(field, null, { scale: { domain: [0, 1] }, axis: null });
   const loading = (field: string): object =>
-    quantity(field, `${component} loading`, { axis: { tickCount: 5, grid: false } });
+    quantity(field, axis, { axis: { tickCount: 5, grid: false } });
   const ofSpans = columns(
     {
       name: spans.map(({ name }) => name),
@@ -96,9 +125,7 @@ export function genomePlot(
     { calculate: "datum.at + datum.width / 2", as: "middle" },
   );
   return {
-    id: slug(component, "genome", block.name),
-    title: `Along the genome, in ${block.name}`,
-    caption: `The ${grouped(shown.length)} leading features that have a position, by chromosome.${isAll ? "" : " All others lie within the grey band."}`,
+    shown: shown.length,
     spec: {
       width: 940,
       height: 150,
@@ -118,18 +145,24 @@ export function genomePlot(
           encoding: { x: x("middle"), text: { field: "name" } },
         },
         {
-          ...records([{ low: -band, high: band }]),
+          ...records([{ low, high }]),
           mark: { type: "rect", color: GREY, opacity: 0.35 },
           encoding: { y: loading("low"), y2: { field: "high" } },
         },
         {
           ...columns({
             at: rounded(shown.map(({ at }) => at)),
-            loading: rounded(shown.map(({ rank }) => ranking.loadings[rank])),
+            loading: rounded(shown.map(({ rank }) => values[rank])),
+            isMarked: shown.map(({ rank }) => +(rank < marked)),
             tip: shown.map(({ row }) => labelOf(block, row)),
           }),
-          mark: { type: "point", size: 18, color: BLUE },
-          encoding: { x: x("at"), y: loading("loading"), ...TIP },
+          mark: { type: "point", size: 18 },
+          encoding: {
+            x: x("at"),
+            y: loading("loading"),
+            color: { condition: { test: "datum.isMarked", value: RED }, value: BLUE },
+            ...TIP,
+          },
         },
       ],
     },

@@ -136,7 +136,9 @@ export function phenotypePlot(
   };
 }
 
-function boxes({ name, field, levels = [] }: Trait, y: Spec, points: Spec): Spec {
+type Axis = Pick<Trait, "name" | "field" | "levels">;
+
+export function boxes({ name, field, levels = [] }: Axis, y: Spec, points: Spec): Spec {
   const known = levels.filter(isKnown);
   const width = Math.max(270, 22 * known.length);
   const isRoomy = known.every(({ length }) => 7 * length < width / known.length);
@@ -174,7 +176,7 @@ function boxes({ name, field, levels = [] }: Trait, y: Spec, points: Spec): Spec
   };
 }
 
-function scatter({ name, field }: Trait, y: Spec, points: Spec): Spec {
+export function scatter({ name, field }: Axis, y: Spec, points: Spec): Spec {
   const x = quantity(field, name, { ...NOT_FROM_ZERO, axis: { tickCount: 5 } });
   return {
     width: 270,

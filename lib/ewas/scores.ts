@@ -1,0 +1,73 @@
+/* One pass for any number of tested columns. It leaves, for each feature, all that their tests need. */
+
+import type { Run } from "../core/run.js";
+import { range, sum } from "../core/vector.js";
+import type { Pair } from "../linalg/joint-diagonalization.js";
+import { Matrix } from "../linalg/matrix.js";
+import type { Regression } from "../prepare/data-matrix.js";
+import type { NormalEquations } from "../stats/normal-equations.js";
+import type { Stratum } from "./strata.js";
+
+/** Gaps that leave less than this share of a predictor leave none. */
+const NO_INFORMATION = 1e-9;
+
+/** One tested column in one stratum: R is what the basis leaves of its predictors, and y a feature. */
+export class Scores {
+  constructor(
+    readonly fit: Regression,
+    /** RᵀR, before any gap. */
+    readonly information: Matrix,
+    /** Where its Rᵀy start in the fit's products, and its pairs in the losses. */
+    private readonly first: number,
+    private readonly firstPair: number,
+    /** The products on the beta scale. */
+    readonly betas?: Matrix,
+  ) {}
+
+  addTo(
+    equations: NormalEquations,
+    i: number,
+    weight: number,
+    products: Matrix = this.fit.products,
+  ): void {
+    const { fit, information } = this;
+    const hasGaps = fit.missing[i] > 0;
+    let pair = i * fit.losses.columns + this.firstPair;
+    for (let a = 0; a < information.rows; a++) {
+      const floor = weight * NO_INFORMATION * information.get(a, a);
+      equations.addScore(a, weight * products.get(i, this.first + a), floor);
+      for (let b = 0; b <= a; b++, pair++) {
+        const lost = hasGaps ? fit.losses.data[pair] : 0;
+        equations.addInformation(a, b, weight * (information.get(a, b) - lost));
+      }
+    }
+  }
+}
+
+/** From each tested column's predictors, over the stratum's units. */
+export async function scoresOf(
+  { x, betas, basis }: Stratum,
+  tested: readonly Matrix[],
+  run: Run,
+): Promise<Scores[]> {
+  const residuals = tested.map((predictors) => {
+    const isSpanned = range(predictors.columns).map(
+      (c) => basis.beyond(predictors.pickColumns([c])).rows === 0,
+    );
+    return basis
+      .split(predictors.transposed().copy())
+      .residuals.scaleRows(isSpanned.map((is) => +!is));
+  });
+  const firsts = residuals.map((_, k) => sum(residuals.slice(0, k).map(({ rows }) => rows)));
+  const pairs = residuals.map(({ rows }, k) =>
+    range(rows).flatMap((a) => range(a + 1).map((b): Pair => [firsts[k] + a, firsts[k] + b])),
+  );
+  const factor = Matrix.fromBlocks(residuals.map((own) => [own])).transposed();
+  const whole = basis.withIntercept().transposed();
+  const fit = await x.regression(whole, factor, run.part(0, betas ? 2 : 1), pairs.flat());
+  const ofBetas = await betas?.regression(whole, factor, run.part(1, 2));
+  return residuals.map((own, k) => {
+    const firstPair = pairs.slice(0, k).flat().length;
+    return new Scores(fit, own.timesTransposed(own), firsts[k], firstPair, ofBetas?.products);
+  });
+}
