@@ -108,11 +108,13 @@ export async function filesOf(input: Input): Promise<string[]> {
     .map((name) => join(folder, name));
 }
 
-/** A synthetic sample sheet for a block with IDs: an exposure, a group, and the measurements x1 to x100. */
-export function sheetFor(block: string): string {
-  const ids = readFileSync(block.replace(/npy$/, "samples.txt"), "utf8").trimEnd().split("\n");
+/** A synthetic sample sheet for a block with IDs, or with so many numbered samples: a group, an exposure, and the measurements x1 to x110. */
+export function sheetFor(block: string, numbered?: number): string {
+  const ids = numbered
+    ? Array.from({ length: numbered }, (_, j) => `${j + 1}`)
+    : readFileSync(block.replace(/npy$/, "samples.txt"), "utf8").trimEnd().split("\n");
   const normal = randomNormal.source(randomLcg(1))();
-  const names = ["exposure", ...measurements(100)];
+  const names = ["exposure", ...measurements(110)];
   const rows = ids.map((id, j) => [
     id,
     j % 2 ? "case" : "control",

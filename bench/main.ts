@@ -11,6 +11,7 @@ import { analyses } from "./suites/analyses.js";
 import { papers, shapes } from "./suites/baseline.js";
 import { competitors } from "./suites/competitors.js";
 import { defaults } from "./suites/defaults.js";
+import { everyFeature } from "./suites/ewas.js";
 import { hosting } from "./suites/hosting.js";
 import { overheads } from "./suites/overheads.js";
 import { preparing } from "./suites/preparing.js";
@@ -24,6 +25,7 @@ const suites: Readonly<Record<string, Suite>> = {
   shapes,
   overheads,
   preparing,
+  ewas: everyFeature,
   threads,
   competitors,
   analyses,

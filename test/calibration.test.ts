@@ -16,7 +16,7 @@ test.runIf(isThorough).for(scenarios.filter(({ isRelative }) => !isRelative))(
         verdicts.push((await trialOf(scenario, own, run, 1))[0]);
     }
     expect(verdicts.length).toBeGreaterThan(2);
-    const misses = verdicts.filter((isRight) => !isRight).length;
+    const misses = verdicts.reduce((total, share) => total + 1 - share, 0);
     expect(binomialUpperTail(misses, verdicts.length, 1 - scenario.goal)).toBeGreaterThan(0.01);
   },
 );

@@ -1,5 +1,5 @@
 /*
- * usage: npm run calibrate -- [--page] [--seed N] [--share FRACTION] [--skip CASE] [WORD...]
+ * usage: npm run calibrate -- [--page] [--r] [--seed N] [--share FRACTION] [--skip CASE] [WORD...]
  * Runs the rows that have all of the words, and fails if one misses its goal.
  */
 
@@ -15,24 +15,29 @@ const PAGE = "docs/calibration.md";
 const { values: flags, positionals: words } = parseArgs({
   options: {
     page: { type: "boolean", default: false },
+    r: { type: "boolean", default: false },
     seed: { type: "string", default: "1" },
     share: { type: "string", default: "1" },
     skip: { type: "string", multiple: true, default: [] },
   },
   allowPositionals: true,
 });
+if (flags.r) process.env.TENSOMICS_WITH_R = "1";
 const pool = new Piscina<Task, Verdicts>({
   filename: new URL("scenarios.js", import.meta.url).href,
   maxThreads: availableParallelism(),
   atomics: "disabled",
 });
 
-const shareRight = (verdicts: readonly Verdicts[], which: 0 | 1 = 0): number =>
-  verdicts.filter((own) => own[which]).length / verdicts.length;
+const shareRight = (verdicts: readonly Verdicts[], which: 0 | 1 = 0): number => {
+  const scores = verdicts.flatMap((own) => (own[which] === undefined ? [] : Number(own[which])));
+  return scores.reduce((a, b) => a + b) / scores.length;
+};
 const asPercent = (share: number): string => `${Number((100 * share).toFixed(1))}%`;
 
 const rows: Record<string, string>[] = [];
-for (const [scenario, { method, data, answer, goal, isRelative, cases }] of scenarios.entries()) {
+for (const [scenario, own] of scenarios.entries()) {
+  const { method, data, answer, goal, isRelative, isOfEachCase, cases } = own;
   const title = `${method}: ${data}: ${answer}`;
   if (!words.every((word) => title.toLowerCase().includes(word.toLowerCase()))) continue;
   const results: { name: string; verdicts: Verdicts[] }[] = [];
@@ -54,7 +59,8 @@ for (const [scenario, { method, data, answer, goal, isRelative, cases }] of scen
   const all = results.flatMap(({ verdicts }) => verdicts);
   const [worst] = results.sort((a, b) => shareRight(a.verdicts) - shareRight(b.verdicts));
   const least = shareRight(worst.verdicts);
-  if (shareRight(all) < goal * (isRelative ? shareRight(all, 1) : 1)) process.exitCode = 1;
+  const reached = isOfEachCase ? least : shareRight(all);
+  if (reached < goal * (isRelative ? shareRight(all, 1) : 1)) process.exitCode = 1;
   rows.push({
     Method: `\`${method}\``,
     Data: data,

@@ -6,8 +6,8 @@ import { join } from "node:path";
 import { type BlockInput, type Dataset, Matrix, type OpenOptions, openDataset } from "tensomics";
 import { Draws } from "./draws.js";
 
-/** With the default options, and with the published ones where the row has them. */
-export type Verdicts = readonly [ours: boolean, published?: boolean];
+/** With the default options, and with the published ones where the row has them. A number is how much of a run was right. */
+export type Verdicts = readonly [ours: boolean | number, published?: boolean | number];
 
 export interface Case {
   readonly name: string;
@@ -25,6 +25,8 @@ export interface Scenario {
   readonly goal: number;
   /** Whether that is a share of what the published settings get right. */
   readonly isRelative?: boolean;
+  /** Whether every case must reach it by itself. */
+  readonly isOfEachCase?: boolean;
   readonly cases: readonly Case[];
 }
 
@@ -71,7 +73,7 @@ export async function withBlocks<Result>(
 export async function withSheet<Result>(
   blocks: readonly Matrix[],
   columns: Readonly<Record<string, readonly (string | number)[]>>,
-  use: (dataset: Dataset) => Promise<Result>,
+  use: (dataset: Dataset, sheet: string) => Promise<Result>,
 ): Promise<Result> {
   const sampleIds = Array.from({ length: blocks[0].columns }, (_, j) => `s${j}`);
   const rows = sampleIds.map((id, j) => [id, ...Object.values(columns).map((own) => own[j])]);
@@ -87,7 +89,9 @@ export async function withSheet<Result>(
     sampleIds,
     featureIds: Array.from({ length: features }, (_, i) => `f${i}`),
   }));
-  return withBlocks(named, use, { samples }).finally(() => rm(folder, { recursive: true }));
+  return withBlocks(named, (dataset) => use(dataset, samples), { samples }).finally(() =>
+    rm(folder, { recursive: true }),
+  );
 }
 
 /** Undefined where the method says that there is only noise. */

@@ -1,5 +1,6 @@
 import { clusters } from "./clusters.js";
 import { counts } from "./counts.js";
+import { everyFeature } from "./ewas.js";
 import { phenotypes } from "./phenotypes.js";
 import { preparing } from "./preparing.js";
 import { type Scenario, trialOf, type Verdicts } from "./scenario.js";
@@ -13,6 +14,7 @@ export const scenarios: readonly Scenario[] = [
   ...clusters,
   ...phenotypes,
   ...sets,
+  ...everyFeature,
 ];
 
 export interface Task {

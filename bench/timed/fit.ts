@@ -3,7 +3,9 @@
 import { readFileSync } from "node:fs";
 import {
   type CcaDetails,
+  type Dataset,
   type Decomposition,
+  ewas,
   type IclusterDetails,
   type JiveDetails,
   openDataset,
@@ -29,6 +31,11 @@ const objectives: Record<string, (details: never) => number> = {
 
 let inPasses: (() => number) | undefined;
 
+/** Its hidden variables stand for components. */
+async function testEveryFeature(dataset: Dataset, given?: Call["options"]): Promise<Fit> {
+  return { scores: (await ewas(dataset, given)).tests[0].hidden };
+}
+
 async function timed(): Promise<{ seconds: number; fit?: Fit }> {
   const began = performance.now();
   if (options?.threads) inPasses ??= watchPasses();
@@ -36,8 +43,8 @@ async function timed(): Promise<{ seconds: number; fit?: Fit }> {
     Object.fromEntries(files.map((file, t) => [`b${t}`, file])),
     opening,
   );
-  const fit =
-    method === "open" ? undefined : await methods[method as keyof typeof methods](dataset, options);
+  const analyses = { ...methods, ewas: testEveryFeature, open: async () => undefined };
+  const fit = await analyses[method as keyof typeof analyses](dataset, options);
   const seconds = (performance.now() - began) / 1000;
   dataset.close();
   return { seconds, fit };

@@ -72,7 +72,22 @@ function writeEwas(folder) {
   }
   writeRows(join(folder, "samples.csv"), sheet, ",");
 
-  const locus = (i) => [(i % 22) + 1, 1_000_000 + 20_000 * i, numbered("GENE", i, 4)];
+  // Fifteen probes that smoking lowers lie together, in three islands of five.
+  const lowered = times(4000, (i) => i).filter((i) => probes[i].role < 40 && probes[i].weight < 0);
+  const locus = (own) => {
+    const place = lowered.slice(0, 15).indexOf(own);
+    const [i, offset] = place < 0 ? [own, 0] : [lowered[place - (place % 5)], 150 * (place % 5)];
+    return [(i % 22) + 1, 1_000_000 + 20_000 * i + offset, numbered("GENE", i, 4)];
+  };
+  const genesOf = (start) => [
+    ...new Set(probes.flatMap(({ role }, i) => (within(role, start, 50) ? locus(i)[2] : []))),
+  ];
+  writeRows(join(folder, "pathways.gmt"), [
+    ["DETOXIFICATION", "synthetic", ...genesOf(30)],
+    ["AGEING", "synthetic", ...genesOf(100)],
+    ["LEUKOCYTE_MARKERS", "synthetic", ...genesOf(600)],
+    ...times(20, (k) => [numbered("OTHER_", k, 2), "synthetic", ...genesOf(1000 + 50 * k)]),
+  ]);
   writeRows(
     join(folder, "manifest.csv"),
     [

@@ -8,7 +8,7 @@ import { allIndices, indicesWhere, sum } from "../core/vector.js";
 import { counted, examples, listed, optionName, quoted } from "../core/words.js";
 import type { Block } from "../dataset/dataset.js";
 import { joinById } from "../dataset/join.js";
-import { columnsNamed, variablesNamed } from "../dataset/sheet/covariates.js";
+import { columnsFor, columnsNamed, variablesNamed } from "../dataset/sheet/covariates.js";
 import { predictorsOf, restricted, type Variable } from "../dataset/sheet/variables.js";
 import { IdList } from "../formats/id-list.js";
 import type { SheetColumn } from "../formats/sheet/columns.js";
@@ -41,9 +41,10 @@ export async function designsOf(
   run: Run,
 ): Promise<{ designs: Design[]; warnings: Warning[] }> {
   const ids = block.samples.ids.toArray();
-  const tested = variablesNamed("test", listOf(settings.test), sheet, settings, false);
+  const columns = columnsFor(block.name, sheet);
+  const tested = variablesNamed("test", listOf(settings.test), columns, settings, false);
   const named = valueFor(settings.covariates, block.name) ?? [];
-  const known = variablesNamed("covariates", named, sheet, settings);
+  const known = variablesNamed("covariates", named, columns, settings);
   const covariates = [...known.variables, ...(fit ? await scoresOf(fit, block, run) : [])];
   const { related, warnings } = relatedAmong(sheet, ids, settings.related);
 

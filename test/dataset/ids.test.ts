@@ -22,6 +22,7 @@ async function join(blocks, axis = "sample") {
 
 async function pairByFile(blocks, file, options = {}) {
   const pairing = await pairBySheet(sidesOf(blocks), await readSampleSheet(file), options, run);
+  if (pairing.unpaired) throw pairing.unpaired;
   const joined = await joinById(
     pairing.sides.map(({ ids }) => ({ name: "block", ids })),
     "sample",

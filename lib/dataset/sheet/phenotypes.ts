@@ -37,6 +37,18 @@ export function phenotypesOf(
   });
 }
 
+/** A subject's age may stand in the row of one tissue alone. */
+export function withGapsFilled(
+  own: readonly SheetColumn[],
+  joined: readonly SheetColumn[],
+): SheetColumn[] {
+  const byName = new Map(joined.map(({ name, values }) => [name, values]));
+  return own.map((column) => ({
+    ...column,
+    values: column.values.map((value, j) => value ?? byName.get(column.name)?.[j] ?? null),
+  }));
+}
+
 /** Reports samples that have several rows with different values. */
 export function disagreements(sheet: SampleSheet, parts: readonly Part[]): Warning[] {
   return parts.flatMap(({ name, samples }) => {

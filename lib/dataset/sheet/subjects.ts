@@ -8,7 +8,7 @@ import { isTcgaSample } from "../id-rules.js";
 import { describeSide, type Join, joinById, joinIfShared, NO_JOIN, type Side } from "../join.js";
 import { keysOf, type Lookup, lookUp } from "./keys.js";
 import { type Part, splitPart } from "./parts.js";
-import { disagreements, phenotypesOf } from "./phenotypes.js";
+import { disagreements, phenotypesOf, withGapsFilled } from "./phenotypes.js";
 import { findSubjects, renameToSubjects, usable } from "./subject-names.js";
 
 interface PairingOptions {
@@ -96,8 +96,10 @@ export async function pairBySheet(
       ids: idsOf(parts[t]),
     })),
     phenotypes: (ids) => phenotypesOf(sheet, parts, join, ids),
-    phenotypesOfSide: (t, ids) =>
-      phenotypesOf(sheet, [parts[t]], { ...NO_JOIN, ids: idsOf(parts[t]) }, ids),
+    phenotypesOfSide(t, ids) {
+      const own = phenotypesOf(sheet, [parts[t]], { ...NO_JOIN, ids: idsOf(parts[t]) }, ids);
+      return parts.length > 1 ? withGapsFilled(own, phenotypesOf(sheet, parts, join, ids)) : own;
+    },
     unpaired,
     warnings: [
       ...warnings,
