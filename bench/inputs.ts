@@ -1,8 +1,16 @@
 /* The inputs. Each is written on first use, and kept. */
 
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { randomLcg, randomNormal } from "d3-random";
 import { convert } from "tensomics";
 
@@ -65,6 +73,22 @@ export function reshaped<Base extends Input>(base: Base, form: keyof typeof FORM
   };
 }
 
+/** Its first block, linked and not copied, with IDs beside it. */
+export function firstNamed(base: Tissues): Tissues {
+  const { samples, features } = base.sizes;
+  const ids = (prefix: string, count: number): string =>
+    Array.from({ length: count }, (_, i) => `${prefix}${String(i).padStart(8, "0")}\n`).join("");
+  return {
+    sizes: { ...base.sizes, blocks: 1 },
+    shape: base.shape.replace(/^\d+ × /, ""),
+    async write(folder) {
+      symlinkSync(resolve((await filesOf(base))[0]), join(folder, "type1.npy"));
+      writeFileSync(join(folder, "type1.samples.txt"), ids("s", samples));
+      writeFileSync(join(folder, "type1.features.txt"), ids("cg", features));
+    },
+  };
+}
+
 export function cells(count: number): Input {
   const shape = `${count.toLocaleString("en")} × (33,538 sparse + 32)`;
   return generated(shape, "make_inputs", "cells", count);
@@ -108,11 +132,9 @@ export async function filesOf(input: Input): Promise<string[]> {
     .map((name) => join(folder, name));
 }
 
-/** A synthetic sample sheet for a block with IDs, or with so many numbered samples: a group, an exposure, and the measurements x1 to x110. */
-export function sheetFor(block: string, numbered?: number): string {
-  const ids = numbered
-    ? Array.from({ length: numbered }, (_, j) => `${j + 1}`)
-    : readFileSync(block.replace(/npy$/, "samples.txt"), "utf8").trimEnd().split("\n");
+/** A synthetic sample sheet for a block with IDs: a group, an exposure, and the measurements x1 to x110. */
+export function sheetFor(block: string): string {
+  const ids = readFileSync(block.replace(/npy$/, "samples.txt"), "utf8").trimEnd().split("\n");
   const normal = randomNormal.source(randomLcg(1))();
   const names = ["exposure", ...measurements(110)];
   const rows = ids.map((id, j) => [

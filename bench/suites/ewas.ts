@@ -2,6 +2,7 @@
 
 import {
   filesOf,
+  firstNamed,
   genome,
   measurements,
   reshaped,
@@ -56,9 +57,9 @@ async function measure(
   { input, surrogates, test = ["exposure"], hasNumPy, rowsForR }: Case,
   { runs, withR }: Settings,
 ): Promise<Measurement> {
-  const [file] = await filesOf(input);
-  const { samples, features } = input.sizes;
-  const sheet = sheetFor(file, samples);
+  const [file] = await filesOf(firstNamed(input));
+  const { features } = input.sizes;
+  const sheet = sheetFor(file);
   const options = { test, covariates: measurements(COVARIATES), surrogates };
   const call = { method: "ewas", options, opening: { samples: sheet } };
   // This warms the page cache.
