@@ -132,11 +132,11 @@ export async function filesOf(input: Input): Promise<string[]> {
     .map((name) => join(folder, name));
 }
 
-/** A synthetic sample sheet for a block with IDs: a group, an exposure, and the measurements x1 to x110. */
-export function sheetFor(block: string): string {
+/** A synthetic sample sheet for a block with IDs: a group, an exposure, and so many measurements. */
+export function sheetFor(block: string, count: number): string {
   const ids = readFileSync(block.replace(/npy$/, "samples.txt"), "utf8").trimEnd().split("\n");
   const normal = randomNormal.source(randomLcg(1))();
-  const names = ["exposure", ...measurements(110)];
+  const names = ["exposure", ...measurements(count)];
   const rows = ids.map((id, j) => [
     id,
     j % 2 ? "case" : "control",

@@ -79,8 +79,8 @@ test("the README's command and its JavaScript make the same fit", () => {
 
 test("the EWAS finds the planted CpGs", () => {
   const path = follow("docs/walkthroughs/ewas.md");
-  const found = recordsOf(path("smoking.tsv")).filter(({ block }) => block === "buccal");
-  expect(found.map(({ feature }) => feature).sort()).toEqual(linesOf(path("planted.txt")));
+  const found = recordsOf(path("smoking/tests/buccal.tsv")).filter(({ qValue }) => qValue < 1e-6);
+  expect(found.map(({ feature }) => feature)).toEqual(linesOf(path("planted.txt")));
 });
 
 test("the tumours' common drivers are the planted ones", () => {

@@ -2,7 +2,7 @@
 
 usage: numpy_ewas.py SHEET COVARIATES HIDDEN BLOCK.npy
 
-It is told how many hidden variables there are and, as we do, finds them in 50,000 features.
+It is told how many hidden variables there are and, as we do, finds them in 30,000 features.
 Prints one JSON line. "seconds" covers reading and computing.
 """
 
@@ -14,7 +14,7 @@ import numpy as np
 from scipy import optimize, special
 
 ROWS = 4096
-MOST_FEATURES = 50_000
+MOST_FEATURES = 30_000
 
 
 def fitted(y, design):

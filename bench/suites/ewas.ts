@@ -59,7 +59,7 @@ async function measure(
 ): Promise<Measurement> {
   const [file] = await filesOf(firstNamed(input));
   const { features } = input.sizes;
-  const sheet = sheetFor(file);
+  const sheet = sheetFor(file, COVARIATES + test.length);
   const options = { test, covariates: measurements(COVARIATES), surrogates };
   const call = { method: "ewas", options, opening: { samples: sheet } };
   // This warms the page cache.

@@ -34,7 +34,7 @@ async function measure(
   { runs }: Settings,
 ): Promise<Measurement> {
   const files = await filesOf(input);
-  const plain = { method, ...(isAdjusted && { opening: { samples: sheetFor(files[0]) } }) };
+  const plain = { method, ...(isAdjusted && { opening: { samples: sheetFor(files[0], 100) } }) };
   const call = isAdjusted ? { ...plain, options: { adjust: measurements(20) } } : plain;
   // This warms the page cache.
   const first = timeLibrary(call, files);

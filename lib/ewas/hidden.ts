@@ -6,7 +6,7 @@
 
 import { InputError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
-import { indicesWhere, largestGap, mean, range } from "../core/vector.js";
+import { indicesWhere, largestGap, mean, range, sum } from "../core/vector.js";
 import { counted, optionName } from "../core/words.js";
 import type { IdList } from "../formats/id-list.js";
 import { eigen, matrixPower } from "../linalg/eigen.js";
@@ -22,7 +22,7 @@ import { type UnitResiduals, unitResiduals } from "./residuals.js";
 import type { Stratum } from "./strata.js";
 
 /** A factor that fewer features cannot show is too weak to confound. */
-export const MOST_FEATURES = 50_000;
+const MOST_FEATURES = 30_000;
 /** Of their coordinates on the model. */
 const MOST_VALUES = 1e7;
 /** Fewer features would make hidden variables of their own noise. */
@@ -184,29 +184,27 @@ async function slopesOf(
   { own, shared, floor }: Errors,
   run: Run,
 ): Promise<{ slopes: Matrix; spread: number }> {
+  const weights = new Float64Array(effects.length).fill(1);
+  const weighted = new Matrix(loadings.rows, loadings.columns);
   const column = new Matrix(effects.length, 1, effects);
-  let weights: Float64Array = new Float64Array(effects.length).fill(1);
-  let [slopes, spread] = [new Matrix(loadings.columns, 1), 0];
-  for (
-    let round = 0, change = Infinity;
-    round < BIWEIGHT.rounds && change > BIWEIGHT.tolerance;
-    round++
-  ) {
-    const total = mean(weights) * weights.length;
-    const weighted = loadings.copy().scaleRows(weights.map((weight) => weight / total));
-    const { values, vectors } = await eigen(weighted.transposedTimes(loadings).minus(own), run);
+  let [slopes, spread, change] = [new Matrix(loadings.columns, 1), 0, Infinity];
+  for (let round = 0; round < BIWEIGHT.rounds && change > BIWEIGHT.tolerance; round++) {
+    const share = 1 / sum(weights);
+    weighted.data.set(loadings.data);
+    weighted.scaleRows(weights);
+    const normal = weighted.transposedTimes(loadings).scaled(share).minus(own);
+    const { values, vectors } = await eigen(normal, run);
     const inverse = matrixPower(
       { values: values.map((value) => Math.max(value, floor)), vectors },
       -1,
     );
-    const next = inverse.times(weighted.transposedTimes(column).minus(shared));
+    const next = inverse.times(weighted.transposedTimes(column).scaled(share).minus(shared));
     [slopes, change] = [next, largestGap(next.data, slopes.data)];
 
     const misfits = column.minus(loadings.times(slopes)).data;
     spread = medianDeviation(misfits, 0);
-    weights = misfits.map(
-      (misfit) => Math.max(0, 1 - (misfit / (BIWEIGHT.cut * spread)) ** 2) ** 2,
-    );
+    for (let i = 0; i < misfits.length; i++)
+      weights[i] = Math.max(0, 1 - (misfits[i] / (BIWEIGHT.cut * spread)) ** 2) ** 2;
     await run.checkpoint();
   }
   return { slopes, spread };

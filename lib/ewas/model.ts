@@ -109,7 +109,8 @@ export async function modelsOf(
       fitted[k].push({ stratum, scores: scores[at], hidden: new Matrix(samples.length, 0) });
   }
 
-  const n = (moments ?? fitted[0][0].scores.fit).missing.map((missing) => samples.length - missing);
+  const n = (moments ?? fitted[0][0].scores.fit).missing.slice();
+  for (let i = 0; i < n.length; i++) n[i] = samples.length - n[i];
   const shared = {
     n,
     levels: hasTrend ? moments?.means : undefined,

@@ -3,11 +3,11 @@
 import type { Run } from "../core/run.js";
 import { gather, indicesWhere, range } from "../core/vector.js";
 import { SIGNIFICANT } from "../interpret/significance.js";
-import { benjaminiHochberg } from "../stats/adjust.js";
-import { quantile } from "../stats/descriptive.js";
+import { rankedTests } from "../stats/adjust.js";
 import { FTails } from "../stats/f-tails.js";
 import { type Moderated, moderated } from "../stats/moderation.js";
 import { NormalEquations } from "../stats/normal-equations.js";
+import { increasingOrder } from "../stats/ranks.js";
 import { erfcinv } from "../stats/stdlib.js";
 import type { Contrast } from "./contrasts.js";
 import type { Scores } from "./scores.js";
@@ -124,27 +124,26 @@ export function mainOf({ overall, contrasts }: Statistics): FeatureTests {
 
 export async function featureTests(pValue: Float64Array, run: Run): Promise<FeatureTests> {
   await run.checkpoint();
-  const qValue = benjaminiHochberg(pValue);
-  await run.checkpoint();
-  const tested = indicesWhere(pValue.length, (i) => pValue[i] >= 0);
-  const median = tested.length > 0 ? quantile(gather(pValue, tested), 0.5) : Number.NaN;
+  const { qValues, sorted } = rankedTests(pValue);
+  const median = (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+  let significant = 0;
+  for (let i = 0; i < qValues.length; i++) if (qValues[i] <= SIGNIFICANT) significant++;
   return {
     pValue,
-    qValue,
-    tested: tested.length,
-    significant: indicesWhere(pValue.length, (i) => qValue[i] <= SIGNIFICANT).length,
+    qValue: qValues,
+    tested: sorted.length,
+    significant,
     inflation: (erfcinv(median) / erfcinv(0.5)) ** 2,
   };
 }
 
 /** The rows of the smallest p-values, the smallest first. */
 export function strongest({ pValue, tested }: FeatureTests, count: number): number[] {
-  if (count === 0 || tested === 0) return [];
-  const known = pValue.filter((p) => p >= 0);
-  const cut = count < tested ? quantile(known, count / (tested - 1)) : 1;
-  return Array.from(indicesWhere(pValue.length, (i) => pValue[i] <= cut))
-    .sort((a, b) => pValue[a] - pValue[b])
-    .slice(0, count);
+  for (let cut = (4 * count) / tested; ; cut *= 8) {
+    const rows = indicesWhere(pValue.length, (i) => pValue[i] <= cut);
+    if (rows.length >= Math.min(count, tested))
+      return Array.from(increasingOrder(gather(pValue, rows)).subarray(0, count), (at) => rows[at]);
+  }
 }
 
 /** A feature that the covariates wholly explain, as they do a constant, has no variance and no test. */

@@ -1,4 +1,4 @@
-import { allIndices } from "../core/vector.js";
+import { gather, within } from "../core/vector.js";
 import { increasingOrder } from "./ranks.js";
 
 /** So many p-values are sorted only within buckets, which is a pass where a full sort takes eight. */
@@ -7,42 +7,62 @@ const SMALL_BUCKET = 24;
 
 /** False discovery rates, in the order of the p-values. A NaN is no test, and stays NaN. */
 export function benjaminiHochberg(given: ArrayLike<number>): Float64Array {
-  const pValues = given instanceof Float64Array ? given : Float64Array.from(given);
-  const order = orderOf(pValues);
-  const qValues = new Float64Array(pValues.length).fill(Number.NaN);
-  for (let rank = order.length, least = 1; rank > 0; rank--) {
-    const i = order[rank - 1];
-    least = Math.min(least, (order.length / rank) * pValues[i]);
-    qValues[i] = least;
-  }
-  return qValues;
+  return rankedTests(given instanceof Float64Array ? given : Float64Array.from(given)).qValues;
 }
 
-/** Increasing, without the NaN. Most p-values are spread evenly, so most buckets hold a few. */
-function orderOf(pValues: Float64Array): Int32Array {
-  const { length } = pValues;
-  const buckets = length < MANY ? 1 : length >> 2;
-  const bucketOf = (p: number): number => Math.min(buckets - 1, Math.floor(p * buckets));
-  const ends = new Int32Array(buckets + 1);
-  for (let i = 0; i < length; i++) if (pValues[i] >= 0) ends[bucketOf(pValues[i]) + 1]++;
-  for (let b = 0; b < buckets; b++) ends[b + 1] += ends[b];
-  const order = allIndices(ends[buckets]);
-  const keys = new Float64Array(order.length);
-  for (let i = 0; i < length; i++) {
+/** Those rates, and the p-values in increasing order, without the NaN. */
+export function rankedTests(pValues: Float64Array): {
+  qValues: Float64Array;
+  sorted: Float64Array;
+} {
+  const { order, sorted } = orderOf(pValues);
+  const qValues = pValues.slice();
+  for (let rank = order.length, least = 1; rank > 0; rank--) {
+    least = Math.min(least, (order.length / rank) * sorted[rank - 1]);
+    qValues[order[rank - 1]] = least;
+  }
+  return { qValues, sorted };
+}
+
+/** Most p-values are spread evenly, so most buckets hold a few. */
+function orderOf(pValues: Float64Array): { order: Int32Array; sorted: Float64Array } {
+  const last = pValues.length < MANY ? 0 : pValues.length >> 2;
+  const ends = bucketStarts(pValues, last);
+  const [order, sorted] = [new Int32Array(ends[last + 1]), new Float64Array(ends[last + 1])];
+  distribute(pValues, last, ends, order, sorted);
+  for (let b = 0, first = 0; b <= last; first = ends[b++]) {
+    if (ends[b] - first <= SMALL_BUCKET) {
+      insertionSort(sorted, order, first, ends[b]);
+      continue;
+    }
+    const places = increasingOrder(sorted.subarray(first, ends[b]));
+    order.set(within(order.subarray(first), places) as Int32Array, first);
+    sorted.set(gather(sorted.subarray(first), places), first);
+  }
+  return { order, sorted };
+}
+
+function bucketStarts(pValues: Float64Array, last: number): Int32Array {
+  const starts = new Int32Array(last + 2);
+  for (let i = 0; i < pValues.length; i++)
+    if (pValues[i] >= 0) starts[((Math.min(1, pValues[i]) * last) | 0) + 1]++;
+  for (let b = 0; b <= last; b++) starts[b + 1] += starts[b];
+  return starts;
+}
+
+function distribute(
+  pValues: Float64Array,
+  last: number,
+  next: Int32Array,
+  order: Int32Array,
+  keys: Float64Array,
+): void {
+  for (let i = 0; i < pValues.length; i++) {
     if (!(pValues[i] >= 0)) continue;
-    const at = ends[bucketOf(pValues[i])]++;
+    const at = next[(Math.min(1, pValues[i]) * last) | 0]++;
     order[at] = i;
     keys[at] = pValues[i];
   }
-  for (let b = 0, first = 0; b < buckets; first = ends[b++]) {
-    if (ends[b] - first <= SMALL_BUCKET) {
-      insertionSort(keys, order, first, ends[b]);
-    } else {
-      const sorted = increasingOrder(keys.subarray(first, ends[b])).map((k) => order[first + k]);
-      order.set(sorted, first);
-    }
-  }
-  return order;
 }
 
 function insertionSort(keys: Float64Array, order: Int32Array, first: number, end: number): void {

@@ -20,7 +20,8 @@ export class FTails {
     if (!(place < DENSITY * LARGEST_R)) return fUpperTail(f, df1, df2);
     if (df1 !== this.df1 || df2 !== this.df2) this.select(df1, df2);
     const first = Math.max(0, Math.floor(place) - 1);
-    const [u, { logs }] = [place - first, this];
+    const u = place - first;
+    const { logs } = this;
     for (let k = first; k < first + 4; k++) if (logs[k] === 1) this.fill(k);
     // Lagrange's cubic through four points.
     const log =
@@ -33,7 +34,8 @@ export class FTails {
     const byDf2 = this.tables.get(df1) ?? new Map<number, Float64Array>();
     this.logs = byDf2.get(df2) ?? new Float64Array(DENSITY * LARGEST_R + 3).fill(1);
     this.tables.set(df1, byDf2.set(df2, this.logs));
-    [this.df1, this.df2] = [df1, df2];
+    this.df1 = df1;
+    this.df2 = df2;
   }
 
   private fill(k: number): void {

@@ -1,7 +1,7 @@
 /* Each feature's variance, drawn towards what the others have (Smyth 2004). */
 
 import type { Run } from "../core/run.js";
-import { gather, indicesWhere, least, mean, range, sum } from "../core/vector.js";
+import { gather, indicesWhere, least, mean, pick, range, sum } from "../core/vector.js";
 import { Matrix } from "../linalg/matrix.js";
 import { Basis } from "./basis.js";
 import { quantile } from "./descriptive.js";
@@ -19,7 +19,7 @@ export interface Moderated {
   readonly priorFreedom: number;
 }
 
-/** A variance of NaN stays NaN. With `levels`, the prior is a smooth function of those. */
+/** It overwrites both arrays. A variance of NaN stays NaN. With `levels`, the prior is a smooth function of those. */
 export async function moderated(
   variances: Float64Array,
   freedom: Float64Array,
@@ -27,39 +27,40 @@ export async function moderated(
   run: Run,
 ): Promise<Moderated> {
   const known = indicesWhere(variances.length, (i) => variances[i] >= 0 && freedom[i] > 0);
-  const [own, df] = [gather(variances, known), gather(freedom, known)];
+  const [own, df] = [pick(variances, known), pick(freedom, known)];
   if (known.length < 2) return { variances, freedom, priorFreedom: 0 };
-  const floor = LEAST_VARIANCE * (quantile(own, 0.5) || 1);
-  await run.checkpoint();
+  // The median is at most twice the mean, so it is seldom needed.
+  const needsFloor = least(own) <= 2 * LEAST_VARIANCE * mean(own);
+  const floor = needsFloor ? LEAST_VARIANCE * (quantile(own, 0.5) || 1) : 0;
 
   // The log of a sample variance has a known bias and a known variance.
-  const most = df.reduce((a, b) => Math.max(a, b));
-  const [biases, spreads] = [new Float64Array(most + 1), new Float64Array(most + 1)];
   const logs = new Float64Array(own.length);
-  let sampling = 0;
-  for (let i = 0; i < own.length; i++) {
-    own[i] = Math.max(own[i], floor);
-    biases[df[i]] ||= logBias(df[i]);
-    spreads[df[i]] ||= trigamma(df[i] / 2);
-    logs[i] = Math.log(own[i]) - biases[df[i]];
-    sampling += spreads[df[i]] / own.length;
-  }
-  await run.checkpoint();
+  const ofDf: [bias: number, variance: number][] = [];
+  const totals = { sampling: 0, floored: 0 };
+  await run.inPieces(own.length, 15, (first, end) => {
+    for (let i = first; i < end; i++) {
+      ofDf[df[i]] ??= [logBias(df[i]), trigamma(df[i] / 2)];
+      logs[i] = Math.log(Math.max(own[i], floor)) - ofDf[df[i]][0];
+      totals.sampling += ofDf[df[i]][1];
+      totals.floored += Math.max(own[i], floor);
+    }
+  });
   const trend = levels ? splineThrough(logs, levels, known) : constantThrough(logs);
-  const excess = trend.variance - sampling;
+  const excess = trend.variance - totals.sampling / own.length;
   const priorFreedom = excess > 0 ? 2 * inverseTrigamma(excess) : Infinity;
 
-  const priors = trend.fitted.map(Math.exp);
-  if (excess <= 0 && !levels) priors[0] = mean(own);
-  const factor = excess > 0 ? Math.exp(logBias(priorFreedom)) : 1;
+  const shift = excess > 0 ? logBias(priorFreedom) : 0;
+  const priors = trend.fitted.map((log) => Math.exp(log + shift));
+  if (excess <= 0 && !levels) priors[0] = totals.floored / own.length;
   const pooled = sum(df);
-  const result = { variances: variances.slice(), freedom: freedom.slice(), priorFreedom };
-  for (let i = 0; i < variances.length; i++) {
-    const share = freedom[i] / (freedom[i] + priorFreedom);
-    result.variances[i] = share * variances[i] + (1 - share) * factor * priors[levels ? i : 0];
-    result.freedom[i] = Math.min(freedom[i] + priorFreedom, pooled);
-  }
-  return result;
+  await run.inPieces(variances.length, 5, (first, end) => {
+    for (let i = first; i < end; i++) {
+      const share = freedom[i] / (freedom[i] + priorFreedom);
+      variances[i] = share * variances[i] + (1 - share) * priors[levels ? i : 0];
+      freedom[i] = Math.min(freedom[i] + priorFreedom, pooled);
+    }
+  });
+  return { variances, freedom, priorFreedom };
 }
 
 function logBias(df: number): number {

@@ -70,7 +70,9 @@ export async function lookUp(
 
   const lookups: Lookup[] = [];
   let clash: InputError | undefined;
-  for (const key of keys) {
+  // R puts an X before a name that is a number.
+  const mayBeNumbers = side.ids.toArray().some((id) => !/[a-df-wyz]/i.test(id));
+  for (const key of keys.filter(({ kind }) => mayBeNumbers || kind !== "number")) {
     try {
       lookups.push(await byRules(side, key, file, run));
     } catch (error) {
