@@ -150,10 +150,17 @@ function row(
 const findsNothing = (qValues: Float64Array): boolean => !qValues.some((q) => q <= 0.05);
 
 /** Subjects with so many samples each, whose features follow the subject to differing degrees. */
-function relatedTrial(sizes: readonly number[], within: number, share: number): Case["trial"] {
+function relatedTrial(
+  sizes: readonly number[],
+  within: number,
+  share: number,
+  followsSize = false,
+): Case["trial"] {
   return async (draws) => {
     const owners = sizes.flatMap((size, s) => Array<number>(size).fill(s));
-    const ofSubjects = draws.list(sizes.length);
+    const ofSubjects = followsSize
+      ? sizes.map((size) => (size > 1 ? -1 : 1))
+      : draws.list(sizes.length);
     const exposure = owners.map(
       (s) => Math.sqrt(1 - within) * ofSubjects[s] + Math.sqrt(within) * draws.normal(),
     );
@@ -178,6 +185,12 @@ function relatedTrial(sizes: readonly number[], within: number, share: number): 
 
 const relatedCases = (share: number): Record<string, Case["trial"]> => ({
   "three samples of each subject": relatedTrial(Array(40).fill(3), 0, share),
+  "one sample of cases, four of controls": relatedTrial(
+    [...Array(10).fill(1), ...Array(30).fill(4)],
+    0,
+    share,
+    true,
+  ),
   "twins who differ in the exposure": relatedTrial(Array(50).fill(2), 0.5, share),
   "one to six samples each": relatedTrial(
     Array.from({ length: 40 }, (_, s) => 1 + (s % 6)),
@@ -235,6 +248,16 @@ async function regions(draws: Draws, planted: number): Promise<number[]> {
     .map(({ start }) => Math.floor(start / 10_000));
 }
 
+/** Each sample lacks its own share of the cells. */
+function gapped(shareOf: (draws: Draws) => number): Case["trial"] {
+  return async (draws) => {
+    const { values, exposure } = confounded(draws, 0.6, 0, 2000);
+    const shares = draws.list(SAMPLES, () => shareOf(draws));
+    const block = values.map((own, _, j) => (draws.uniform() < shares[j] ? Number.NaN : own));
+    return [findsNothing(await qValuesOf(tested([block], { exposure })))];
+  };
+}
+
 /** Two thirds of the features differ in tumours, by their purity. */
 function tumours(spread: number): Case["trial"] {
   return async (draws) => {
@@ -267,6 +290,10 @@ export const everyFeature: readonly Scenario[] = [
       const { values, exposure } = confounded(draws, 0.6, 0, 500);
       return [findsNothing(await qValuesOf(tested([values], { exposure })))];
     },
+  }),
+  row("Strong confounding with gaps", "No finding", 0.92, 150, {
+    "a fifth missing": gapped(() => 0.2),
+    "from none to 40% in a sample": gapped((draws) => 0.4 * draws.uniform()),
   }),
   row("Tumour against normal", "The features that differ", 0.9, 20, {
     "even purity": tumours(0),

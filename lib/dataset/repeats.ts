@@ -5,6 +5,7 @@ import { allIndices, indicesWhere } from "../core/vector.js";
 import { counted, examples, quoted } from "../core/words.js";
 import { IdList } from "../formats/id-list.js";
 import type { Axis } from "../formats/labeled-matrix.js";
+import type { View } from "../native/addon.js";
 import { isSparse, pickRows, readView } from "../native/storage.js";
 import { type Block, narrowed, viewOfBlock } from "./dataset.js";
 import { tcgaSampleOf, withoutProbeSuffixes } from "./id-rules.js";
@@ -54,6 +55,7 @@ export async function merged(
   { groupOf, sizes }: Grouping,
   rule: "sum" | "mean",
   run: Run,
+  view: View = viewOfBlock(block),
 ): Promise<Block> {
   const byRows = axis === "feature";
   if (isSparse(block.storage)) {
@@ -71,7 +73,6 @@ export async function merged(
       ),
     );
   }
-  const view = viewOfBlock(block);
   const width = block.samples.ids.length;
   const [rows, columns] = byRows
     ? [sizes.length, width]

@@ -6,7 +6,7 @@ import { valueFor } from "../core/options.js";
 import type { Run } from "../core/run.js";
 import { allIndices, indicesWhere, sum } from "../core/vector.js";
 import { counted, examples, listed, optionName, quoted } from "../core/words.js";
-import type { Block } from "../dataset/dataset.js";
+import { type Block, viewOfBlock } from "../dataset/dataset.js";
 import { joinById } from "../dataset/join.js";
 import { columnsFor, columnsNamed, variablesNamed } from "../dataset/sheet/covariates.js";
 import { predictorsOf, restricted, type Variable } from "../dataset/sheet/variables.js";
@@ -16,8 +16,10 @@ import type { FitContext } from "../interpret/context.js";
 import { isNone } from "../interpret/design/design.js";
 import { type Related, relatedOf } from "../interpret/design/related.js";
 import { Matrix } from "../linalg/matrix.js";
+import { DataMatrix } from "../prepare/data-matrix.js";
 import { Basis } from "../stats/basis.js";
 import { type EwasSettings, listOf } from "./options.js";
+import { emptySamples } from "./pilot.js";
 
 /** More groups than this are IDs, or numbers with some text among them. */
 const MOST_GROUPS = 50;
@@ -48,8 +50,12 @@ export async function designsOf(
   const covariates = [...known.variables, ...(fit ? await scoresOf(fit, block, run) : [])];
   const { related, warnings } = relatedAmong(sheet, ids, settings.related);
 
+  const empty = await emptySamples(new DataMatrix(viewOfBlock(block)), run.quiet());
   const having = (variable: Variable): Int32Array =>
-    indicesWhere(ids.length, (j) => [variable, ...covariates].every((own) => isKnown(own, j)));
+    indicesWhere(
+      ids.length,
+      (j) => !empty.includes(j) && [variable, ...covariates].every((own) => isKnown(own, j)),
+    );
   const groups = groupedBy(tested.variables, (variable) => having(variable).join());
   const designs = await run.quiet().mapSerial([...groups.values()], (members): Design => {
     const samples = having(members[0]);
@@ -65,8 +71,17 @@ export async function designsOf(
         values: Array.from(samples, (j) => column.values[j]),
       })),
     };
-    const left = leftOut(block, members, covariates);
-    assertSound(design, block, left[0]?.message);
+    const gapped = [...members, ...covariates].filter(({ values }) => values.includes(Number.NaN));
+    const unknown = ids.filter((_, j) => gapped.some((own) => !isKnown(own, j)));
+    const left = [
+      ...leftOut(block, unknown, `for want of a value in ${namesOf(gapped)}`),
+      ...leftOut(
+        block,
+        empty.map((j) => ids[j]),
+        "in which every feature is missing",
+      ),
+    ];
+    assertSound(design, block, left.map(({ message }) => message).join(" "));
     warnings.push(...left);
     return design;
   });
@@ -109,16 +124,9 @@ async function scoresOf(
   });
 }
 
-function leftOut(
-  { name, samples }: Block,
-  tested: readonly Variable[],
-  covariates: readonly Variable[],
-): Warning[] {
-  const gapped = [...tested, ...covariates].filter(({ values }) => values.includes(Number.NaN));
-  const ids = samples.ids.toArray().filter((_, j) => gapped.some((own) => !isKnown(own, j)));
-  if (ids.length === 0) return [];
-  const message = `Left out ${counted(ids.length, "sample")} of ${quoted(name)} (${examples(ids)}), for want of a value in ${namesOf(gapped)}.`;
-  return [{ code: "SAMPLES_LEFT_OUT", message }];
+function leftOut({ name }: Block, ids: readonly string[], reason: string): Warning[] {
+  const message = `Left out ${counted(ids.length, "sample")} of ${quoted(name)} (${examples(ids)}), ${reason}.`;
+  return ids.length > 0 ? [{ code: "SAMPLES_LEFT_OUT", message }] : [];
 }
 
 function namesOf(variables: readonly Variable[]): string {
@@ -126,11 +134,11 @@ function namesOf(variables: readonly Variable[]): string {
   return names.length > 12 ? examples(names, 12) : listed(names.map(quoted));
 }
 
-function assertSound(design: Design, { place }: Block, loss = ""): void {
+function assertSound(design: Design, { place }: Block, loss: string): void {
   const { samples, sampleIds, tested, covariates } = design;
   const n = samples.length;
   const refuse = (code: InputError["code"], problem: string, remedy: string): never => {
-    throw new InputError(code, `${problem} ${loss}`.trim(), remedy, place);
+    throw new InputError(code, `${loss} ${problem}`.trim(), remedy, place);
   };
   for (const { name, levels, values } of n > 2 ? [...tested, ...covariates] : []) {
     if (values.every((value) => value === values[0]))
@@ -161,13 +169,12 @@ function assertSound(design: Design, { place }: Block, loss = ""): void {
   }
 
   const widthOf = ({ levels }: Variable): number => (levels ? levels.length - 1 : 1);
-  const adjusting = predictorMatrix(covariates, n);
   const basis = new Basis(n, sum(covariates.map(widthOf)));
-  const spanned = covariates.findLast((own) => !basis.extend(predictorMatrix([own], n)).length);
+  const [spanned] = covariates.filter((own) => !basis.extend(predictorMatrix([own], n)).length);
   for (const variable of tested) {
     const terms = 1 + basis.directions.rows + widthOf(variable);
     if (n > Math.max(terms, 2)) continue;
-    const problem = `A model of ${namesOf([variable, ...covariates])} has ${1 + adjusting.columns + widthOf(variable)} terms, which is too many for ${counted(n, "sample")}.`;
+    const problem = `A model of ${namesOf([variable, ...covariates])} has too many terms for ${counted(n, "sample")}.`;
     refuse("TOO_FEW_SAMPLES", problem, "Use fewer covariates, or more samples.");
   }
   if (spanned) {

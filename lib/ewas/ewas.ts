@@ -173,6 +173,7 @@ async function testOf(
     relatedBy: design.related?.columns ?? [],
     hasTrend: evidence.levels !== undefined,
     hidden,
+    unadjustedShare: model.responding,
     hiddenAssociations: await hiddenAssociations(model, settings, run),
     regions: regions?.flat(),
     enrichment:

@@ -6,13 +6,15 @@
 
 import { InputError } from "../core/errors.js";
 import type { Run } from "../core/run.js";
-import { indicesWhere, largestGap, mean, range, sum } from "../core/vector.js";
+import { gather, indicesWhere, inverseRoot, largestGap, mean, range, sum } from "../core/vector.js";
 import { counted, optionName } from "../core/words.js";
 import type { IdList } from "../formats/id-list.js";
 import { eigen, matrixPower } from "../linalg/eigen.js";
+import { positiveInverse } from "../linalg/inverse.js";
 import { Matrix } from "../linalg/matrix.js";
 import { fitBulkOfBlock } from "../methods/rank/feature-noise.js";
 import { whitenedGram } from "../methods/rank/whitening.js";
+import type { DataMatrix } from "../prepare/data-matrix.js";
 import { gramOf } from "../prepare/scatter.js";
 import { benjaminiHochberg } from "../stats/adjust.js";
 import type { Basis } from "../stats/basis.js";
@@ -27,7 +29,11 @@ const MOST_FEATURES = 30_000;
 const MOST_VALUES = 1e7;
 /** Fewer features would make hidden variables of their own noise. */
 const LEAST_FEATURES = 100;
+/** In a small panel, further components belong to a few related features, whose true effects would set their slopes. */
+const FEATURES_EACH = 50;
 const LEAST_FREEDOM = 4;
+const FEW_GAPS = 0.005;
+const EM_STEPS = 4;
 /** The features that seem to respond are set aside: those below this q, and at most this share. */
 const RESPONDING = { q: 0.05, share: 0.2 };
 const BIWEIGHT = { cut: 4.685, rounds: 50, tolerance: 1e-3 };
@@ -39,6 +45,8 @@ export interface Hidden {
   readonly variables: Matrix;
   /** There were some, but the tested column's own effect is so widespread that they would take it. */
   readonly isPervasive: boolean;
+  /** The share of the features that are significant without them. */
+  readonly responding: number;
 }
 
 export async function hiddenVariables(
@@ -48,38 +56,39 @@ export async function hiddenVariables(
   wanted: number | "auto",
   run: Run,
 ): Promise<Hidden> {
-  const none = { variables: new Matrix(x.columns, 0), isPervasive: false };
   const [model, tested] = [basis.with(predictors), basis.beyond(predictors).transposed()];
-  const terms = model.directions.rows + 1;
-  const freedom = x.columns - terms;
-  const rows = await drawnById(ids, Math.min(MOST_FEATURES, MOST_VALUES / terms), run);
-  const residuals = await unitResiduals(x.pickRows(rows), model, run.part(0, 3));
-  const effects = residuals.coordinates.pickColumns(
-    range(tested.columns).map((c) => terms - 1 - tested.columns + c),
-  );
+  const freedom = x.columns - 1 - model.directions.rows;
+  const most = Math.min(MOST_FEATURES, MOST_VALUES / (x.columns - freedom));
+  const drawn = x.pickRows(await drawnById(ids, most, run));
+  const residuals = await unitResiduals(drawn, model, run.part(0, 3));
   const usable = indicesWhere(
-    rows.length,
+    drawn.rows,
     (i) => residuals.squares[i] > 0 && 2 * residuals.freedom[i] > freedom,
   );
-  const quiet = notResponding(effects, residuals, usable);
+  const { quiet, responding } = notResponding(residuals, tested.columns, usable);
+  const none = { variables: new Matrix(x.columns, 0), isPervasive: false, responding };
   if (wanted === "auto" && (usable.length < LEAST_FEATURES || freedom < LEAST_FREEDOM)) return none;
   if (wanted !== "auto") assertRoom(wanted, Math.min(freedom, quiet.length) - 1);
 
-  const { factors, noise } = await leadingFactors(residuals, quiet, model, wanted, run.part(1, 3));
-  if (factors.columns === 0) return none;
-
-  // Both in units of each feature's noise.
-  const loadings = await residuals.x.pickRows(usable).times(factors, run.part(2, 3));
-  const explained = loadings.rowProducts(loadings);
-  const precisions = explained.map((own, at) =>
-    Math.sqrt(
-      Math.max(1, residuals.freedom[usable[at]] - factors.columns) / Math.max(1 - own, 1e-12),
-    ),
+  const allowed = Math.floor(usable.length / FEATURES_EACH);
+  const { leading, noise } = await leadingFactors(
+    residuals,
+    quiet,
+    model,
+    wanted,
+    allowed,
+    run.part(1, 3),
   );
-  loadings.scaleRows(precisions);
-  const scaled = effects
-    .pickRows(usable)
-    .scaleRows(precisions.map((own, at) => own / Math.sqrt(residuals.squares[usable[at]])));
+  if (leading.columns === 0) return none;
+  const hasGaps = sum(gather(residuals.missing, quiet)) > FEW_GAPS * quiet.length * x.columns;
+  const factors = hasGaps
+    ? await refined(leading, drawn.pickRows(quiet), model, run.quiet())
+    : leading;
+
+  const fit = await unitResiduals(drawn.pickRows(usable), model.with(factors), run.part(2, 3));
+  const precisions = precisionsOf(fit, freedom - factors.columns);
+  const loadings = lastCoordinates(fit, factors.columns).scaleRows(precisions);
+  const scaled = lastCoordinates(fit, tested.columns, factors.columns).scaleRows(precisions);
 
   const noisy = factors.copy().scaleRows(noise);
   const errors = { own: noisy.transposedTimes(factors), floor: Math.sqrt(freedom / quiet.length) };
@@ -93,7 +102,30 @@ export async function hiddenVariables(
   });
   if (isPervasive) return { ...none, isPervasive };
   const alpha = Matrix.fromBlocks([fits.map(({ slopes }) => slopes)]);
-  return { variables: factors.plus(tested.timesTransposed(alpha)), isPervasive };
+  return { variables: factors.plus(tested.timesTransposed(alpha)), isPervasive, responding };
+}
+
+/** On so many directions of the basis, which `before` more follow. */
+function lastCoordinates({ coordinates }: UnitResiduals, count: number, before = 0): Matrix {
+  return coordinates.pickColumns(range(count).map((c) => coordinates.columns - before - count + c));
+}
+
+/** What gives a feature's coordinates a noise of about 1. Gaps raise their noise as they lower its freedom. */
+function precisionsOf({ squares, freedom }: UnitResiduals, most: number): Float64Array {
+  return squares.map((own, i) => Math.max(0, freedom[i]) * inverseRoot(own * most));
+}
+
+/** Gaps at 0 shrink each sample's factors by its share of them. Each EM step fits the observed cells better. */
+async function refined(start: Matrix, x: DataMatrix, model: Basis, run: Run): Promise<Matrix> {
+  let factors = start;
+  for (let step = 0; step < EM_STEPS; step++) {
+    const fit = await unitResiduals(x, model.with(factors), run);
+    const loadings = lastCoordinates(fit, factors.columns).scaleRows(fit.squares.map(inverseRoot));
+    const left = await fit.x.transposedTimes(loadings, run);
+    const change = left.times(positiveInverse(loadings.transposedTimes(loadings)));
+    factors = model.beyond(factors.plus(change)).transposed();
+  }
+  return factors;
 }
 
 /** About so many, by a hash of their IDs, so that the order of a file's rows does not matter. */
@@ -114,10 +146,12 @@ async function drawnById(ids: IdList, count: number, run: Run): Promise<Int32Arr
 
 /** Otherwise the tested column's own signature would be taken for a hidden variable. */
 function notResponding(
-  effects: Matrix,
-  { squares, freedom }: UnitResiduals,
+  residuals: UnitResiduals,
+  width: number,
   usable: Int32Array,
-): Int32Array {
+): { quiet: Int32Array; responding: number } {
+  const { squares, freedom } = residuals;
+  const effects = lastCoordinates(residuals, width);
   const [tails, explained] = [new FTails(), effects.rowProducts(effects)];
   const pValues = Float64Array.from(usable, (i) =>
     tails.upper(
@@ -128,7 +162,11 @@ function notResponding(
   );
   const qValues = benjaminiHochberg(pValues);
   const cut = usable.length > 0 ? quantile(pValues, RESPONDING.share) : 0;
-  return usable.filter((_, at) => qValues[at] >= RESPONDING.q || pValues[at] > cut);
+  return {
+    quiet: usable.filter((_, at) => qValues[at] >= RESPONDING.q || pValues[at] > cut),
+    responding:
+      indicesWhere(usable.length, (at) => qValues[at] < RESPONDING.q).length / usable.length || 0,
+  };
 }
 
 function assertRoom(wanted: number, most: number): void {
@@ -146,8 +184,9 @@ async function leadingFactors(
   rows: Int32Array,
   model: Basis,
   wanted: number | "auto",
+  allowed: number,
   run: Run,
-): Promise<{ factors: Matrix; noise: Float64Array }> {
+): Promise<{ leading: Matrix; noise: Float64Array }> {
   const { columns } = residuals.x;
   const x = residuals.x
     .pickRows(rows)
@@ -157,7 +196,7 @@ async function leadingFactors(
   const fit = await fitBulkOfBlock(x, problem, run.quiet());
   const { vectors } =
     wanted === "auto"
-      ? fit
+      ? { vectors: fit.vectors.pickColumns(range(Math.min(allowed, fit.vectors.columns))) }
       : await eigen(
           await whitenedGram(fit.gram, fit.sampleNoise, fit.lost, run.quiet()),
           run.quiet(),
@@ -165,7 +204,7 @@ async function leadingFactors(
         );
   const usual = mean(fit.sampleNoise);
   return {
-    factors: model.beyond(vectors.copy().scaleRows(fit.sampleNoise.map(Math.sqrt))).transposed(),
+    leading: model.beyond(vectors.copy().scaleRows(fit.sampleNoise.map(Math.sqrt))).transposed(),
     noise: fit.sampleNoise.map((own) => own / usual),
   };
 }

@@ -3,7 +3,7 @@
 import { InputError, type Warning, warningOf } from "../core/errors.js";
 import { valueFor } from "../core/options.js";
 import type { Run } from "../core/run.js";
-import { allIndices, range } from "../core/vector.js";
+import { range } from "../core/vector.js";
 import { counted, optionName, quoted } from "../core/words.js";
 import { type Block, narrowed, viewOfBlock } from "../dataset/dataset.js";
 import type { Variable } from "../dataset/sheet/variables.js";
@@ -17,14 +17,13 @@ import { contrastsOf } from "./contrasts.js";
 import { type Design, predictorMatrix } from "./design.js";
 import { hiddenVariables } from "./hidden.js";
 import type { EwasSettings } from "./options.js";
+import { holdsBetas } from "./pilot.js";
 import { type Scores, scoresOf } from "./scores.js";
 import type { Evidence } from "./statistics.js";
 import { type Stratum, strataOf } from "./strata.js";
 
 /** Beside a larger one, a stratum with fewer degrees of freedom adds more doubt than evidence. */
 const LEAST_FREEDOM = 3;
-/** So many features, spread over the block, tell whether it holds beta values. */
-const PILOT_FEATURES = 200;
 
 /** One tested column in one block. */
 export interface Model {
@@ -35,6 +34,8 @@ export interface Model {
   readonly strata: readonly Stratum[];
   /** Samples × variables. */
   readonly hidden: Matrix;
+  /** The share of the features that would be significant without them. */
+  readonly responding: number;
   readonly evidence: Evidence;
   readonly warnings: readonly Warning[];
 }
@@ -53,7 +54,13 @@ export async function modelsOf(
   const moments = hasTrend || design.related ? await x.moments(run.quiet()) : undefined;
   if (moments) await assertFinite({ ...block, x }, moments, sampleIds, run.quiet());
 
-  const all = await strataOf(source, design, hold, run.quiet());
+  const all = await strataOf(
+    source,
+    design,
+    moments?.missing.some(Boolean) ?? false,
+    hold,
+    run.quiet(),
+  );
   const predictors = design.tested.map((tested) => predictorMatrix([tested], samples.length));
   const telling = design.tested.map((tested, k) =>
     tellingStrata(all, tested, predictors[k], source),
@@ -77,6 +84,7 @@ export async function modelsOf(
     (): { stratum: Stratum; scores: Scores; hidden: Matrix }[] => [],
   );
   const pervasive = new Set<number>();
+  const responding = fitted.map(() => 0);
   for (const stratum of all) {
     // The columns that have no hidden variables share one pass.
     const plain: number[] = [];
@@ -95,6 +103,7 @@ export async function modelsOf(
               run.stage(`hidden variables of ${name}`),
             );
       if (found?.isPervasive) pervasive.add(k);
+      responding[k] = Math.max(responding[k], found?.responding ?? 0);
       if (!found?.variables.columns) {
         plain.push(k);
         continue;
@@ -122,6 +131,7 @@ export async function modelsOf(
     tested,
     strata: fitted[k].map(({ stratum }) => stratum),
     hidden: standardized(Matrix.fromBlocks([fitted[k].map(({ hidden }) => hidden)])),
+    responding: responding[k],
     evidence: {
       ...shared,
       scores: fitted[k].map(({ scores }) => scores),
@@ -156,13 +166,6 @@ function tellingStrata(
     `Use fewer covariates. If the samples are in fact independent, set ${optionName("related")} to "none".`,
     place,
   );
-}
-
-async function holdsBetas(x: DataMatrix, run: Run): Promise<boolean> {
-  const count = Math.min(PILOT_FEATURES, x.rows);
-  const rows = allIndices(count).map((i) => Math.floor((i * x.rows) / count));
-  const { data } = await x.pickRows(rows).read(run);
-  return !data.some((value) => value < 0 || value > 1) && data.some((value) => value % 1 > 0);
 }
 
 function pervasiveEffect(tested: Variable, { name }: Block): Warning {

@@ -30,6 +30,8 @@ export interface EwasTest {
   readonly hasTrend: boolean;
   /** Samples × hidden variables, each standardised, and their tests against the sheet. */
   readonly hidden: Matrix;
+  /** The share of the features that would be significant without them, by the ordinary t or F. */
+  readonly unadjustedShare: number;
   readonly hiddenAssociations: readonly Association[];
   /** With a manifest, and with sets. */
   readonly regions?: readonly Region[];

@@ -1,7 +1,7 @@
 /* One pass for any number of tested columns. It leaves, for each feature, all that their tests need. */
 
 import type { Run } from "../core/run.js";
-import { range, sum } from "../core/vector.js";
+import { dot, range, sum } from "../core/vector.js";
 import type { Pair } from "../linalg/joint-diagonalization.js";
 import { Matrix } from "../linalg/matrix.js";
 import type { Regression } from "../prepare/data-matrix.js";
@@ -20,6 +20,8 @@ export class Scores {
     /** Where its Rᵀy start in the fit's products, and its pairs in the losses. */
     private readonly first: number,
     private readonly firstPair: number,
+    /** What its variances must be multiplied by. */
+    readonly widening: number,
     /** The products on the beta scale. */
     readonly betas?: Matrix,
   ) {}
@@ -46,10 +48,11 @@ export class Scores {
 
 /** From each tested column's predictors, over the stratum's units. */
 export async function scoresOf(
-  { x, betas, basis }: Stratum,
+  stratum: Stratum,
   tested: readonly Matrix[],
   run: Run,
 ): Promise<Scores[]> {
+  const { x, betas, basis } = stratum;
   const residuals = tested.map((predictors) => {
     const isSpanned = range(predictors.columns).map(
       (c) => basis.beyond(predictors.pickColumns([c])).rows === 0,
@@ -68,6 +71,32 @@ export async function scoresOf(
   const ofBetas = await betas?.regression(whole, factor, run.part(1, 2));
   return residuals.map((own, k) => {
     const firstPair = pairs.slice(0, k).flat().length;
-    return new Scores(fit, own.timesTransposed(own), firsts[k], firstPair, ofBetas?.products);
+    return new Scores(
+      fit,
+      own.timesTransposed(own),
+      firsts[k],
+      firstPair,
+      wideningOf(stratum, tested[k]),
+      ofBetas?.products,
+    );
   });
+}
+
+/**
+ * A mean of fewer samples is noisier. If the effect rests on such means more than the residuals do,
+ * their variance understates its noise, at worst by this ratio: where subjects do not differ at all.
+ */
+function wideningOf({ sizes, basis }: Stratum, predictors: Matrix): number {
+  if (!sizes) return 1;
+  const noise = Float64Array.from(sizes, (size) => 1 / size);
+  const left = basis
+    .with(predictors)
+    .withIntercept()
+    .columnSquares()
+    .map((leverage) => 1 - leverage);
+  const tested = basis.beyond(predictors);
+  const covariance = tested.copy().scaleColumns(noise).timesTransposed(tested);
+  // No eigenvalue exceeds the largest sum of a row.
+  const largest = Math.max(...covariance.toRows().map((row) => sum(row.map(Math.abs))));
+  return Math.max(1, (largest * sum(left)) / dot(left, noise));
 }

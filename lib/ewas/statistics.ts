@@ -161,7 +161,8 @@ async function noiseOf(
       scores.addTo(equations, i, 1);
       freedom[i] = Math.max(0, scores.fit.freedom[i] - equations.solve());
       const left = Math.max(0, squares[i] - equations.explained);
-      variances[i] = squares[i] > 0 ? (freedom[i] > 0 ? left / freedom[i] : 0) : Number.NaN;
+      variances[i] =
+        squares[i] > 0 ? (freedom[i] > 0 ? (scores.widening * left) / freedom[i] : 0) : Number.NaN;
     }
   });
   return moderated(variances, freedom, levels, run);

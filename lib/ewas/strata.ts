@@ -16,7 +16,8 @@ import { type Design, predictorMatrix } from "./design.js";
 
 /** Units whose noise is independent, given the basis. */
 export interface Stratum {
-  readonly kind: "samples" | "between" | "within";
+  /** Where the units are means, the samples in each. */
+  readonly sizes?: Int32Array;
   /** Features × units. */
   readonly x: DataMatrix;
   /** The same on the beta scale, where x has M-values. */
@@ -31,7 +32,8 @@ export interface Stratum {
 /** `hold` is told of each new storage, which must be closed after use. */
 export async function strataOf(
   block: Block,
-  { samples, covariates, related }: Design,
+  { samples, tested, covariates, related }: Design,
+  hasGaps: boolean,
   hold: (storage: Storage) => void,
   run: Run,
 ): Promise<Stratum[]> {
@@ -50,9 +52,7 @@ export async function strataOf(
   if (!related) {
     const same = (variables: Matrix): Matrix => variables;
     const basis = Basis.of(adjusting);
-    return [
-      { kind: "samples", ...(await both((own) => own)), basis, ofSamples: same, toSamples: same },
-    ];
+    return [{ ...(await both((own) => own)), basis, ofSamples: same, toSamples: same }];
   }
 
   const subjects = new Subjects(related.labels);
@@ -61,10 +61,32 @@ export async function strataOf(
   for (const [c, own] of subjects.members.entries()) for (const j of own) groupOf[j] = c;
   const meansOf = (variables: Matrix): Matrix =>
     subjects.sums(variables).map((total, c) => total / sizes[c]);
+  const repeated = subjects.members.filter(({ length }) => length > 1);
+  const units = Int32Array.from(repeated.flat());
+  const owners = repeated.flatMap((own, c) => own.map(() => c));
+  const indicators = Matrix.build(units.length, repeated.length, (u, c) => +(owners[u] === c));
+  const toSamples = (variables: Matrix): Matrix => {
+    const all = new Matrix(samples.length, variables.columns);
+    for (const [u, j] of units.entries()) all.row(j).set(variables.row(u));
+    return all;
+  };
+
+  // A mean over some of a subject's samples would keep the effects of what differs between those.
+  const withinEffectsRemoved = async (x: DataMatrix): Promise<DataMatrix> => {
+    const levels = Basis.of(toSamples(indicators));
+    const all = predictorMatrix([...covariates, ...tested], samples.length);
+    const varying = levels.beyond(all.minus(meansOf(all).pickRows(groupOf))).transposed();
+    const whole = levels.with(varying).withIntercept();
+    return (await x.adjusted(whole.transposed(), whole.times(varying), varying, run)).x;
+  };
+  const isUneven =
+    hasGaps && [...covariates, ...tested].some(({ values }) => !subjects.isConstantWithin(values));
   const between: Stratum = {
-    kind: "between",
+    sizes,
     ...(await both(async (own) => {
-      const means = await merged(own, "sample", { groupOf, sizes }, "mean", run);
+      const x = new DataMatrix(viewOfBlock(own));
+      const { view } = isUneven ? await withinEffectsRemoved(x) : x;
+      const means = await merged(own, "sample", { groupOf, sizes }, "mean", run, view);
       hold(means.storage);
       return means;
     })),
@@ -73,20 +95,11 @@ export async function strataOf(
     toSamples: (variables) => variables.pickRows(groupOf),
   };
 
-  const repeated = subjects.members.filter(({ length }) => length > 1);
-  const units = Int32Array.from(repeated.flat());
-  const owners = repeated.flatMap((own, c) => own.map(() => c));
-  const indicators = Matrix.build(units.length, repeated.length, (u, c) => +(owners[u] === c));
   const within: Stratum = {
-    kind: "within",
     ...(await both((own) => narrowed(own, "sample", units))),
     basis: Basis.of(Matrix.fromBlocks([[indicators, adjusting.pickRows(units)]])),
     ofSamples: (variables) => variables.pickRows(units),
-    toSamples(variables) {
-      const all = new Matrix(samples.length, variables.columns);
-      for (const [u, j] of units.entries()) all.row(j).set(variables.row(u));
-      return all;
-    },
+    toSamples,
   };
   return [between, within];
 }

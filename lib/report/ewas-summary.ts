@@ -1,7 +1,7 @@
 /* What an EWAS found, in numbers and in sentences, for its record, its report and the terminal. */
 
 import { range } from "../core/vector.js";
-import { brief, counted, examples, grouped, listed } from "../core/words.js";
+import { brief, counted, examples, grouped, listed, optionName, percent } from "../core/words.js";
 import { hiddenNames } from "../ewas/meaning.js";
 import type { Ewas, EwasTest } from "../ewas/result.js";
 import { type FeatureTests, mainOf, type Statistics, strongest } from "../ewas/statistics.js";
@@ -12,12 +12,15 @@ import type { Finding } from "./findings.js";
 
 /** From this λ on, the p-values as a whole deserve a word. */
 const INFLATED = 1.25;
+/** So does this share of the features, if hidden variables take most of them away. */
+const MUCH_REMOVED = 0.05;
 
 export interface TestSummary {
   readonly block: string;
   readonly column: string;
   /** The main table, and then those of a column's contrasts. */
   readonly files: readonly string[];
+  readonly contrasts: readonly string[];
   /** What the effect is, or null for an F test. */
   readonly effect: string | null;
   readonly samples: number;
@@ -45,6 +48,7 @@ export function summaryOf(
     block,
     column,
     files,
+    contrasts: statistics.contrasts.map(({ name }) => name),
     effect: statistics.overall ? null : statistics.contrasts[0].meaning,
     samples: test.sampleIds.length,
     samplesLeftOut,
@@ -125,6 +129,11 @@ function sentencesOf(test: EwasTest, summary: TestSummary): string[] {
     inflation,
   } = summary;
   const explained = bestAssociations(test).flatMap((row) => row?.phenotype ?? []);
+  if (summary.tested === 0)
+    return [
+      `In ${block}, no feature could be tested for ${column}: each is constant, or lacks the samples.`,
+    ];
+  const unadjusted = test.hidden.columns > 0 ? test.unadjustedShare : 0;
   const by = test.relatedBy.length > 0 ? listed(test.relatedBy) : "their barcodes";
   return [
     significant > 0
@@ -138,6 +147,8 @@ function sentencesOf(test: EwasTest, summary: TestSummary): string[] {
       (sets.length > 0 ? `The hits gather in ${examples(sets)}.` : "The hits gather in no set."),
     explained.length > 0 &&
       `Of ${counted(test.hidden.columns, "hidden variable")}, ${explained.length} can be matched to the sheet: ${examples([...new Set(explained)], 5)}.`,
+    unadjusted > Math.max(MUCH_REMOVED, (2 * significant) / summary.tested) &&
+      `Without hidden variables, ${percent(unadjusted)} of the features would be significant. If those may be effects of ${column} itself, and not confounding, set ${optionName("surrogates")} to 0.`,
     subjects < samples &&
       `By ${by}, the samples form ${counted(subjects, "independent group")}, which the tests allow for.`,
     (inflation ?? 1) > INFLATED &&

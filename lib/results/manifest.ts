@@ -224,8 +224,13 @@ export async function readManifest(folder: string, { isVerified = false } = {}):
   const text = await reading(file, () => ifPresent(readFile(file, "utf8")));
   const json = v.safeParse(v.pipe(v.string(), v.parseJson()), text).output;
   if (!v.is(stamp, json)) {
-    const problem = `It has no readable ${FILES.manifest} from tensomics.`;
-    throw new InputError("BAD_RESULT", problem, "Give the folder of a result.", { file: folder });
+    const problem = `It has no readable ${FILES.manifest} of a fit by tensomics.`;
+    throw new InputError(
+      "BAD_RESULT",
+      problem,
+      "Give the folder that a method such as tica wrote.",
+      { file: folder },
+    );
   }
   if (json.formatVersion > FORMAT_VERSION) {
     const problem = `It is in format ${json.formatVersion}, and this version reads ${FORMAT_VERSION}.`;

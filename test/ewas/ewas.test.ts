@@ -57,6 +57,14 @@ describe("hidden variables", () => {
     expect(hitsOf(await contrastOf(result)).length).toBeLessThan(38);
   });
 
+  test("do not overshoot where a quarter of the cells are missing", async () => {
+    const [study, normal] = [confounded(11, [1500, 160]), normals(12)];
+    const gapped = mapValues(study.block, (value) => (normal() > 0.67 ? Number.NaN : value));
+    expect(
+      hitsOf(await contrastOf(tested({ gapped }, { x: study.x }, { test: "x" }))).length,
+    ).toBeLessThan(36);
+  });
+
   test("do not depend on the order of rows or columns", async () => {
     const turned = pick(block, range(1500).reverse(), range(60).reverse());
     const samples = sheetOf(block.sampleIds, { x });
@@ -106,6 +114,15 @@ describe("samples and features", () => {
       (await contrastOf(tested({ fewer }, { x: x.toSpliced(2, 1) }, PLAIN))).t,
       1e-12,
     );
+  });
+
+  test("so is a sample in which every feature is missing", async () => {
+    const padded = mapValues(block, (value, _, j) => (j === 4 ? Number.NaN : value));
+    const { tests, warnings } = await tested({ padded }, { x }, PLAIN);
+    expect([tests[0].sampleIds.length, warnings[0].message]).toEqual([
+      23,
+      expect.stringContaining('("s5"), in which'),
+    ]);
   });
 
   test("a constant or empty feature has no p-value, and changes no other", async () => {
@@ -171,6 +188,20 @@ describe("related samples", () => {
     expect(result.tests[0]).toMatchObject({ subjects: 20, relatedBy: ["subject"] });
     const means = tested({ means: ofPairs((a, b) => (a + b) / 2) }, { x: x.slice(0, 20) }, PLAIN);
     expectClose((await contrastOf(result)).pValue, (await contrastOf(means)).pValue, 1e-9);
+  });
+
+  test("a visit that one group lacks does not pass its effect to the group", async () => {
+    const normal = normals(13);
+    const columns = {
+      x: range(40).map((j) => +(j < 20)),
+      visit: range(40).map((j) => j % 2),
+      subject,
+    };
+    const gapped = blockOf(400, 40, (i, j) =>
+      i < 200 && j < 16 && j % 2 ? Number.NaN : normal() + 6 * (j % 2),
+    );
+    const result = tested({ gapped }, columns, { ...PLAIN, covariates: ["visit"] });
+    expect(hitsOf(await contrastOf(result)).length).toBeLessThan(3);
   });
 
   test("before against after is the paired test", async () => {
@@ -304,8 +335,16 @@ describe("bad input", () => {
   });
 });
 
-describeWithShared("the smoking data", () => {
-  test("the defaults find the known CpGs in both tissues", async () => {
+describeWithShared("real data", () => {
+  test("IGHV status keeps its effect on a small panel of drugs", async () => {
+    const [drugs, samples] = ["drugs.tsv.gz", "samples.tsv"].map((name) =>
+      shared("data/cll", name),
+    );
+    const result = analyze(ewas, { drugs }, { test: "IGHV" }, { samples });
+    expect((await contrastOf(result)).significant).toBeGreaterThan(100);
+  });
+
+  test("the defaults find the known smoking CpGs in both tissues", async () => {
     const file = (name) => shared("data/smoking", name);
     const known = new Set(readFileSync(file("smoking-cpgs.txt"), "utf8").split("\n"));
     const blocks = { blood: file("blood.tsv.gz"), buccal: file("buccal.tsv.gz") };
