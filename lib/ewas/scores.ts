@@ -26,6 +26,19 @@ export class Scores {
     readonly betas?: Matrix,
   ) {}
 
+  /** Of a single predictor: RᵀR over the feature's samples, or NaN if they leave none. */
+  informationOf(i: number): number {
+    const { missing, losses } = this.fit;
+    const whole = this.information.data[0];
+    const left = missing[i] > 0 ? whole - losses.data[i * losses.columns + this.firstPair] : whole;
+    return left > NO_INFORMATION * whole ? left : Number.NaN;
+  }
+
+  /** And Rᵀy. */
+  scoreOf(i: number, { data, columns }: Matrix = this.fit.products): number {
+    return data[i * columns + this.first];
+  }
+
   addTo(
     equations: NormalEquations,
     i: number,

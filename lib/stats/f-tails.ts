@@ -1,8 +1,8 @@
-/* Very many p-values of the F distribution, to nine digits, by interpolation in tables that fill as they are used. */
+/* Very many p-values of the F distribution, to seven digits, by interpolation in tables that fill as they are used. */
 
 import { fUpperTail } from "./distributions.js";
 
-/** The log of the tail is nearly a parabola in r = √(df₂·log(1 + df₁F/df₂)). A table has so many points for each unit of r. */
+/** The log of the tail is smooth in r = √(df₁F). A table has so many points for each unit of r. */
 const DENSITY = 64;
 const LARGEST_R = 32;
 /** The distribution no longer changes in nine digits. */
@@ -16,7 +16,7 @@ export class FTails {
 
   upper(f: number, df1: number, freedom: number): number {
     const df2 = Math.min(freedom, ENDLESS);
-    const place = DENSITY * Math.sqrt(df2 * Math.log1p((df1 * f) / df2));
+    const place = DENSITY * Math.sqrt(df1 * f);
     if (!(place < DENSITY * LARGEST_R)) return fUpperTail(f, df1, df2);
     if (df1 !== this.df1 || df2 !== this.df2) this.select(df1, df2);
     const first = Math.max(0, Math.floor(place) - 1);
@@ -40,7 +40,7 @@ export class FTails {
 
   private fill(k: number): void {
     const { df1, df2 } = this;
-    const f = (df2 / df1) * Math.expm1((k / DENSITY) ** 2 / df2);
+    const f = (k / DENSITY) ** 2 / df1;
     this.logs[k] = Math.log(fUpperTail(f, df1, df2));
   }
 }

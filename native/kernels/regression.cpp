@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <span>
 #include <utility>
+#include <vector>
 
 #include "kernels/effects.h"
 #include "kernels/row_maps.h"
@@ -18,6 +20,8 @@ constexpr double kAlone = 1e-9;
 
 // Less than this share of a row's squares is rounding.
 constexpr double kExhausted = 1e-13;
+
+constexpr size_t kRun = 16;
 
 struct Centred {
   double missing;
@@ -78,8 +82,10 @@ class Regressor {
         tracked_(model_->rank + (model_->out.pairs.empty() ? 0 : model_->width)),
         centred_(rows * model_->columns),
         products_(rows * model_->stride()),
-        state_(model_->rank * tracked_),
-        step_(tracked_) {}
+        stride_(padded(tracked_)),
+        state_(model_->rank * stride_),
+        step_(stride_),
+        gaps_(model_->columns + 1) {}
 
   // Gives the rows' coordinates on the basis.
   MatrixView operator()(const Chunk& chunk) {
@@ -104,14 +110,14 @@ class Regressor {
     out.squares[row] -= inner(coordinates, coordinates, rank);
     out.freedom[row] = static_cast<double>(columns - rank);
     if (out.missing[row] > 0) {
-      gaps_.clear();
-      for (size_t j = 0; j < columns; ++j) {
-        if (std::isnan(chunk.row(i)[j])) gaps_.push_back(j);
+      const std::span<const size_t> gaps = gaps_in(chunk.row(i));
+      if (gaps.size() > 1) {
+        state_.clear();
+        for (size_t a = 0; a < rank; ++a) state_.data()[a * stride_ + a] = 1;
       }
-      state_.clear();
-      for (size_t a = 0; a < rank; ++a) state_.data()[a * tracked_ + a] = 1;
-      for (const size_t j : gaps_) remove(model_->row(j), row, coordinates);
-      for (const size_t j : gaps_) {
+      for (const size_t j : gaps)
+        remove(model_->row(j), row, coordinates, j == gaps.front(), j == gaps.back());
+      for (const size_t j : gaps) {
         const double* const q = model_->row(j);
         add_scaled(coordinates + rank, q + rank, inner(q, coordinates, rank), width);
       }
@@ -120,14 +126,32 @@ class Regressor {
     std::copy_n(coordinates + rank, width, out.products.data() + row * width);
   }
 
+  // Gaps are rare, so a run of columns is searched only if it has one.
+  __attribute__((always_inline)) std::span<const size_t> gaps_in(const double* row) {
+    size_t count = 0;
+    for (size_t first = 0; first < model_->columns; first += kRun) {
+      const size_t end = std::min(first + kRun, model_->columns);
+      if (end == first + kRun && !std::isnan(inner(row + first, row + first, kRun))) continue;
+      for (size_t j = first; j < end; ++j) {
+        gaps_[count] = j;
+        count += std::isnan(row[j]) ? 1 : 0;
+      }
+    }
+    return {gaps_.data(), count};
+  }
+
   // The state is the inverse of the basis's Gram matrix over the columns that are left, and beside
-  // it minus the factor's coordinates on them.
-  __attribute__((always_inline)) void remove(const double* q, size_t row, double* coordinates) {
+  // it minus the factor's coordinates on them. The first gap meets the identity, and the last need
+  // not update it.
+  __attribute__((always_inline)) void remove(const double* q, size_t row, double* coordinates,
+                                             bool is_first, bool is_last) {
     const auto& [columns, rank, width, values, out] = *model_;
     double* const h = step_.data();
-    std::fill_n(h, rank, 0.0);
-    std::copy(q + rank, q + tracked_, h + rank);
-    for (size_t a = 0; a < rank; ++a) add_scaled(h, state_.data() + a * tracked_, q[a], tracked_);
+    std::copy_n(q, tracked_, h);
+    if (!is_first) {
+      std::fill_n(h, rank, 0.0);
+      for (size_t a = 0; a < rank; ++a) add_scaled(h, state_.data() + a * stride_, q[a], stride_);
+    }
     const double free = 1 - inner(q, h, rank);
     if (free < kAlone) return;
 
@@ -136,8 +160,8 @@ class Regressor {
     out.squares[row] -= weight * fitted * fitted;
     --out.freedom[row];
     add_scaled(coordinates, h, weight * fitted, rank);
-    for (size_t a = 0; a < rank; ++a)
-      add_scaled(state_.data() + a * tracked_, h, weight * h[a], tracked_);
+    for (size_t a = 0; a < (is_last ? 0 : rank); ++a)
+      add_scaled(state_.data() + a * stride_, h, weight * h[a], stride_);
     const size_t count = out.pairs.size() / 2;
     for (size_t k = 0; k < count; ++k) {
       out.losses[row * count + k] +=
@@ -149,6 +173,7 @@ class Regressor {
   size_t tracked_;
   Buffer centred_;
   Buffer products_;
+  size_t stride_;
   Buffer state_;
   Buffer step_;
   std::vector<size_t> gaps_;
