@@ -16,6 +16,7 @@ export interface Eigen {
 export async function eigen(matrix: Matrix, run: Run, leading = matrix.rows): Promise<Eigen> {
   const size = matrix.rows;
   const [values, found] = [new Float64Array(size), new Matrix(leading, size).data];
+  await run.checkpoint();
   await runJob("eigen", { matrix: matrix.copy().data, values, vectors: found }, run);
   const vectors = Matrix.build(size, leading, (i, k) => found[(leading - 1 - k) * size + i]);
   return { values: values.reverse(), vectors };

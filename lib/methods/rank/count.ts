@@ -148,7 +148,8 @@ function sampled(x: DataMatrix): DataMatrix {
 /** The blocks stacked, each scaled to the same noise in a feature. */
 async function jointFit(fits: readonly BulkFit[], lost: Matrix, run: Run): Promise<BulkFit> {
   const factors = fits.map(({ features, sampleNoise }) => features / quantile(sampleNoise, 0.5));
-  const grams = fits.map(({ gram }, t) => gram.scaled(factors[t]));
+  const grams = await run.mapSerial(fits, ({ gram }, _, t) => gram.scaled(factors[t]));
+  await run.checkpoint();
   const noise = fits[0].sampleNoise.map((_, j) =>
     sum(fits.map(({ sampleNoise }, t) => factors[t] * sampleNoise[j])),
   );
