@@ -28,8 +28,8 @@ import {
 
 // More cells than the Krylov basis holds, and genes for several ranges.
 const rna = counts({ features: 2500, samples: 130 });
-const adt = mapValues(counts({ features: 12, samples: 130, seed: 2 }), (x) => x + 1);
-const inputs = { rna, adt };
+const panel = mapValues(counts({ features: 12, samples: 130, seed: 2 }), (x) => x + 1);
+const inputs = { rna, panel };
 const gramOf = (matrix) => matrix.transposed().times(matrix);
 const hasNoNaN = ({ scores, blocks, varianceExplained }) =>
   [scores, ...Object.values(blocks).flatMap((block) => [block.loadings, block.scores])].every(
@@ -48,12 +48,12 @@ describe.each(["colprofile", "center", "standardize"])("normalize: %s", (normali
     "every solver and storage agrees, with %s deflation",
     async (deflation) => {
       const options = { normalize, deflation, components: 6 };
-      const expected = await analyze(mcia, { rna: awkward, adt }, { ...options, solver: "gram" });
+      const expected = await analyze(mcia, { rna: awkward, panel }, { ...options, solver: "gram" });
       expect(hasNoNaN(expected)).toBe(true);
       const mixed = pick(awkward, shuffled(2500, 1), shuffled(130, 2));
       for (const block of [awkward, sparse(awkward), sparse(mixed, "csc")]) {
         for (const solver of ["gram", "krylov"]) {
-          const fit = await analyze(mcia, { adt, rna: block }, { ...options, solver });
+          const fit = await analyze(mcia, { panel, rna: block }, { ...options, solver });
           expectSameFit(fit, expected, 1e-6);
           expectClose(fit.varianceExplained, expected.varianceExplained, 1e-9);
           expect(fit.inputs[1]).toMatchObject({
@@ -112,7 +112,7 @@ describe("what the components satisfy", () => {
   });
 
   test("any number of threads gives the same bits", async () => {
-    const blocks = { rna: sparse(rna), adt };
+    const blocks = { rna: sparse(rna), panel };
     const fits = await Promise.all(
       [1, 2, 7].map((threads) => analyze(mcia, blocks, { solver: "krylov", threads })),
     );
@@ -122,15 +122,15 @@ describe("what the components satisfy", () => {
 
   test("samples that another block lacks are left out of a sparse one", async () => {
     const spoiled = mapValues(rna, (x, _, j) => (j === 129 ? Infinity : x));
-    const fewer = pick(adt, range(12), range(120));
+    const fewer = pick(panel, range(12), range(120));
     const options = { solver: "krylov", components: 4 };
     const expected = await analyze(
       mcia,
-      { rna: pick(rna, range(2500), range(120)), adt: fewer },
+      { rna: pick(rna, range(2500), range(120)), panel: fewer },
       options,
     );
     expectSameFit(
-      await analyze(mcia, { rna: sparse(spoiled), adt: fewer }, options),
+      await analyze(mcia, { rna: sparse(spoiled), panel: fewer }, options),
       expected,
       1e-7,
     );
@@ -168,7 +168,7 @@ describe("what the components satisfy", () => {
 });
 
 describe.each(["gram", "krylov", "nipals"])("at the edges, with solver %s", (solver) => {
-  const thin = pick(adt, [0, 1, 2]);
+  const thin = pick(panel, [0, 1, 2]);
 
   test("a block of low rank drops out", async () => {
     const fit = await analyze(mcia, { rna, thin }, { solver, normalize: "center", components: 5 });
@@ -198,11 +198,14 @@ describe.each(["gram", "krylov", "nipals"])("at the edges, with solver %s", (sol
 
   test.each([
     ["zeros", sparse(mapValues(rna, () => 0))],
-    ["a constant", mapValues(adt, () => 0.1)],
-    ["proportional features", mapValues(adt, (_, i, j) => 0.1 * (i + 1) * (j + 1))],
-    ["proportional features, sparse", sparse(mapValues(adt, (_, i, j) => 0.1 * (i + 1) * (j % 3)))],
+    ["a constant", mapValues(panel, () => 0.1)],
+    ["proportional features", mapValues(panel, (_, i, j) => 0.1 * (i + 1) * (j + 1))],
+    [
+      "proportional features, sparse",
+      sparse(mapValues(panel, (_, i, j) => 0.1 * (i + 1) * (j % 3))),
+    ],
   ])("a block of %s has no variance", async (_, flat) => {
-    await expect(analyze(mcia, { adt, flat }, { solver })).rejects.toMatchObject({
+    await expect(analyze(mcia, { panel, flat }, { solver })).rejects.toMatchObject({
       code: "NO_VARIANCE",
       place: { block: "flat" },
     });
