@@ -21,7 +21,8 @@ files '*.sh' .ci/run | xargs shellcheck --external-sources
 files '*.cpp' '*.h' | xargs clang-format --dry-run --Werror
 
 # clang-tidy cannot take GCC's options, so it gets only the build's definitions and includes.
-read -ra flags < <(cat build/*/compile_commands.json | grep -m1 '"command"' |
+databases=(build/*/compile_commands.json)
+read -ra flags < <(grep -m1 '"command"' "${databases[0]}" |
   grep -oE -- ' (-D[A-Z][^ ]*|-I[^ ]+|-isystem [^ ]+)' | tr -d '\n' && echo)
 files '*.cpp' | xargs -P "$(getconf _NPROCESSORS_ONLN)" -I{} \
   clang-tidy --quiet {} -- -std=c++20 -fopenmp-simd "${flags[@]}" 2>&1 | sed '/warnings generated/d'
