@@ -69,6 +69,11 @@ export function warningOf(code: string, problem: string, remedy: string): Warnin
   return { code, message: `${problem} ${remedy}`, remedy };
 }
 
+/** Each message once, though several blocks gave it. */
+export function distinctWarnings(warnings: readonly Warning[]): Warning[] {
+  return [...new Map(warnings.map((own) => [own.message, own])).values()];
+}
+
 /** For a reader who lacks the options that the remedy names. */
 export function withoutRemedy({ code, message, remedy }: Warning): Warning {
   return { code, message: remedy ? message.slice(0, -remedy.length - 1) : message };

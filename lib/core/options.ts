@@ -2,7 +2,7 @@ import { inspect, isDeepStrictEqual } from "node:util";
 import * as v from "valibot";
 import { InputError } from "./errors.js";
 import { range } from "./vector.js";
-import { examples, optionName, quoted } from "./words.js";
+import { examples, optionName, placeOfName, quoted } from "./words.js";
 
 /*
  * An option is declared once, as an entry of a schema: its type, default and validation, and,
@@ -228,8 +228,7 @@ export function chosen(
   noun: string,
 ): number[] {
   const indices = wanted?.map((name) => {
-    const alike = (own: string): boolean => own.toLowerCase() === name.trim().toLowerCase();
-    const index = names.includes(name) ? names.indexOf(name) : names.findIndex(alike);
+    const index = placeOfName(name, names);
     if (index >= 0) return index;
     throw new InputError(
       "INVALID_OPTION",

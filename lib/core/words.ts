@@ -54,3 +54,9 @@ export function printable(text: string): string {
 export function inBytes(bytes: number): string {
   return bytes < 1e9 ? `${brief(bytes / 1e6)} MB` : `${brief(bytes / 1e9)} GB`;
 }
+
+/** Where the names have this one: as it is spelled, or else in any case. −1 if nowhere. */
+export function placeOfName(given: string, names: readonly string[]): number {
+  const isAlike = (name: string): boolean => name.toLowerCase() === given.trim().toLowerCase();
+  return names.includes(given) ? names.indexOf(given) : names.findIndex(isAlike);
+}

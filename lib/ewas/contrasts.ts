@@ -2,7 +2,7 @@
 
 import { InputError } from "../core/errors.js";
 import { range } from "../core/vector.js";
-import { examples, optionName, quoted } from "../core/words.js";
+import { examples, optionName, placeOfName, quoted } from "../core/words.js";
 import { unitOf, type Variable } from "../dataset/sheet/variables.js";
 import { type EwasSettings, listOf } from "./options.js";
 
@@ -22,7 +22,7 @@ export function contrastsOf(tested: Variable, settings: EwasSettings): Contrast[
     return [{ name, meaning: `the change for each unit of ${name}`, weights }];
   }
   const asked = (listOf(settings.contrasts) ?? []).flatMap((text) => pairsIn(text, levels));
-  const named = (listOf(settings.reference) ?? []).map((level) => placeOf(level, levels));
+  const named = (listOf(settings.reference) ?? []).map((level) => placeOfName(level, levels));
   const reference = named.find((place) => place >= 0) ?? 0;
   const usual = range(levels.length).flatMap((l) => (l === reference ? [] : [[l, reference]]));
   return (asked.length > 0 ? asked : usual).map(([a, b]) => ({
@@ -36,7 +36,7 @@ export function contrastsOf(tested: Variable, settings: EwasSettings): Contrast[
 export function assertLevelsKnown(tested: readonly Variable[], settings: EwasSettings): void {
   const all = tested.flatMap(({ levels }) => (levels ? [levels] : []));
   const rules = [
-    ["reference", "group", (text: string) => all.some((own) => placeOf(text, own) >= 0)],
+    ["reference", "group", (text: string) => all.some((own) => placeOfName(text, own) >= 0)],
     ["contrasts", "A-B of two groups", (text: string) => all.some((own) => pairsIn(text, own)[0])],
   ] as const;
   for (const [option, noun, isKnown] of rules) {
@@ -52,15 +52,10 @@ export function assertLevelsKnown(tested: readonly Variable[], settings: EwasSet
   }
 }
 
-function placeOf(given: string, levels: readonly string[]): number {
-  const isAlike = (level: string): boolean => level.toLowerCase() === given.trim().toLowerCase();
-  return levels.includes(given) ? levels.indexOf(given) : levels.findIndex(isAlike);
-}
-
 /** A level may itself hold a hyphen, so each is tried as the minus. */
 function pairsIn(text: string, levels: readonly string[]): number[][] {
   return Array.from(text.matchAll(/[-−]/g), ({ index }) =>
-    [text.slice(0, index), text.slice(index + 1)].map((side) => placeOf(side, levels)),
+    [text.slice(0, index), text.slice(index + 1)].map((side) => placeOfName(side, levels)),
   )
     .filter(([a, b]) => a >= 0 && b >= 0 && a !== b)
     .slice(0, 1);

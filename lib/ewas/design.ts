@@ -94,6 +94,10 @@ export function predictorMatrix(variables: readonly Variable[], samples: number)
   return Matrix.build(samples, columns.length, (j, c) => columns[c][j]);
 }
 
+export function predictorCount({ levels }: Variable): number {
+  return levels ? levels.length - 1 : 1;
+}
+
 function isKnown({ values }: Variable, sample: number): boolean {
   return !Number.isNaN(values[sample]);
 }
@@ -168,11 +172,10 @@ function assertSound(design: Design, { place }: Block, loss: string): void {
     refuse("TOO_FEW_SAMPLES", problem, remedy);
   }
 
-  const widthOf = ({ levels }: Variable): number => (levels ? levels.length - 1 : 1);
-  const basis = new Basis(n, sum(covariates.map(widthOf)));
+  const basis = new Basis(n, sum(covariates.map(predictorCount)));
   const [spanned] = covariates.filter((own) => !basis.extend(predictorMatrix([own], n)).length);
   for (const variable of tested) {
-    const terms = 1 + basis.directions.rows + widthOf(variable);
+    const terms = 1 + basis.directions.rows + predictorCount(variable);
     if (n > Math.max(terms, 2)) continue;
     const problem = `A model of ${namesOf([variable, ...covariates])} has too many terms for ${counted(n, "sample")}.`;
     refuse("TOO_FEW_SAMPLES", problem, "Use fewer covariates, or more samples.");
@@ -183,8 +186,8 @@ function assertSound(design: Design, { place }: Block, loss: string): void {
     refuse("CONFOUNDED", problem, "Leave one of them out.");
   }
   for (const variable of tested) {
-    if (basis.beyond(predictorMatrix([variable], n)).rows === widthOf(variable)) continue;
-    const others = culprits(variable, covariates, widthOf(variable));
+    if (basis.beyond(predictorMatrix([variable], n)).rows === predictorCount(variable)) continue;
+    const others = culprits(variable, covariates, predictorCount(variable));
     const problem = `The tested ${quoted(variable.name)} is collinear with ${namesOf(others)}, so their effects cannot be told apart.`;
     refuse(
       "CONFOUNDED",

@@ -1,7 +1,7 @@
 /* Tests every feature of every block against columns of the sample sheet. */
 
 import { assertFitsBudget } from "../core/budget.js";
-import { InputError, type Warning } from "../core/errors.js";
+import { distinctWarnings, InputError, type Warning } from "../core/errors.js";
 import { groupedBy } from "../core/grouping.js";
 import { assertNamesBlocks, resolveOptions, valueFor } from "../core/options.js";
 import { controlsOf, Run, runOptions } from "../core/run.js";
@@ -21,7 +21,7 @@ import { closeStorage } from "../native/storage.js";
 import { type SelectedBlock, selectBlock } from "../prepare/select.js";
 import { acrossTests, tissuesAmong } from "./across.js";
 import { assertLevelsKnown } from "./contrasts.js";
-import { type Design, designsOf } from "./design.js";
+import { type Design, designsOf, predictorCount } from "./design.js";
 import { hiddenAssociations, setsOfHits } from "./meaning.js";
 import { type Model, modelsOf } from "./model.js";
 import { type EwasOptions, type EwasSettings, ewasOptions, listOf } from "./options.js";
@@ -95,7 +95,7 @@ export async function ewas(dataset: Dataset, options: EwasOptions = {}): Promise
       across: across?.tests ?? [],
       options: recorded(given),
       inputs: blocks.map(({ report }) => report),
-      warnings: [...new Map(warnings.map((own) => [own.message, own])).values()],
+      warnings: distinctWarnings(warnings),
     };
   } finally {
     for (const storage of held) closeStorage(storage);
@@ -201,7 +201,7 @@ async function acrossOf(
   for (const [column, own] of groupedBy(models, ({ tested }) => tested.name)) {
     const tissues = await tissuesAmong(own, run.quiet());
     if (tissues.length === 0) continue;
-    if (tissues.some(({ design, tested }) => design.related || (tested.levels?.length ?? 0) > 2)) {
+    if (tissues.some(({ design, tested }) => design.related || predictorCount(tested) > 1)) {
       const message = `${quoted(column)} was not tested across the tissues, which needs a number or two groups, and independent samples in each tissue.`;
       warnings.push({ code: "ANALYSIS_SKIPPED", message });
       continue;
@@ -225,9 +225,7 @@ function assertRoom(
   { surrogates }: EwasSettings,
   run: Run,
 ): void {
-  const widths = plans.flatMap(({ design }) =>
-    design.tested.map(({ levels }) => (levels?.length ?? 2) - 1),
-  );
+  const widths = plans.flatMap(({ design }) => design.tested.map(predictorCount));
   const sides = plans.map(({ block, design }) =>
     valueFor(surrogates, block.source.name) === 0 ? 0 : design.samples.length,
   );

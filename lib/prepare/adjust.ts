@@ -5,7 +5,7 @@
 
 import type * as v from "valibot";
 import type { Warning } from "../core/errors.js";
-import { InputError, warningOf } from "../core/errors.js";
+import { distinctWarnings, InputError, warningOf } from "../core/errors.js";
 import { groupedBy } from "../core/grouping.js";
 import { valueFor } from "../core/options.js";
 import type { Run } from "../core/run.js";
@@ -59,10 +59,8 @@ export async function adjusted(
       await assertFinite(block, fit, selection.sampleIds, part.quiet());
       return { ...block, x, removed, report: { ...block.report, ...report } };
     });
-  const warnings = new Map(
-    models.flatMap((model) => model?.warnings ?? []).map((own) => [own.message, own]),
-  );
-  return { ...selection, blocks, warnings: [...selection.warnings, ...warnings.values()] };
+  const warnings = distinctWarnings(models.flatMap((model) => model?.warnings ?? []));
+  return { ...selection, blocks, warnings: [...selection.warnings, ...warnings] };
 }
 
 interface Model {

@@ -2,7 +2,7 @@
 
 import { InputError } from "../core/errors.js";
 import { mean, range, sum } from "../core/vector.js";
-import { counted, examples, optionName, quoted } from "../core/words.js";
+import { counted, examples, optionName, placeOfName, quoted } from "../core/words.js";
 import type { Variable } from "../dataset/sheet/variables.js";
 import { Matrix } from "../linalg/matrix.js";
 import { standardDeviation } from "../stats/descriptive.js";
@@ -41,8 +41,7 @@ export function designMatrix(
 }
 
 function placeAmong({ name, levels }: Term & { levels: readonly string[] }, level: string): number {
-  const isAlike = (own: string): boolean => own.toLowerCase() === level.toLowerCase();
-  const place = levels.includes(level) ? levels.indexOf(level) : levels.findIndex(isAlike);
+  const place = placeOfName(level, levels);
   if (place >= 0) return place;
   throw new InputError(
     "UNSEEN_LEVEL",

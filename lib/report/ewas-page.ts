@@ -2,13 +2,18 @@
 
 import { version } from "../core/package.js";
 import type { Run } from "../core/run.js";
-import { decreasingOrder } from "../core/vector.js";
 import { brief, counted, examples, grouped, listed } from "../core/words.js";
 import { hiddenNames } from "../ewas/meaning.js";
 import type { Ewas, EwasTest } from "../ewas/result.js";
 import { mainOf, type Statistics, strongest } from "../ewas/statistics.js";
 import { SIGNIFICANT } from "../interpret/significance.js";
-import { bestAssociations, ewasFindings, overviewOf, type TestSummary } from "./ewas-summary.js";
+import {
+  bestAssociations,
+  ewasFindings,
+  overviewOf,
+  type TestSummary,
+  withMostHits,
+} from "./ewas-summary.js";
 import { enrichmentPlot } from "./figures/enrichment.js";
 import { leadingPlots, manhattanPlot, qqPlot, volcanoPlot } from "./figures/ewas.js";
 import { labelOf } from "./figures/loadings.js";
@@ -16,8 +21,6 @@ import { bullets, type Content, folded, html, show, sideBySide, table } from "./
 import type { Page } from "./page.js";
 import { dataNotes, optionsParagraph } from "./provenance.js";
 
-/** The tests with the most hits get figures. */
-const MOST_DRAWN = 6;
 const ROWS = 15;
 
 export async function ewasPage(
@@ -26,10 +29,7 @@ export async function ewasPage(
   run: Run,
 ): Promise<Page> {
   const { tests, inputs } = result;
-  const drawn = decreasingOrder(summaries.map(({ significant }) => significant))
-    .slice(0, MOST_DRAWN)
-    .sort((a, b) => a - b);
-  const sections = await run.mapSerial(drawn, async (k) => ({
+  const sections = await run.mapSerial(withMostHits(summaries), async (k) => ({
     title: `${k + 1}. ${tests[k].column} in ${tests[k].block}`,
     content: testSection(`test${k + 1}`, tests[k], await tests[k].statistics(run.controls)),
   }));

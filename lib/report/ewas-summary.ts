@@ -1,6 +1,6 @@
 /* What an EWAS found, in numbers and in sentences, for its record, its report and the terminal. */
 
-import { range } from "../core/vector.js";
+import { decreasingOrder } from "../core/vector.js";
 import { brief, counted, examples, grouped, listed, optionName, percent } from "../core/words.js";
 import { hiddenNames } from "../ewas/meaning.js";
 import type { Ewas, EwasTest } from "../ewas/result.js";
@@ -14,6 +14,7 @@ import type { Finding } from "./findings.js";
 const INFLATED = 1.25;
 /** So does this share of the features, if hidden variables take most of them away. */
 const MUCH_REMOVED = 0.05;
+const MOST_SHOWN = 6;
 
 export interface TestSummary {
   readonly block: string;
@@ -95,15 +96,18 @@ export function bestAssociations({
   );
 }
 
-/** Of the columns with the most hits. */
+/** The places of the tests that get sentences and figures, in their own order. */
+export function withMostHits(summaries: readonly TestSummary[]): number[] {
+  return decreasingOrder(summaries.map(({ significant }) => significant))
+    .slice(0, MOST_SHOWN)
+    .sort((a, b) => a - b);
+}
+
 export function ewasFindings(
   { tests, across }: Ewas,
   summaries: readonly TestSummary[],
 ): Finding[] {
-  const shown = range(tests.length)
-    .sort((a, b) => summaries[b].significant - summaries[a].significant)
-    .slice(0, 6)
-    .sort((a, b) => a - b);
+  const shown = withMostHits(summaries);
   const ofTissues = across
     .slice(0, 3)
     .map(

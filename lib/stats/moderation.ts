@@ -15,8 +15,6 @@ const TREND_STEPS = [3, 6, 30];
 export interface Moderated {
   readonly variances: Float64Array;
   readonly freedom: Float64Array;
-  /** The degrees of freedom that the other features add. */
-  readonly priorFreedom: number;
 }
 
 /** It overwrites both arrays. A variance of NaN stays NaN. With `levels`, the prior is a smooth function of those. */
@@ -28,7 +26,7 @@ export async function moderated(
 ): Promise<Moderated> {
   const known = indicesWhere(variances.length, (i) => variances[i] >= 0 && freedom[i] > 0);
   const [own, df] = [pick(variances, known), pick(freedom, known)];
-  if (known.length < 2) return { variances, freedom, priorFreedom: 0 };
+  if (known.length < 2) return { variances, freedom };
   // The median is at most twice the mean, so it is seldom needed.
   const needsFloor = least(own) <= 2 * LEAST_VARIANCE * mean(own);
   const floor = needsFloor ? LEAST_VARIANCE * (quantile(own, 0.5) || 1) : 0;
@@ -60,7 +58,7 @@ export async function moderated(
       freedom[i] = Math.min(freedom[i] + priorFreedom, pooled);
     }
   });
-  return { variances, freedom, priorFreedom };
+  return { variances, freedom };
 }
 
 function logBias(df: number): number {
